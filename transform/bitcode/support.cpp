@@ -89,6 +89,24 @@ extern "C" {
          (static_cast<const std::byte*>(base) - static_cast<const std::byte*>(accessed));
 }
 
+[[gnu::noinline]] std::byte* revenant_locate_aside(TaskState* task, const void* base,
+                                                   const void* accessed,
+                                                   std::uintptr_t alignmentMask,
+                                                   const Site* misaligned, Plane plane) {
+  return revenant_locate(task, nullptr, base, accessed, alignmentMask, misaligned, plane);
+}
+
+// For where it is nearly always known: inlined, a part of the lookup would move ahead of the test.
+[[gnu::always_inline]] std::byte* revenant_locate_rarely(TaskState* task, std::byte* known,
+                                                         const void* base, const void* accessed,
+                                                         std::uintptr_t alignmentMask,
+                                                         const Site* misaligned, Plane plane) {
+  if (known != nullptr) [[likely]] {
+    return known;
+  }
+  return revenant_locate_aside(task, base, accessed, alignmentMask, misaligned, plane);
+}
+
 [[gnu::always_inline]] void revenant_refuse_if(TaskState* task, bool condition,
                                                const Site* site) noexcept {
   if (condition) [[unlikely]] {

@@ -19,29 +19,48 @@ Value* DerivativeBuilder::sum(Value* a, Value* b) {
   return CreateFAdd(a, b);
 }
 
-Value* DerivativeBuilder::times(Value* derivative, Value* scale, Value* gate) {
+bool mayBeInfinite(const Value* scale) {
+  const auto* constant = dyn_cast_or_null<ConstantFP>(scale);
+  return scale != nullptr && (constant == nullptr || !constant->getValue().isFinite());
+}
+
+Value* DerivativeBuilder::product(Value* derivative, Value* scale) {
+  if (scale == nullptr) return derivative;
   const FastMathFlagGuard guard(*this);
   FMF.setNoSignedZeros();
   FMF.setAllowContract();
-  Value* nothing = Constant::getNullValue(derivative->getType());
-  Value* product = derivative;
-  if (scale != nullptr) {
-    scale = CreateFPCast(scale, derivative->getType());
-    product = CreateFMul(derivative, scale);
-    const auto* constant = dyn_cast<ConstantFP>(scale);
-    if (constant == nullptr || !constant->getValue().isFinite()) {
-      // A NaN is rare, so scalar code branches on it and the test stays off the critical path. The
-      // sum is the same NaN; it keeps the optimiser from merging the two tests into a slower one.
-      Value* mended = CreateSelect(CreateFCmpOEQ(derivative, nothing), nothing,
-                                   CreateFAdd(product, derivative));
-      Value* choice = CreateSelect(CreateFCmpUNO(product, product), mended, product);
-      if (auto* select = dyn_cast<SelectInst>(choice)) {
-        select->setMetadata(LLVMContext::MD_prof, MDBuilder(Context).createUnlikelyBranchWeights());
-      }
-      product = choice;
-    }
+  return CreateFMul(derivative, CreateFPCast(scale, derivative->getType()));
+}
+
+Value* DerivativeBuilder::gated(Value* derivative, Value* gate) {
+  if (gate == nullptr) return derivative;
+  const FastMathFlagGuard guard(*this);
+  FMF.setNoSignedZeros();
+  return CreateSelect(gate, derivative, Constant::getNullValue(derivative->getType()));
+}
+
+Value* DerivativeBuilder::unlessZero(Value* derivative, Value* value) {
+  return gated(value, CreateFCmpUNE(derivative, Constant::getNullValue(derivative->getType())));
+}
+
+// A NaN is rare, so scalar code branches on it and the test stays off the critical path.
+Value* DerivativeBuilder::unlessNaN(Value* quick, Value* careful) {
+  const FastMathFlagGuard guard(*this);
+  FMF.setNoSignedZeros();
+  Value* choice = CreateSelect(CreateFCmpUNO(quick, quick), careful, quick);
+  if (auto* select = dyn_cast<SelectInst>(choice)) {
+    select->setMetadata(LLVMContext::MD_prof, MDBuilder(Context).createUnlikelyBranchWeights());
   }
-  return gate != nullptr ? CreateSelect(gate, product, nothing) : product;
+  return choice;
+}
+
+Value* DerivativeBuilder::times(Value* derivative, Value* scale, Value* gate) {
+  Value* result = product(derivative, scale);
+  if (mayBeInfinite(scale)) {
+    // The sum is the same NaN; it keeps the optimiser from merging the two tests into a slower one.
+    result = unlessNaN(result, unlessZero(derivative, CreateFAdd(result, derivative)));
+  }
+  return gated(result, gate);
 }
 
 Value* DerivativeBuilder::relocate(Value* pointer, const Value* base, Value* storage, Plane plane,

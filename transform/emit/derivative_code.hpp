@@ -8,6 +8,9 @@ namespace revenant::transform {
 // Derivatives are floats in the float plane and doubles otherwise.
 Type* derivativeType(Plane plane, LLVMContext& context);
 
+// Or NaN. False for null, which stands for 1.
+bool mayBeInfinite(const Value* scale);
+
 class DerivativeBuilder : public IRBuilder<> {
  public:
   DerivativeBuilder(LLVMContext& context, MDNode* ownMemory)
@@ -23,6 +26,11 @@ class DerivativeBuilder : public IRBuilder<> {
   // Zero times anything, even infinity or NaN, is zero: a value that nothing depends on is
   // harmless.
   Value* times(Value* derivative, Value* scale, Value* gate);
+  // Its parts. A null scale or gate changes nothing.
+  Value* product(Value* derivative, Value* scale);
+  Value* gated(Value* derivative, Value* gate);
+  Value* unlessZero(Value* derivative, Value* value);
+  Value* unlessNaN(Value* quick, Value* careful);
 
   // The address in `storage` that corresponds to `pointer`, given the one for `base`.
   Value* relocate(Value* pointer, const Value* base, Value* storage, Plane plane, const Plan& plan,

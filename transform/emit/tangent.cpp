@@ -2,6 +2,7 @@
 
 #include "bitcode/embedded.hpp"
 #include "emit/derivative_code.hpp"
+#include "emit/tangent_sum.hpp"
 #include "prepare/drives.hpp"
 
 namespace revenant::transform {
@@ -21,8 +22,11 @@ class TangentEmitter {
 
   CallBuffers run() {
     separateUserMemory(twin_, builder_.ownMemory());
-    for (const Anchor& anchor : plan_.anchors) emitLookups(anchor);
-    if (!plainest_) passLookupDown();
+    if (!plainest_) testedLater_ = findTestedLater(twin_, plan_);
+    const SmallVector<CallBase*> recursions = findRecursions();
+    const Anchor* passedDown = plainest_ ? nullptr : findFixedAnchor(recursions);
+    for (const Anchor& anchor : plan_.anchors) emitLookups(anchor, &anchor == passedDown);
+    if (passedDown != nullptr) passLookupDown(*passedDown, recursions);
     receiveArguments();
     const SmallVector<PHINode*> phis = all<PHINode>(*twin_.function);
     for (PHINode* phi : phis) {
@@ -49,11 +53,12 @@ class TangentEmitter {
   void operator()(const LinearStep& step) {
     builder_.SetInsertPoint(step.next);
     for (const auto& [result, operand, partial] : step.terms) {
-      Value* term = builder_.times(builder_.inPlane(tangentOf(operand), result.plane),
-                                   partial.scale, partial.gate);
-      Value*& tangent = tangents_[{at_, result.key()}];
-      tangent = tangent != nullptr ? builder_.sum(tangent, term) : term;
+      const TangentSum term = sumOf(operand);
+      tangents_[{at_, result.key()}].add(builder_, term, partial, result.plane);
     }
+    if (testedLater_.contains(at_)) return;
+    for (const Lane lane : twin_.fact(at_).active.list())
+      define({at_, lane}, tangentOf({at_, lane}));
   }
 
   void operator()(const LoadStep& step) {
@@ -127,53 +132,65 @@ class TangentEmitter {
 
  private:
   void define(const Variable& variable, Value* tangent) {
-    tangents_[{variable.value, variable.lane.key()}] = tangent;
+    tangents_[{variable.value, variable.lane.key()}] = TangentSum(tangent);
+  }
+
+  TangentSum sumOf(const Variable& variable) {
+    return tangents_.lookup({variable.value, variable.lane.key()});
   }
 
   Value* tangentOf(const Variable& variable) {
-    Value* tangent = tangents_.lookup({variable.value, variable.lane.key()});
+    Value* tangent = sumOf(variable).test(builder_);
     return tangent != nullptr ? tangent : builder_.zero(variable.lane.plane);
   }
 
-  void emitLookups(const Anchor& anchor) {
+  void emitLookups(const Anchor& anchor, bool isPassedDown) {
     AllocaInst* slot = storage_[&anchor] = newSlot(*twin_.function, builder_.getPtrTy());
     builder_.SetInsertPoint(anchor.token);
     builder_.CreateStore(Constant::getNullValue(builder_.getPtrTy()), slot);
     for (const auto [before, accessed] : anchor.fills) {
       builder_.SetInsertPoint(before);
       Value* known = builder_.CreateLoad(builder_.getPtrTy(), slot);
-      builder_.CreateStore(
-          builder_.callForAnchor(anchor, "revenant_locate",
-                                 {twin_.task, known, anchor.base, accessed,
-                                  builder_.getInt64(cellBytes(anchor.plane) - 1), plan_.misaligned,
-                                  builder_.planeArgument(anchor.plane)}),
-          slot);
+      builder_.CreateStore(builder_.callForAnchor(
+                               anchor, isPassedDown ? "revenant_locate_rarely" : "revenant_locate",
+                               {twin_.task, known, anchor.base, accessed,
+                                builder_.getInt64(cellBytes(anchor.plane) - 1), plan_.misaligned,
+                                builder_.planeArgument(anchor.plane)}),
+                           slot);
     }
   }
 
-  // A recursive walk then looks up its fixed argument once, not at every node.
-  void passLookupDown() {
+  SmallVector<CallBase*> findRecursions() {
     SmallVector<CallBase*> calls = all<CallBase>(*twin_.function);
     erase_if(calls, [&](CallBase* call) {
       return twin_.fact(call).callee != twin_.instance || driveOf(*call) ||
              !twin_.live.contains(call->getParent());
     });
+    return calls;
+  }
+
+  // That of an argument which every one of the calls passes on.
+  const Anchor* findFixedAnchor(ArrayRef<CallBase*> calls) {
     const auto anchor = find_if(plan_.anchors, [&](const Anchor& each) {
       const auto* argument = dyn_cast<Argument>(each.base);
       return argument != nullptr && each.followsBase && all_of(calls, [&](CallBase* call) {
                return call->getArgOperand(argument->getArgNo()) == argument;
              });
     });
-    if (calls.empty() || anchor == plan_.anchors.end()) return;
+    return calls.empty() || anchor == plan_.anchors.end() ? nullptr : &*anchor;
+  }
+
+  // A recursive walk then looks up its fixed argument once, not at every node.
+  void passLookupDown(const Anchor& anchor, ArrayRef<CallBase*> calls) {
     Type* pointer = builder_.getPtrTy();
-    builder_.SetInsertPoint(anchor->token);
+    builder_.SetInsertPoint(anchor.token);
     Value* passed = builder_.CreatePtrAdd(
         twin_.task, builder_.getInt64(offsetof(detail::TaskState, passedDown)));
-    builder_.CreateStore(builder_.CreateLoad(pointer, passed), storage_[&*anchor]);
+    builder_.CreateStore(builder_.CreateLoad(pointer, passed), storage_[&anchor]);
     builder_.CreateStore(Constant::getNullValue(pointer), passed);
     for (CallBase* call : calls) {
       builder_.SetInsertPoint(call);
-      builder_.CreateStore(builder_.CreateLoad(pointer, storage_[&*anchor]), passed);
+      builder_.CreateStore(builder_.CreateLoad(pointer, storage_[&anchor]), passed);
     }
   }
 
@@ -228,7 +245,8 @@ class TangentEmitter {
   DerivativeBuilder builder_;
   Interface interface_;
   AAMDNodes aliasing_;
-  DenseMap<std::pair<const Value*, unsigned>, Value*> tangents_;
+  DenseMap<std::pair<const Value*, unsigned>, TangentSum> tangents_;
+  DenseSet<const Instruction*> testedLater_;
   DenseMap<const Anchor*, AllocaInst*> storage_;
   CallBuffers buffers_;
   Instruction* at_ = nullptr;
