@@ -3,7 +3,7 @@ find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
 # The fast paths and the library models, as one bitcode file for the plugin to embed.
 file(GLOB bitcode_sources CONFIGURE_DEPENDS bitcode/*.cpp)
 list(FILTER bitcode_sources EXCLUDE REGEX "/embedded[.]cpp$")
-add_library(revenant_bitcode OBJECT ${bitcode_sources})
+add_library(revenant_bitcode OBJECT ${bitcode_sources} ../runtime/collector/wrappers.cpp)
 target_include_directories(revenant_bitcode PRIVATE . "${PROJECT_SOURCE_DIR}/include")
 target_compile_options(revenant_bitcode PRIVATE -emit-llvm -O2 -g0 -fno-sanitize=all
                        "SHELL:-Xclang -disable-llvm-passes")

@@ -1,1 +1,1 @@
-target_sources(revenant PRIVATE roots.cpp wrapper_calls.cpp)
+target_sources(revenant PRIVATE roots.cpp wrapper_calls.cpp wrappers.cpp)

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "task/allocator_hooks.hpp"
+#include "task/collector_imports.hpp"
 #include "task/errors.hpp"
 #include "task/modules.hpp"
 
@@ -22,6 +23,10 @@ constexpr const char* kOutOfMemory =
 constexpr const char* kOnlyMarks =
     "this run follows only the inputs and outputs that it marked: ask for them by name, or use "
     "revenant::record to ask by address";
+
+constexpr const char* kLateCollector =
+    "a library that uses the Boehm collector was loaded too late for its objects to be seen: link "
+    "the main program with -lgc, and load that library before the differentiated code runs";
 
 template <class Number>
 void throwIfAnyPoisoned(const Number* numbers, std::size_t count) {
@@ -56,10 +61,16 @@ void Task::forward(const Twins& twins, void* callable, Mode mode, const Inputs& 
     markers.open();
   }
   heap.beginForward(mode == Mode::Tangent ? nullptr : &markers);
+  const std::size_t collectorImports = collectorIsLinked() ? bindCollectorImports() : 0;
   try {
     const absl::Cleanup stopListening = [&] { collected.endForward(); };
     const Running running(*this);
     twins.forward(callable, inputs.count, this);
+    if (collected.isListening() || heap.caller().touched()) {
+      attempt([&] {
+        if (bindCollectorImports() != collectorImports) throw Error(kLateCollector);
+      });
+    }
   } catch (...) {
     // After a refusal the user's code runs on with a made-up result, and may trip over that.
     throwIfFailed();

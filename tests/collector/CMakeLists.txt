@@ -12,3 +12,5 @@ add_differentiated_program(with_gccpp SOURCES with_gccpp.cpp FLAGS -O2 LIBRARIES
 add_test(NAME collector.with_gccpp COMMAND with_gccpp)
 add_differentiated_program(without_collector SOURCES without_collector.cpp FLAGS -O2)
 add_test(NAME collector.absent COMMAND without_collector)
+
+add_scenarios(CollectorLinks "${REVENANT_BIN_DIR}")

@@ -160,6 +160,12 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
   prepared.entries = findEntries(program);
   prepared.open = link.makesSharedLibrary || link.hasRevenantLibrary || uses(program, "dlsym");
   if (prepared.entries.empty() && !prepared.open) return std::nullopt;
+  if (!link.unseenCollectorUser.empty()) {
+    program.getContext().emitError(
+        "'" + link.unseenCollectorUser +
+        "' was not compiled with Revenant and allocates from a static Boehm collector, where its "
+        "objects cannot be seen: link the shared collector with -lgc, or compile it with Revenant");
+  }
 
   const CallTargets targets(program);
   for (Function& function : program) {

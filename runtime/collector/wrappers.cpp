@@ -1,7 +1,24 @@
-// The Boehm collector's functions, as the program sees them. `revenant_wrap_NAME` replaces NAME
-// everywhere, since finalizers, which allocate and free too, are plain code (see wrappers.hpp).
-// In a program that calls none of them, all of this is dropped.
+// The Boehm collector's functions, as the program sees them. This file is compiled twice.
+//
+// In the plugin's bitcode, `revenant_wrap_NAME` replaces NAME everywhere, since finalizers, which
+// allocate and free too, are plain code (see emit/wrappers.hpp). In a program that calls none of
+// them, all of it is dropped.
+//
+// In the runtime, it serves the code that the plugin never sees (see task/collector_imports.hpp).
+// It then refers to the collector weakly, and so never loads it.
+#ifdef REVENANT_BUILDING_RUNTIME
+#define GC_API extern __attribute__((weak, visibility("default")))
+#define REAL(name) extern "C" [[gnu::weak]] decltype(name) revenant_real_##name asm(#name)
+#define WRAPPED(name) revenant_wrap_##name
+#else
+#define REAL(name) extern "C" decltype(name) revenant_real_##name
+#define WRAPPED(name) name
+#endif
+
+// Without this, some functions are macros for others.
+#define GC_THREADS
 #include <gc/gc.h>
+#include <gc/gc_disclaim.h>
 #include <gc/gc_gcj.h>
 #include <gc/gc_inline.h>
 #include <gc/gc_mark.h>
@@ -18,9 +35,11 @@
 using namespace revenant::detail;
 using std::size_t;
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and parameter lists.
-#define REAL(name) extern "C" decltype(name) revenant_real_##name
+#ifdef REVENANT_BUILDING_RUNTIME
+#pragma GCC visibility push(default)
+#endif
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and parameter lists.
 REAL(GC_free);
 REAL(GC_debug_free);
 REAL(GC_malloc_uncollectable);
@@ -54,7 +73,7 @@ constexpr Collector kCollector{
         [](size_t count) {
           return static_cast<void**>(revenant_real_GC_malloc_uncollectable(count * sizeof(void*)));
         },
-    .dropRoots = revenant_real_GC_free,
+    .dropRoots = [](void* roots) { revenant_real_GC_free(roots); },
     .free = [](void* block) { revenant_real_GC_free(GC_base(block)); },
     .collectEarly =
         [] {
@@ -77,15 +96,20 @@ void unhook(void* block) {
   if (revenant_finalizer_in_use() != nullptr) setFinalizer(block, nullptr);
 }
 
-template <void (*realFree)(void*)>
+template <bool isDebugging>
+void realFree(void* block) {
+  isDebugging ? revenant_real_GC_debug_free(block) : revenant_real_GC_free(block);
+}
+
+template <bool isDebugging>
 void freeOrHold(void* block) {
   if (block == nullptr) return;
   unhook(block);
   const auto freeRooted = [](void* root, size_t, size_t) {
-    realFree(*static_cast<void**>(root));
+    realFree<isDebugging>(*static_cast<void**>(root));
     revenant_real_GC_free(root);
   };
-  if (revenant_collected_free(&kCollector, block, freeRooted)) realFree(block);
+  if (revenant_collected_free(&kCollector, block, freeRooted)) realFree<isDebugging>(block);
 }
 
 // The program must not find the hook: gc_cleanup, for one, gives way to any finalizer that it
@@ -100,6 +124,13 @@ void hideHook(void* block) {
   revenant_real_GC_register_finalizer_no_order(object, nullptr, nullptr, &old, &data);
   if (old != hook)
     revenant_real_GC_register_finalizer_no_order(object, old, data, nullptr, nullptr);
+}
+
+void* bornEach(void* list, size_t bytes) {
+  for (void* each = list; each != nullptr; each = GC_NEXT(each)) {
+    revenant_collected_birth(&kCollector, each, bytes);
+  }
+  return list;
 }
 
 }  // namespace
@@ -123,14 +154,22 @@ ALLOCATORS(malloc_ignore_off_page)
 ALLOCATORS(malloc_atomic_ignore_off_page)
 SIZED_ALLOCATOR(GC_debug_malloc_replacement)
 TYPED_ALLOCATOR(GC_malloc_kind, int)
+TYPED_ALLOCATOR(GC_malloc_kind_global, int)
 TYPED_ALLOCATOR(GC_generic_malloc, int)
+TYPED_ALLOCATOR(GC_generic_malloc_ignore_off_page, int)
+TYPED_ALLOCATOR(GC_generic_malloc_uncollectable, int)
 TYPED_ALLOCATOR(GC_generic_or_special_malloc, int)
 TYPED_ALLOCATOR(GC_gcj_malloc, void*)
+TYPED_ALLOCATOR(GC_gcj_malloc_ignore_off_page, void*)
 TYPED_ALLOCATOR(GC_malloc_explicitly_typed, GC_descr)
 TYPED_ALLOCATOR(GC_malloc_explicitly_typed_ignore_off_page, GC_descr)
 ALLOCATOR(GC_calloc_explicitly_typed, (size_t count, size_t bytes, GC_descr type),
           (count, bytes, type), count* bytes)
 ALLOCATOR(GC_memalign, (size_t alignment, size_t bytes), (alignment, bytes), bytes)
+// The old chunk dies at the next collection, or when a birth takes its place.
+ALLOCATOR(GC_debug_realloc, (void* block, size_t bytes, const char* file, int line),
+          (block, bytes, file, line), bytes)
+ALLOCATOR(GC_debug_realloc_replacement, (void* block, size_t bytes), (block, bytes), bytes)
 
 #define REGISTRAR(name, resurrects)                                                             \
   REAL(name);                                                                                   \
@@ -151,7 +190,11 @@ REGISTRARS(register_finalizer_ignore_self, false)
 REGISTRARS(register_finalizer_unreachable, false)
 REGISTRARS(register_finalizer_no_order, true)
 
+REAL(GC_malloc_many);
+REAL(GC_generic_malloc_many);
+REAL(GC_finalized_malloc);
 REAL(GC_realloc);
+REAL(GC_posix_memalign);
 REAL(GC_size);
 REAL(GC_register_long_link);
 REAL(GC_finalize_all);
@@ -159,8 +202,24 @@ REAL(GC_finalize_all);
 
 extern "C" {
 
-void revenant_wrap_GC_free(void* block) { freeOrHold<revenant_real_GC_free>(block); }
-void revenant_wrap_GC_debug_free(void* block) { freeOrHold<revenant_real_GC_debug_free>(block); }
+void revenant_wrap_GC_free(void* block) { freeOrHold<false>(block); }
+void revenant_wrap_GC_debug_free(void* block) { freeOrHold<true>(block); }
+
+void* revenant_wrap_GC_malloc_many(size_t bytes) {
+  return bornEach(revenant_real_GC_malloc_many(bytes), bytes);
+}
+
+void revenant_wrap_GC_generic_malloc_many(size_t bytes, int kind, void** list) {
+  revenant_real_GC_generic_malloc_many(bytes, kind, list);
+  bornEach(*list, bytes);
+}
+
+// The object begins a word earlier, with its finalizer.
+void* revenant_wrap_GC_finalized_malloc(size_t bytes, const GC_finalizer_closure* finalizer) {
+  void* block = revenant_real_GC_finalized_malloc(bytes, finalizer);
+  revenant_collected_birth(&kCollector, GC_base(block), bytes + sizeof(void*));
+  return block;
+}
 
 // Only the bytes that were asked for have derivatives.
 size_t revenant_wrap_GC_size(const void* block) {
@@ -180,22 +239,22 @@ void revenant_wrap_GC_finalize_all() {
 // A birth, a copy and a death. Spare room keeps a block that grows by steps from costing the
 // square; it is kept clear, as the collector promises.
 void* revenant_model_GC_realloc(void* block, size_t bytes) {
-  if (block == nullptr) return GC_malloc(bytes);
+  if (block == nullptr) return WRAPPED(GC_malloc)(bytes);
   if (bytes == 0) {
-    GC_free(block);
+    WRAPPED(GC_free)(block);
     return nullptr;
   }
-  const size_t room = GC_size(block);
+  const size_t room = WRAPPED(GC_size)(block);
   if (bytes < room && bytes >= room / 2) {
     std::memset(static_cast<char*>(block) + bytes, 0, room - bytes);
     return block;
   }
-  void* moved =
-      GC_generic_or_special_malloc(bytes >= room ? std::max(bytes, room + room / 2) : bytes,
-                                   GC_get_kind_and_size(block, nullptr));
+  void* moved = WRAPPED(GC_generic_or_special_malloc)(
+      bytes >= room ? std::max(bytes, room + room / 2) : bytes,
+      GC_get_kind_and_size(block, nullptr));
   if (moved == nullptr) return nullptr;
   std::memcpy(moved, block, std::min(bytes, room));
-  GC_free(block);
+  WRAPPED(GC_free)(block);
   return moved;
 }
 
@@ -212,7 +271,17 @@ void revenant_model_GC_ptr_store_and_dirty(void* field, const void* pointer) {
 
 int revenant_model_GC_posix_memalign(void** block, size_t alignment, size_t bytes) {
   if (alignment < sizeof(void*) || !std::has_single_bit(alignment)) return EINVAL;
-  *block = GC_memalign(alignment, bytes);
+  *block = WRAPPED(GC_memalign)(alignment, bytes);
   return *block != nullptr ? 0 : ENOMEM;
 }
+
+int revenant_wrap_GC_posix_memalign(void** block, size_t alignment, size_t bytes) {
+  const int error = revenant_real_GC_posix_memalign(block, alignment, bytes);
+  if (error == 0) revenant_collected_birth(&kCollector, *block, bytes);
+  return error;
 }
+}
+
+#ifdef REVENANT_BUILDING_RUNTIME
+#pragma GCC visibility pop
+#endif
