@@ -1,11 +1,16 @@
 #include "alloc/caller_memory.hpp"
 
+#include <dlfcn.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <fstream>
 #include <limits>
 #include <string>
 
 #include "revenant/error.hpp"
+#include "system/malloc_blocks.hpp"
+#include "system/thread_stack.hpp"
 
 namespace revenant::detail {
 
@@ -13,6 +18,14 @@ namespace {
 
 // Zones are whole regions, with slack for a stack or a library's heap that grows during the run.
 constexpr std::uintptr_t kZoneUnit = std::uintptr_t{1} << 25;
+
+// Empty if the address is in none.
+CallerMemory::Span moduleAround(std::uintptr_t address) {
+  dl_find_object module{};
+  if (_dl_find_object(reinterpret_cast<void*>(address), &module) != 0) return {};
+  return {reinterpret_cast<std::uintptr_t>(module.dlfo_map_start),
+          reinterpret_cast<std::uintptr_t>(module.dlfo_map_end)};
+}
 
 }  // namespace
 
@@ -89,10 +102,43 @@ bool CallerMemory::hasStorage(std::uintptr_t address, Plane plane) {
   return zone != nullptr && zone->storage[static_cast<unsigned>(plane)].data() != nullptr;
 }
 
-std::size_t CallerMemory::writableAt(std::uintptr_t address) {
+CallerMemory::Span CallerMemory::writableAround(std::uintptr_t address) {
   if (!touched()) redraw();
   const auto span = std::ranges::upper_bound(writable_, address, {}, &Span::end);
-  return span != writable_.end() && span->contains(address) ? span->end - address : 0;
+  return span != writable_.end() && span->contains(address) ? *span : Span{address, address};
+}
+
+std::size_t CallerMemory::writableAt(std::uintptr_t address) {
+  return writableAround(address).end - address;
+}
+
+// An array may begin in a module's last page of data, and go on in the mapping that follows.
+CallerMemory::Span CallerMemory::mappingAround(std::uintptr_t address) {
+  const Span writable = writableAround(address);
+  const Span module = moduleAround(address);
+  return writable.contains(address) && module.contains(address) ? module : writable;
+}
+
+CallerMemory::Span CallerMemory::objectAround(std::uintptr_t address, Span mapping) {
+  const auto known = blockStartsByEnd_.lower_bound(address);
+  if (known != blockStartsByEnd_.end() && known->second <= address) {
+    return {known->second, known->first};
+  }
+  const Span rest{address, mapping.end};
+  if (threadStack().contains(address) || moduleAround(address) == mapping ||
+      std::ranges::count(withoutBlocks_, mapping) != 0) {
+    return rest;
+  }
+  const std::uintptr_t start = mallocBlockAround(address, mapping.first, mapping.end);
+  if (start == 0) {
+    // In the heap it is a pointer to free memory, and says nothing of the blocks around it.
+    if (mapping.contains(reinterpret_cast<std::uintptr_t>(sbrk(0)) - 1)) return {address, address};
+    withoutBlocks_.push_back(mapping);
+    return rest;
+  }
+  const std::uintptr_t end = start + mallocBlockAt(start, mapping.end - start + sizeof start);
+  blockStartsByEnd_.emplace(end, start);
+  return {start, end};
 }
 
 void CallerMemory::dropStorage() noexcept {
@@ -100,7 +146,10 @@ void CallerMemory::dropStorage() noexcept {
 }
 
 void CallerMemory::reset() noexcept {
+  if (!touched()) return;
   zones_.clear();
+  blockStartsByEnd_.clear();
+  withoutBlocks_.clear();
   last_ = nullptr;
 }
 

@@ -4,6 +4,8 @@
 // each zone, a run of adjacent mappings, gets storage of its own length, zeroed as it is touched.
 #pragma once
 
+#include <absl/container/btree_map.h>
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -16,6 +18,14 @@ namespace revenant::detail {
 
 class CallerMemory {
  public:
+  struct Span {
+    std::uintptr_t first, end;
+    [[nodiscard]] bool contains(std::uintptr_t address) const {
+      return address - first < end - first;
+    }
+    bool operator==(const Span&) const = default;
+  };
+
   // Makes sure that a zone covers `address`, if that is mapped now.
   bool cover(std::uintptr_t address);
   // Takes in what was mapped since the zones were drawn. Only while there is no storage.
@@ -34,29 +44,30 @@ class CallerMemory {
   std::size_t roomAt(std::uintptr_t address) { return zoneOf(address).end - address; }
   // The same, to the end of the writable memory there; 0 if there was none.
   std::size_t writableAt(std::uintptr_t address);
+  // That writable memory or, for a variable of a module, all of the module. It may be empty.
+  Span mappingAround(std::uintptr_t address);
+  // The block from malloc that holds `address`, or else all from there to the end of `mapping`.
+  Span objectAround(std::uintptr_t address, Span mapping);
 
   [[nodiscard]] bool touched() const { return !zones_.empty(); }
   void dropStorage() noexcept;
   void reset() noexcept;
 
  private:
-  struct Span {
-    std::uintptr_t first, end;
-    [[nodiscard]] bool contains(std::uintptr_t address) const {
-      return address - first < end - first;
-    }
-    bool operator==(const Span&) const = default;
-  };
   struct Zone : Span {
     std::array<Mapping, kPlaneCount> storage;
   };
 
+  Span writableAround(std::uintptr_t address);
   Zone* find(std::uintptr_t address);
   Zone& zoneOf(std::uintptr_t address);
   void add(Span span);
 
   std::vector<Zone> zones_;
   std::vector<Span> writable_;
+  // What the searches for blocks have found, since each takes as long as its block is.
+  absl::btree_map<std::uintptr_t, std::uintptr_t> blockStartsByEnd_;
+  std::vector<Span> withoutBlocks_;
   Zone* last_ = nullptr;
 };
 

@@ -10,8 +10,8 @@ namespace revenant::detail {
 
 namespace {
 
-// Where the caller's memory has no known bounds: how far its numbers are taken to reach, and how
-// far an argument's pointers are.
+// Where the caller's memory has no known bounds: how far its numbers are at least taken to reach,
+// and how far an argument's pointers are.
 constexpr std::size_t kCallerWindowBytes = 4096;
 constexpr std::size_t kArgumentBytes = 64;
 // The machine leaves the bits above these to tags.
@@ -53,6 +53,7 @@ class Scan {
     if (knownBytes == 0)
       knownBytes = mallocBlockAt(address, heap_.caller().writableAt(address - sizeof address));
     exposeCaller(address, knownBytes != 0 ? knownBytes : kCallerWindowBytes);
+    if (knownBytes == 0 && isRoot) exposeObjectAround(address);
     if (knownBytes != 0) {
       // A stale word may lead to the runtime's own tables, which are large and name every chunk.
       if (isRoot || knownBytes <= kCallerWindowBytes) pending_.emplace_back(address, knownBytes);
@@ -77,13 +78,28 @@ class Scan {
     pending_.emplace_back(chunk.address, chunk.size);
   }
 
-  void exposeCaller(std::uintptr_t first, std::size_t bytes) {
-    for (std::uintptr_t at = first; at < first + bytes; at = roundUp(at + 1, kRegionBytes)) {
-      if (!heap_.callerTouchedNear(at) || !heap_.caller().cover(first)) continue;
-      exposure_.ranges.push_back(
-          {first + kCallerTag, std::min(bytes, heap_.caller().roomAt(first))});
-      return;
+  bool isTouched(std::uintptr_t first, std::uintptr_t end) {
+    for (std::uintptr_t at = first; at < end; at = roundUp(at + 1, kRegionBytes)) {
+      if (heap_.callerTouchedNear(at)) return true;
     }
+    return false;
+  }
+
+  void addCaller(std::uintptr_t first, std::size_t bytes) {
+    if (bytes == 0 || !heap_.caller().cover(first)) return;
+    exposure_.ranges.push_back({first + kCallerTag, std::min(bytes, heap_.caller().roomAt(first))});
+  }
+
+  void exposeCaller(std::uintptr_t first, std::size_t bytes) {
+    if (isTouched(first, first + bytes)) addCaller(first, bytes);
+  }
+
+  // A loop looks up only where it starts, which may be far before the address.
+  void exposeObjectAround(std::uintptr_t address) {
+    const CallerMemory::Span mapping = heap_.caller().mappingAround(address);
+    if (!isTouched(mapping.first, mapping.end)) return;
+    const auto [first, end] = heap_.caller().objectAround(address, mapping);
+    if (first == address || isTouched(first, end)) addCaller(first, end - first);
   }
 
   // Any number may look like a tagged or misaligned pointer, so only a chunk's start counts.

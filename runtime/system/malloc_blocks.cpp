@@ -18,6 +18,24 @@ constexpr std::size_t kAlignment = 2 * kWord;
   return *reinterpret_cast<const std::size_t*>(address);
 }
 
+std::size_t sizeBefore(std::uintptr_t address) { return wordAt(address - kWord) & ~kFlags; }
+
+// A program's own integers may look like one header, but seldom like several that lead to each
+// other.
+bool leadsToBlocks(std::uintptr_t address, std::uintptr_t end) {
+  constexpr int kHeaders = 4;
+  if ((wordAt(address - kWord) & kHasOwnMapping) != 0) return address % getpagesize() == kAlignment;
+  for (int k = 0; k < kHeaders && address <= end && isMapped(address - kWord, kWord); ++k) {
+    const std::size_t size = sizeBefore(address);
+    if (size < 2 * kAlignment || size % kAlignment != 0 || size >> 47 != 0 ||
+        (wordAt(address - kWord) & kHasOwnMapping) != 0) {
+      return false;
+    }
+    address += size;
+  }
+  return true;
+}
+
 }  // namespace
 
 bool isMapped(std::uintptr_t first, std::size_t bytes) noexcept {
@@ -36,6 +54,24 @@ std::size_t mallocBlockAt(std::uintptr_t address, std::size_t room) noexcept {
   }
   if (size + kWord > room || !isMapped(address, size)) return 0;
   return (wordAt(address + size - kWord) & kPreviousInUse) != 0 ? size - kWord : 0;
+}
+
+std::uintptr_t mallocBlockAround(std::uintptr_t address, std::uintptr_t first,
+                                 std::uintptr_t end) noexcept {
+  std::uintptr_t mappedFrom = end;
+  for (std::uintptr_t start = address / kAlignment * kAlignment; start > first;
+       start -= kAlignment) {
+    if (start - kWord < mappedFrom) {
+      if (!isMapped(start - kWord, kWord)) return 0;
+      mappedFrom = (start - kWord) / getpagesize() * getpagesize();
+    }
+    const std::size_t size = sizeBefore(start);
+    if (size > address - start && size - kAlignment <= end - start && leadsToBlocks(start, end) &&
+        mallocBlockAt(start, end - start + kWord) != 0) {
+      return start;
+    }
+  }
+  return 0;
 }
 
 }  // namespace revenant::detail

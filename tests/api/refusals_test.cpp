@@ -11,6 +11,7 @@
 #include <memory>
 #include <mutex>
 #include <revenant/revenant.hpp>
+#include <span>
 #include <sstream>
 #include <thread>
 #include <vector>
@@ -96,6 +97,41 @@ TEST(Refusals, ActiveNumbersBehindTheCallersPointers) {
       expectRefusal(f, __LINE__ - 2, "native::total");
     }
   }
+}
+
+TEST(Refusals, ActiveNumbersFarIntoTheCallersArrays) {
+  constexpr std::size_t kCount = 10000;
+  static std::array<double, kCount> variable;
+  std::array<double, kCount> onStack{};
+  Vector onHeap(kCount);
+  Vector mapped(1000 * kCount);
+  for (const std::span<double> work :
+       std::initializer_list<std::span<double>>{variable, onStack, onHeap, mapped}) {
+    const auto f = [&](double x) {
+      work.back() = x;
+      return native::sum(&work[3], work.size() - 3);
+    };
+    expectRefusal(f, __LINE__ - 2, "native::sum");
+  }
+  for (Vector* work : {&onHeap, &mapped}) {
+    const auto looksBack = [&](double x) {
+      work->front() = x;
+      return native::element(&work->back(), 1 - static_cast<int>(work->size()));
+    };
+    expectRefusal(looksBack, __LINE__ - 2, "native::element");
+  }
+}
+
+TEST(Refusals, NoneForTheMiddleOfTheCallersTable) {
+  Vector before(2000);
+  const Vector table(2000, 3.0);
+  Vector after(2000);
+  const auto f = [&](double x) {
+    before.back() = after.front() = x;
+    const double total = native::sum(&table[1000], 2);
+    return (before.back() + after.front()) * total;
+  };
+  expectSlope(f, 12);
 }
 
 TEST(Refusals, AChunkBehindTheCallersPointer) {

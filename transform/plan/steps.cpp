@@ -1,5 +1,8 @@
 #include "plan/steps.hpp"
 
+#include <llvm/Analysis/MemoryBuiltins.h>
+#include <llvm/Analysis/ValueTracking.h>
+
 #include "bitcode/embedded.hpp"
 #include "plan/anchors.hpp"
 #include "plan/terms.hpp"
@@ -237,9 +240,17 @@ class StepPlanner {
       if (k >= 64 || ((fact.exposedArguments >> k) & 1U) == 0) continue;
       std::uint64_t bytes = call.getParamDereferenceableBytes(k);
       if (call.isByValArgument(k)) bytes = bytesOf(call.getParamByValType(k), layout);
-      if (auto* global = dyn_cast<GlobalVariable>(argument))
+      Value* first = argument;
+      // Only a whole variable has bounds that the runtime need not guess.
+      Value* object = getUnderlyingObject(argument);
+      if (auto* global = dyn_cast<GlobalVariable>(object)) {
+        first = global;
         bytes = bytesOf(global->getValueType(), layout);
-      expose(step, argument, builder_.getInt64(bytes), true);
+      } else if (bytes == 0 && isa<AllocaInst>(object) &&
+                 getObjectSize(object, bytes, layout, nullptr)) {
+        first = object;
+      }
+      expose(step, first, builder_.getInt64(bytes), true);
     }
     if (fact.planes != 0 && !call.isInlineAsm() && !isa<IntrinsicInst>(call) &&
         !call.onlyAccessesArgMemory()) {
