@@ -1,5 +1,6 @@
 #include "ir.hpp"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Transforms/Utils/Local.h>
 
 namespace revenant::transform {
@@ -31,6 +32,11 @@ void splitNormalEdges(Function& function) {
       FoldSingleEntryPHINodes(normal);
     }
   }
+}
+
+bool isConstantData(const Value* pointer) {
+  const auto* global = dyn_cast<GlobalVariable>(getUnderlyingObject(pointer));
+  return global != nullptr && global->isConstant();
 }
 
 void copyTargetAttributes(const Function& from, Function& to) {

@@ -63,6 +63,9 @@ CallInst& asPlainCall(CallBase& call);
 // Gives each invoke a normal successor of its own.
 void splitNormalEdges(Function& function);
 
+// True for a pointer into a constant.
+bool isConstantData(const Value* pointer);
+
 // Takes what decides how code is generated, and nothing that describes the body.
 void copyTargetAttributes(const Function& from, Function& to);
 

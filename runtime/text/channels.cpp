@@ -105,7 +105,8 @@ int descriptorWrittenTo(Channel channel, std::uintptr_t handle) {
 bool staysInMemory(Channel channel, std::uintptr_t handle) {
   std::streambuf* buffer = bufferOf<std::ostream>(channel, handle);
   // A C file with no descriptor comes from fmemopen or open_memstream.
-  return channel == Channel::File || (buffer != nullptr && as<std::filebuf>(buffer) == nullptr);
+  return channel == Channel::Memory || channel == Channel::File ||
+         (buffer != nullptr && as<std::filebuf>(buffer) == nullptr);
 }
 
 File fileOf(Channel channel, std::uintptr_t handle, Access access) {

@@ -1,6 +1,8 @@
 // What the operations on text have in common.
 #pragma once
 
+#include <printf.h>
+
 #include <cwchar>
 #include <string>
 #include <vector>
@@ -25,6 +27,13 @@ inline std::string formatOf(const TextEvent& event) {
     if (wide[k] < 0x80) narrow[k] = static_cast<char>(wide[k]);
   }
   return narrow;
+}
+
+// As glibc's PA_ constants.
+inline std::vector<int> argumentTypesOf(const char* format) {
+  std::vector<int> types(parse_printf_format(format, 0, nullptr));
+  parse_printf_format(format, types.size(), types.data());
+  return types;
 }
 
 // A replay gets back what the first pass had here.

@@ -23,12 +23,25 @@ std::vector<Parsed> parsedBy(Task& task, const TextEvent& event) {
            Plane::Doubles}};
 }
 
-std::vector<Scanned> numbersAssignedBy(const TextEvent& event) {
+std::vector<Scanned> assignedBy(const TextEvent& event) {
   std::vector<Scanned> all = conversionsOf(formatOf(event));
-  std::erase_if(all, [&](const Scanned& each) {
-    return !each.isNumber || std::cmp_greater(each.assigned, event.assigned);
-  });
+  std::erase_if(
+      all, [&](const Scanned& each) { return std::cmp_greater(each.assigned, event.assigned); });
+  for (Scanned& each : all) {
+    if (each.isText)
+      each.bytes = std::strlen(static_cast<const char*>(event.targets[each.argument])) + 1;
+  }
   return all;
+}
+
+// Integers and text only end the derivatives that were there.
+void addOverwritten(Range range, std::vector<Parsed>& all) {
+  forEachPlane(kAllPlanes, [&](Plane plane) {
+    for (PseudoAddress lastByte = range.first | (cellBytes(plane) - 1);
+         lastByte < range.first + range.bytes; lastByte += cellBytes(plane)) {
+      all.push_back({NAN, lastByte, plane});
+    }
+  });
 }
 
 template <class Number>
@@ -41,7 +54,7 @@ double numberAt(const void* place) {
 // A replay may have no format to look at.
 std::vector<Scanned> describe(Task& task, const TextEvent& event) {
   std::vector<Scanned> all;
-  if (!revenant_replays(&task)) all = numbersAssignedBy(event);
+  if (!revenant_replays(&task)) all = assignedBy(event);
   logAll(task, all);
   return all;
 }
@@ -51,7 +64,9 @@ std::vector<Parsed> scannedBy(Task& task, const TextEvent& event) {
   for (const Scanned& each : describe(task, event)) {
     const void* place = event.targets[each.argument];
     const PseudoAddress first = task.heap.lookup(addressOf(place));
-    if (each.bytes == sizeof(float)) {
+    if (!each.isNumber) {
+      addOverwritten({first, each.bytes}, all);
+    } else if (each.bytes == sizeof(float)) {
       all.push_back({numberAt<float>(place), first + sizeof(float) - 1, Plane::Floats});
     } else if (each.bytes == sizeof(double)) {
       all.push_back({numberAt<double>(place), first + sizeof(double) - 1, Plane::Doubles});

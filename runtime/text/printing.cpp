@@ -21,13 +21,10 @@ std::byte* areaOf(std::va_list& list) { return static_cast<std::byte*>(list->ove
 
 std::vector<Place> placesOf(const TextEvent& event) {
   if (event.format == nullptr) return {{offsetof(TextEvent, number), false}};
-  const std::string format = formatOf(event);
-  std::vector<int> types(parse_printf_format(format.c_str(), 0, nullptr));
-  parse_printf_format(format.c_str(), types.size(), types.data());
   std::vector<Place> places;
   std::va_list list;
   va_copy(list, *event.list);
-  for (const int type : types) {
+  for (const int type : argumentTypesOf(formatOf(event).c_str())) {
     const std::byte* before = areaOf(list);
     const bool isLong = type == (PA_DOUBLE | PA_FLAG_LONG_DOUBLE);
     // NOLINTBEGIN(bugprone-branch-clone): the types differ.

@@ -195,6 +195,42 @@ TEST_F(BinaryData, ALineThatIsReadOverANumberEndsItsDerivative) {
   expectSlope(readsOver([this](char* line) { std::sscanf(path.c_str(), "%8c", line); }), 2);
 }
 
+TEST_F(BinaryData, EvenIfItHoldsZeros) {
+  const auto reading = [this](const std::string& contents, int room) {
+    std::ofstream(path) << contents;
+    return [=, this](double x) {
+      std::array<double, 4> numbers{x, x, x, x};
+      std::FILE* file = std::fopen(path.c_str(), "r");
+      const char* line = std::fgets(reinterpret_cast<char*>(numbers.data()), room, file);
+      std::fclose(file);
+      return numbers[0] + 2 * numbers[1] + 4 * numbers[2] + (line == nullptr ? 8 * x : 0);
+    };
+  };
+  const std::string zeros(14, '\0');
+  expectSlope(reading(zeros + "\nand more", 32), 4);
+  expectSlope(reading(zeros, 32), 6);
+  expectSlope(reading(zeros + zeros, 32), 0);
+  expectSlope(reading(zeros + zeros, 16), 4);
+  expectSlope(reading("", 32), 15);
+}
+
+TEST_F(BinaryData, PrintedAsAString) {
+  const auto printing = [this](bool readsBack) {
+    return [=, this](double x) {
+      const std::vector<double> terminated{x / 7, 0};
+      std::FILE* file = std::fopen(path.c_str(), "w");
+      revenant::checkpointed_for(3, revenant::Snapshots{1}, [&](std::size_t step) {
+        std::fprintf(file, "%s %zu\n", reinterpret_cast<const char*>(terminated.data()), step);
+        x *= 2;
+      });
+      std::fclose(file);
+      return readsBack ? load(std::ifstream(path)) : x;
+    };
+  };
+  expectSlope(printing(false), 8);
+  expectRefusal(printing(true));
+}
+
 TEST_F(BinaryData, ThroughAPipe) {
   expectRefusal([](double x) {
     std::array<int, 2> ends{};

@@ -1,15 +1,19 @@
 // What the C and C++ libraries' compiled code does to numbers, and to the functions that it calls.
 #include <gtest/gtest.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
+#include <bit>
 #include <charconv>
 #include <chrono>
 #include <complex>
+#include <cstdarg>
 #include <cstdio>
 #include <cstring>
+#include <ctime>
 #include <future>
 #include <memory_resource>
 #include <mutex>
@@ -92,10 +96,8 @@ TEST(Library, BytesThatAreCopiedAsText) {
       return 7 * to[0] + 2 * to[2];
     };
   };
-  // NOLINTBEGIN(clang-analyzer-security.insecureAPI.strcpy): these are what is tested.
   expectSlope(copying([](char* to, const char* from) { std::strcpy(to, from); }), 3);
   expectSlope(copying([](char* to, const char* from) { std::strcat(to, from); }), 3);
-  // NOLINTEND(clang-analyzer-security.insecureAPI.strcpy)
   expectSlope(copying([](char* to, const char* from) { std::strncat(to, from, 8); }), 3);
   expectSlope(copying([](char* to, const char* from) { std::strncpy(to, from, 24); }), 1);
   const auto duplicates = [](char* to, const char* from) {
@@ -124,6 +126,101 @@ TEST(Library, TextThatIsPrintedOverANumberEndsItsDerivative) {
     return sum;
   };
   expectSlope(logsFromScratchSpace, 2);
+}
+
+TEST(Library, SoDoesAnythingElseThatItWritesThere) {
+  const auto writing = [](auto write) {
+    return [=](double x) {
+      std::vector<double> numbers(20, x);
+      write(bytesOf(numbers.front()));
+      return numbers.front() + 2 * numbers.back();
+    };
+  };
+  const std::string format = "%s";
+  const std::tm day{};
+  expectSlope(writing([](char* to) { std::sscanf("1234567", "%s", to); }), 2);
+  expectSlope(writing([](char* to) { std::sscanf("123456 7", "%[0-9]", to); }), 3);
+  expectSlope(writing([](char* to) { std::sscanf(" ", "%s", to); }), 3);
+  expectSlope(writing([&](char* to) { std::sscanf("1234567", format.c_str(), to); }), 2);
+  expectSlope(writing([](char* to) { std::to_chars(to, to + 16, 0.123456); }), 2);
+  expectSlope(writing([&](char* to) { std::strftime(to, 16, "%Y-%m", &day); }), 2);
+  expectSlope(writing([](char* to) { stat("/", reinterpret_cast<struct stat*>(to)); }), 2);
+  expectSlope(writing([](char* to) { stat("", reinterpret_cast<struct stat*>(to)); }), 3);
+}
+
+[[gnu::noinline]] void printList(char* to, const char* format, ...) {
+  std::va_list list;
+  va_start(list, format);
+  std::vsnprintf(to, 32, format, list);
+  va_end(list);
+}
+
+TEST(Library, BytesThatAreTakenForText) {
+  const auto copying = [](auto copy, double weight) {
+    return [=](double x) {
+      // No byte of the first is 0.
+      std::vector<double> from{weight != 0 ? x / 7 : 1.0 / 7, 0, x};
+      std::array<double, 8> to{};
+      copy(bytesOf(to[0]), bytesOf(from[0]));
+      return to[0] + from[2];
+    };
+  };
+  const auto expectSeen = [&](auto copy,
+                              std::source_location test = std::source_location::current()) {
+    expectRefusal(copying(copy, 1), "copies the bytes", 1.5, test);
+    expectSlope(copying(copy, 0), 1, 1.5, test);
+  };
+  expectSeen([](char* to, const char* from) { std::sprintf(to, "%s", from); });
+  expectSeen([](char* to, const char* from) { std::snprintf(to, 64, "%.*s %Lg", 8, from, 1.0L); });
+  expectSeen([](char* to, const char* from) { std::sprintf(to + 1, "%.0Lf%.8s", 1.0L, from); });
+  expectSeen([](char* to, const char* from) { printList(to, "%2$s %1$g", 1.0, from); });
+  expectSeen([](char* to, const char* from) {
+    for (std::size_t k = 0; k < sizeof(double); ++k) std::snprintf(to + k, 8, "%c ", from[k]);
+  });
+  expectSeen([](char* to, const char* from) {
+    for (std::size_t k = 0; k < sizeof(double); ++k) printList(to + k, "%c", from[k]);
+  });
+  expectSeen([](char* to, const char* from) { std::sscanf(from, "%8c", to); });
+  expectSeen([](char* to, const char* from) {
+    std::memcpy(to, std::runtime_error(from).what(), sizeof(double));
+  });
+  expectSeen([](char* to, const char* from) {
+    std::memcpy(to, std::domain_error(std::string(from)).what(), sizeof(double));
+  });
+  expectSlope(copying([](char* to, char* from) { std::sprintf(to + 8, "%p", from); }, 1), 1);
+}
+
+TEST(Library, BitsThatArePrintedAsAnIntegerAndParsed) {
+  const auto printing = [](auto print) {
+    return [=](double x) {
+      return std::bit_cast<double>(std::stoull(print(std::bit_cast<unsigned long>(x))));
+    };
+  };
+  const auto formats = [](unsigned long bits) {
+    std::array<char, 64> text{};
+    std::snprintf(text.data(), text.size(), "%lu", bits);
+    return std::string(text.data());
+  };
+  const auto inserts = [](unsigned long bits) { return (std::ostringstream() << bits).str(); };
+  expectRefusal(printing(formats), "copies the bytes");
+  expectRefusal(printing(inserts), "copies the bytes");
+  expectRefusal(printing([](unsigned long bits) { return std::to_string(bits); }), "to_string");
+  expectSlope([&](double x) { return x * std::stoi(formats(static_cast<int>(2 * x))); }, 3);
+}
+
+TEST(Library, BitsInAStreamsWords) {
+  const auto keeping = [](auto move) {
+    return [=](double x) {
+      std::ostringstream stream;
+      stream.iword(1) = std::bit_cast<long>(x);
+      return std::bit_cast<double>(move(stream));
+    };
+  };
+  expectSlope(keeping([](std::ios& stream) { return stream.iword(1); }), 1);
+  expectRefusal(keeping([](std::ios& stream) { return stream.iword(99) + stream.iword(1); }),
+                "copies the bytes");
+  expectRefusal(keeping([](std::ios& from) { return std::ios(nullptr).copyfmt(from).iword(1); }),
+                "copies the bytes");
 }
 
 TEST(Library, TextThatAStepCopiesMayChangeAfterTheLoop) {
@@ -271,6 +368,26 @@ TEST(Library, NumbersThatItsCallbacksWrite) {
     return x;
   };
   expectRefusal(throws, callsBack);
+}
+
+struct Copier {
+  struct Pair {
+    double first, second;
+  };
+  ~Copier() { *to = *from; }
+  Pair *to, *from;
+};
+
+TEST(Library, NumbersThatACallbackCopiesAsABlock) {
+  const auto throws = [](double x) {
+    std::vector<Copier::Pair> pairs{{0, 0}, {x, x}};
+    try {
+      throw Copier{pairs.data(), &pairs[1]};
+    } catch (const Copier&) {  // NOLINT(bugprone-empty-catch): leaving it runs the destructor.
+    }
+    return pairs[0].second;
+  };
+  expectRefusal(throws, "the C++ library calls back");
 }
 
 TEST(Library, CallOnceInCheckpointedSteps) {

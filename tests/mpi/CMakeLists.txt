@@ -19,7 +19,11 @@ add_differentiated_program(mpi_sender SOURCES two_programs.c FLAGS -O2 -DSENDS L
 add_differentiated_program(mpi_receiver SOURCES two_programs.c FLAGS -O2 LIBRARIES MPI::MPI_C)
 add_test(NAME mpi.two_programs COMMAND ${REVENANT_MPIRUN} -n 1 $<TARGET_FILE:mpi_sender> :
                                        -n 1 $<TARGET_FILE:mpi_receiver>)
-set_tests_properties(mpi.two_programs PROPERTIES TIMEOUT 90)
+add_differentiated_program(mpi_relay SOURCES two_programs.c FLAGS -O2 -DRELAYS LIBRARIES MPI::MPI_C)
+add_test(NAME mpi.three_programs COMMAND ${REVENANT_MPIRUN} -n 1 $<TARGET_FILE:mpi_sender> :
+                                         -n 1 $<TARGET_FILE:mpi_relay> :
+                                         -n 1 $<TARGET_FILE:mpi_receiver>)
+set_tests_properties(mpi.two_programs mpi.three_programs PROPERTIES TIMEOUT 90)
 
 find_package(TBB REQUIRED)
 add_mpi_test(checkpoints checkpoints_test.cpp threads_test.cpp)

@@ -63,6 +63,24 @@ TEST_F(Text, InAMessage) {
   });
 }
 
+TEST_F(Text, ANumbersBytesThatAreReadAsALine) {
+  const auto f = [this](const Vector& x) {
+    double number = x[0] / 7;
+    auto* bytes = reinterpret_cast<char*>(&number);
+    if (rankIn() == 0) std::ofstream(shared).write(bytes, sizeof number);
+    MPI_Barrier(MPI_COMM_WORLD);
+    std::string line;
+    std::getline(std::ifstream(shared), line);
+    MPI_Barrier(MPI_COMM_WORLD);
+    line.copy(bytes, sizeof number);
+    return rankIn() == 1 ? number : 0;
+  };
+  const auto isRefused =
+      testing::ThrowsMessage<revenant::Error>(testing::HasSubstr("copies the bytes"));
+  EXPECT_THAT([&] { revenant::gradient(f, point()); }, isRefused);
+  EXPECT_THAT([&] { revenant::tangent(f, point(), point(2)); }, isRefused);
+}
+
 TEST_F(Text, BetweenCheckpointedSteps) {
   expectRefusal([](const Vector& x) {
     double sum = 0;

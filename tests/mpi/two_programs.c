@@ -1,5 +1,5 @@
 // One source for two programs of a job. One puts a number into fields of other types and into text,
-// and the other takes it out, so neither's analysis sees both ends.
+// and the other takes it out, so neither's analysis sees both ends. A third passes the fields on.
 #include <mpi.h>
 #include <revenant/revenant.h>
 #include <stdint.h>
@@ -13,6 +13,13 @@ struct Message {
   char text[32];
 };
 
+__attribute__((noinline, unused)) static void assign(struct Message* to,
+                                                     const struct Message* from) {
+  to->whole = from->whole;
+  to->low = from->low;
+  to->high = from->high;
+}
+
 #ifdef SENDS
 static const double kSlope = 2 + 3 * 5;
 
@@ -25,19 +32,26 @@ static double f(const double* x, size_t count, void* uses_text) {
   MPI_Send(&message, sizeof message, MPI_BYTE, 1, 0, MPI_COMM_WORLD);
   return 0;
 }
-#else
+#elif defined RELAYS
 static const double kSlope = 0;
-
-__attribute__((noinline)) static void assign(struct Message* to, const struct Message* from) {
-  to->whole = from->whole;
-  to->low = from->low;
-  to->high = from->high;
-}
 
 static double f(const double* x, size_t count, void* uses_text) {
   (void)x, (void)count;
   struct Message message;
   MPI_Recv(&message, sizeof message, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  struct Message passed = {0};
+  assign(&passed, &message);
+  MPI_Send(uses_text != NULL ? &message : &passed, sizeof passed, MPI_BYTE, 2, 0, MPI_COMM_WORLD);
+  return 0;
+}
+#else
+static const double kSlope = 0;
+
+static double f(const double* x, size_t count, void* uses_text) {
+  (void)x, (void)count;
+  struct Message message;
+  MPI_Recv(&message, sizeof message, MPI_BYTE, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD,
+           MPI_STATUS_IGNORE);
   if (uses_text != NULL) return strtod(message.text, NULL);
   struct Message kept;
   assign(&kept, &message);

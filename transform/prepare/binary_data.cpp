@@ -5,8 +5,7 @@
 #include <sys/mman.h>
 
 #include "bitcode/embedded.hpp"
-#include "lanes.hpp"
-#include "prepare/library_marks.hpp"
+#include "prepare/writes.hpp"
 #include "revenant/detail/file_abi.hpp"
 #include "rules/effects.hpp"
 #include "rules/text.hpp"
@@ -20,6 +19,17 @@ using detail::Channel;
 StringRef nameOf(const CallBase* call) { return call->getCalledOperand()->getName(); }
 
 bool readsBinary(const CallBase* call) { return effectOf(*call).stream == Effect::Stream::In; }
+
+// Text may be a number's bytes.
+bool readsAnything(const CallBase* call) {
+  return readsBinary(call) || textUseOf(*call).kind == TextUse::Reads ||
+         (effectOf(*call).scanFormat != Extent::kNone && !nameOf(call).ends_with("sscanf"));
+}
+
+bool parsesIntegers(const CallBase* call) {
+  return textUseOf(*call).kind == TextUse::ParsesInteger ||
+         effectOf(*call).scanFormat != Extent::kNone;
+}
 
 bool mayMapFile(const CallBase* call) {
   constexpr unsigned kFlagsArgument = 3;
@@ -42,18 +52,6 @@ bool mayOpen(const CallBase* call) {
           !call->isIndirectCall() && effectOf(*call).kind != Effect::Computes);
 }
 
-void operate(IRBuilderBase& builder, StringRef operation, ArrayRef<Value*> fields) {
-  Function& function = *builder.GetInsertBlock()->getParent();
-  Type* word = builder.getInt64Ty();
-  Value* event = newSlot(function, ArrayType::get(word, fields.size()));
-  for (const auto [k, field] : enumerate(fields)) {
-    builder.CreateStore(field->getType()->isPointerTy() ? field : builder.CreateSExt(field, word),
-                        builder.CreateConstInBoundsGEP1_64(word, event, k));
-  }
-  callSupport(builder, "revenant_operate",
-              {function.getParent()->getNamedGlobal(operation), event});
-}
-
 void reportMapping(CallBase& call, bool readsFiles, Diagnostics& diagnostics) {
   IRBuilder<> builder(placeAfter(call));
   builder.SetCurrentDebugLocation(call.getDebugLoc());
@@ -70,58 +68,7 @@ void reportMapping(CallBase& call, bool readsFiles, Diagnostics& diagnostics) {
             "a function declared with REVENANT_PASSIVE"),
        site("it maps a file in a checkpointed step, which a replay cannot do again",
             "map the file before the loop")});
-  operate(builder, "revenant_file_mapped", fields);
-}
-
-// Where a byte lies, if it can be part of a number: it was read from memory, or cut out of a wider
-// integer.
-Value* placeOfByte(IRBuilderBase& builder, Value* byte) {
-  while (isa<ZExtInst, SExtInst>(byte)) byte = cast<Instruction>(byte)->getOperand(0);
-  if (auto* load = dyn_cast<LoadInst>(byte)) return load->getPointerOperand();
-  if (!isa<TruncInst, BinaryOperator>(byte)) return nullptr;
-  Value* lastByte = builder.CreateConstInBoundsGEP1_32(
-      builder.getInt8Ty(), newSlot(*builder.GetInsertBlock()->getParent(), builder.getInt64Ty()),
-      sizeof(double) - 1);
-  builder.CreateStore(builder.CreateZExtOrTrunc(byte, builder.getInt8Ty()), lastByte);
-  return lastByte;
-}
-
-// The first byte and the size. The first is null if the call writes nothing that may be a number.
-std::pair<Value*, Value*> bytesWrittenBy(CallBase& call, const Effect& effect) {
-  IRBuilder<> builder(&call);
-  if (effect.sentByte != Extent::kNone) {
-    return {placeOfByte(builder, call.getArgOperand(effect.sentByte)), builder.getInt64(1)};
-  }
-  Value* first = call.getArgOperand(effect.consumes.pointer);
-  const auto* global = dyn_cast<GlobalVariable>(getUnderlyingObject(first));
-  if (global != nullptr && global->isConstant()) return {};
-  return {first, emitBytes(builder, call, effect.consumes)};
-}
-
-// A C function is given its file last, or its descriptor first.
-std::pair<Channel, Value*> targetOf(CallBase& call) {
-  if (nameOf(&call).starts_with("_Z")) {
-    return {nameOf(&call).contains("basic_streambuf") ? Channel::StreamBuffer : Channel::Stream,
-            call.getArgOperand(0)};
-  }
-  Value* last = call.getArgOperand(call.arg_size() - 1);
-  if (last->getType()->isPointerTy()) return {Channel::File, last};
-  return {Channel::Descriptor, call.getArgOperand(0)};
-}
-
-void reportWriting(CallBase& call, Value* first, Value* bytes, Diagnostics& diagnostics) {
-  IRBuilder<> builder(&call);
-  Value* planes = builder.getInt64(0);
-  for (const Plane plane : kPlanes) {
-    Value* isActive =
-        callSupport(builder, "revenant_mark_read", {first, builder.getInt32(setOf(plane))});
-    planes = builder.CreateOr(planes, builder.CreateSelect(isActive, builder.getInt64(setOf(plane)),
-                                                           builder.getInt64(0)));
-  }
-  const auto [channel, handle] = targetOf(call);
-  operate(builder, "revenant_binary_written",
-          {first, bytes, planes, builder.getInt64(static_cast<std::uint64_t>(channel)), handle,
-           diagnostics.site(call, *call.getFunction(), libraryCopy(nameOf(&call)))});
+  operateOnFiles(builder, "revenant_file_mapped", fields);
 }
 
 void reportWayBack(CallBase& call) {
@@ -135,8 +82,8 @@ void reportWayBack(CallBase& call) {
     callSupport(builder, "revenant_call_hands_files_over",
                 {builder.getInt1(use.kind == TextUse::RunsProgram)});
   }
-  if (isUnknown || readsBinary(&call) || use.kind == TextUse::Reads ||
-      use.kind == TextUse::Parses) {
+  if (isUnknown || readsAnything(&call) || use.kind == TextUse::Parses ||
+      use.kind == TextUse::ParsesInteger) {
     callSupport(builder, "revenant_call_may_read", {});
   }
   if (!isUnknown && !mayOpen(&call)) return;
@@ -150,29 +97,23 @@ void watchBinaryData(const Prepared& prepared, bool hasRanks, Diagnostics& diagn
   SmallVector<CallBase*> calls;
   for (Function* copy : prepared.copies) append_range(calls, all<CallBase>(*copy));
   const bool reads = any_of(calls, readsBinary);
-  // Then the order of this run's reads and writes tells nothing.
-  const bool readsAtAnyTime = (reads && hasRanks) || any_of(calls, mayMapFile);
+  const WaysBack ways{
+      .readsAtAnyTime = (hasRanks && any_of(calls, readsAnything)) || any_of(calls, mayMapFile),
+      .parsesIntegers = any_of(calls, parsesIntegers)};
 
   // Another module may write.
   bool reportsWriting = prepared.open;
   for (CallBase* call : calls) {
     if (mayMapFile(call)) reportMapping(*call, reads, diagnostics);
-    const Effect effect = effectOf(*call);
-    const bool writes =
-        effect.sentByte != Extent::kNone ||
-        (effect.stream == Effect::Stream::Out && effect.consumes.pointer != Extent::kNone);
-    if (!writes || call->hasFnAttr(kPassiveAttribute)) continue;
-    const auto [first, bytes] = bytesWrittenBy(*call, effect);
-    if (first == nullptr) continue;
-    if (readsAtAnyTime) {
-      markConsumed(*call, first, bytes);
-    } else {
-      reportWriting(*call, first, bytes, diagnostics);
-      reportsWriting = true;
+    reportsWriting |= reportWrites(*call, ways, diagnostics);
+  }
+  for (CallBase* call : calls) {
+    if (nameOf(call) == kPrintsIntegerMark) {
+      call->eraseFromParent();
+    } else if (reportsWriting) {
+      reportWayBack(*call);
     }
   }
-  if (!reportsWriting) return;
-  for (CallBase* call : calls) reportWayBack(*call);
 }
 
 }  // namespace revenant::transform

@@ -6,6 +6,8 @@
 
 namespace revenant::transform {
 
+inline constexpr StringLiteral kSetNewHandler = "_ZSt15set_new_handlerPFvvE";
+
 SetVector<Function*> findCallbacks(Module& program);
 
 // True for a call in a copy that may run one.

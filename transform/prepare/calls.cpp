@@ -4,6 +4,7 @@
 
 #include "prepare/variadics.hpp"
 #include "prepare/vector_idioms.hpp"
+#include "prepare/writes.hpp"
 #include "rules/effects.hpp"
 
 namespace revenant::transform {
@@ -26,10 +27,14 @@ CallBase& splitOn(CallBase& call, Value* condition) {
   return taken;
 }
 
+Function* modelOf(Module& program, StringRef name) {
+  return program.getFunction(("revenant_model_" + name).str());
+}
+
 // _FORTIFY_SOURCE turns NAME into __NAME_chk, which is also given the size of the target.
 Function* uncheckedModel(Module& program, const CallBase& call, StringRef name) {
   if (!name.consume_front("__") || !name.consume_back("_chk")) return nullptr;
-  Function* model = program.getFunction(("revenant_model_" + name).str());
+  Function* model = modelOf(program, name);
   return model != nullptr && model->arg_size() + 1 == call.arg_size() ? model : nullptr;
 }
 
@@ -95,8 +100,9 @@ void CallLowering::lowerDirect(CallBase& call, Function& callee) {
     if (inModel) addAttribute(call, kModelAttribute);
     return addAttribute(call, kPassiveAttribute);
   }
+  markPrintedInteger(call);
   if (original->isDeclarationForLinker()) {
-    Function* model = workspace_.program().getFunction(("revenant_model_" + name).str());
+    Function* model = modelOf(workspace_.program(), name);
     if (model != nullptr && model->getFunctionType() == call.getFunctionType()) original = model;
   }
   // The table knows a library function better than the inline body that its header may offer.

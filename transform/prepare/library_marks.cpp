@@ -12,17 +12,42 @@ namespace revenant::transform {
 
 namespace {
 
+Value* onlyIf(IRBuilderBase& builder, Value* condition, Value* bytes) {
+  return builder.CreateSelect(condition, bytes, builder.getInt64(0));
+}
+
+Value* bytesOfText(IRBuilderBase& builder, Value* text) {
+  return builder.CreateAdd(emitTextLength(builder, text), builder.getInt64(1));
+}
+
+// A line may hold zeros, and fgets does not say where it ends.
+void replaceLineReading(CallBase& call) {
+  CallInst& plain = asPlainCall(call);
+  IRBuilder<> builder(&plain);
+  Value* line = plain.getArgOperand(0);
+  Value* bytes = callSupport(
+      builder, "revenant_call_reads_line",
+      {line, plain.getArgOperand(plain.arg_size() - 2), plain.getArgOperand(plain.arg_size() - 1)});
+  callSupport(builder, "revenant_mark_overwritten", {line, bytes});
+  replaceAndErase(plain, builder.CreateSelect(builder.CreateIsNotNull(bytes), line,
+                                              Constant::getNullValue(line->getType())));
+}
+
 // Marks the numbers that a scanf reads, each only if the call got that far. Where only the run can
 // tell which they are, an operation does so (prepare/text.cpp).
 void markScanned(CallBase& call, unsigned formatArgument) {
   IRBuilder<> builder(placeAfter(call));
   for (const Scanned& each : scannedBy(call, formatArgument).value_or(std::vector<Scanned>())) {
     // Integers and characters count too: they may be a number's bits.
-    if (each.bytes == 0) continue;
+    if (each.bytes == 0 && !each.isText) continue;
     Value* reached = builder.CreateICmpSGE(&call, builder.getInt32(each.assigned));
-    callSupport(builder, "revenant_mark_overwritten",
-                {call.getArgOperand(each.argument),
-                 builder.CreateSelect(reached, builder.getInt64(each.bytes), builder.getInt64(0))});
+    Value* target = call.getArgOperand(each.argument);
+    Value* bytes = builder.getInt64(each.bytes);
+    if (each.isText) {
+      bytes = bytesOfText(builder, builder.CreateSelect(reached, target,
+                                                        Constant::getNullValue(target->getType())));
+    }
+    callSupport(builder, "revenant_mark_overwritten", {target, onlyIf(builder, reached, bytes)});
   }
 }
 
@@ -63,23 +88,22 @@ Value* loadWord(IRBuilderBase& builder, Type* type, Value* object, unsigned inde
 }
 
 Value* bytesOverwritten(CallBase& call, const Effect& effect, IRBuilderBase& builder) {
-  const auto onlyIf = [&](Value* condition, Value* bytes) {
-    return builder.CreateSelect(condition, bytes, builder.getInt64(0));
-  };
   Value* whole = emitBytes(builder, call, effect.overwrites);
   switch (effect.outcome) {
     case Effect::Outcome::Whole:
+    case Effect::Outcome::Line:
       return whole;
     case Effect::Outcome::Extraction:
-      return onlyIf(wasExtracted(call, effect.overwrites, builder), whole);
-    case Effect::Outcome::ErrorCode:
-      return onlyIf(builder.CreateIsNull(builder.CreateExtractValue(&call, 1)), whole);
+      return onlyIf(builder, wasExtracted(call, effect.overwrites, builder), whole);
+    case Effect::Outcome::ErrorCode: {
+      Value* code = call.getType()->isStructTy() ? builder.CreateExtractValue(&call, 1) : &call;
+      return onlyIf(builder, builder.CreateIsNull(code), whole);
+    }
     case Effect::Outcome::CountInStream:
       // What gcount returns follows the vtable's address.
       return loadWord(builder, builder.getInt64Ty(), call.getArgOperand(0), 1);
-    case Effect::Outcome::Line:
-      return onlyIf(builder.CreateIsNotNull(&call),
-                    builder.CreateAdd(emitTextLength(builder, &call), builder.getInt64(1)));
+    case Effect::Outcome::TextInResult:
+      return onlyIf(builder, builder.CreateIsNotNull(&call), bytesOfText(builder, &call));
     case Effect::Outcome::Printed: {
       Value* terminated = builder.CreateAdd(whole, builder.getInt64(1));
       if (effect.room == Extent::kNone) return terminated;
@@ -92,9 +116,11 @@ Value* bytesOverwritten(CallBase& call, const Effect& effect, IRBuilderBase& bui
 
 void markOverwritten(CallBase& call, const Effect& effect, Instruction* before) {
   IRBuilder<> builder(before);
-  callSupport(
-      builder, "revenant_mark_overwritten",
-      {call.getArgOperand(effect.overwrites.pointer), bytesOverwritten(call, effect, builder)});
+  Value* first = call.getArgOperand(effect.overwrites.pointer);
+  if (isa<ConstantPointerNull>(first)) return;
+  Value* bytes = bytesOverwritten(call, effect, builder);
+  callSupport(builder, "revenant_mark_overwritten",
+              {first, onlyIf(builder, builder.CreateIsNotNull(first), bytes)});
 }
 
 // An invoke of the same function, whose exceptions pass through a block of their own.
@@ -125,6 +151,15 @@ std::pair<Value*, Value*> charactersOf(IRBuilderBase& builder, Value* string) {
   return {data, loadWord(builder, builder.getInt64Ty(), string, 1)};
 }
 
+// libstdc++'s ios_base has their count and their address here. Each is a pointer and a long.
+std::pair<Value*, Value*> wordsOf(IRBuilderBase& builder, Value* stream) {
+  constexpr unsigned kCount = 24;
+  Value* count = builder.CreateZExt(loadWord(builder, builder.getInt32Ty(), stream, kCount),
+                                    builder.getInt64Ty());
+  Value* first = loadWord(builder, builder.getPtrTy(), stream, kCount + 1);
+  return {first, builder.CreateMul(count, builder.getInt64(2 * sizeof(long)))};
+}
+
 }  // namespace
 
 void markConsumed(CallBase& call, Value* first, Value* bytes) {
@@ -136,7 +171,17 @@ void markConsumed(CallBase& call, Value* first, Value* bytes) {
 
 void markLibraryEffects(CallBase& call) {
   const Effect effect = effectOf(call);
+  if (effect.outcome == Effect::Outcome::Line) return replaceLineReading(call);
   IRBuilder<> builder(&call);
+  if (effect.consumes.pointer != Extent::kNone && effect.stream == Effect::Stream::None &&
+      !isConstantData(call.getArgOperand(effect.consumes.pointer))) {
+    markConsumed(call, call.getArgOperand(effect.consumes.pointer),
+                 emitBytes(builder, call, effect.consumes));
+  }
+  if (effect.copiesWords != Extent::kNone) {
+    const auto [first, bytes] = wordsOf(builder, call.getArgOperand(effect.copiesWords));
+    markConsumed(call, first, bytes);
+  }
   if (effect.copiesString != Extent::kNone) {
     const auto [data, length] = charactersOf(builder, call.getArgOperand(effect.copiesString));
     markConsumed(call, data, length);

@@ -6,7 +6,7 @@
 
 namespace revenant::transform {
 
-// It may replace the call by an invoke.
+// It may replace the call.
 void markLibraryEffects(CallBase& call);
 
 // Says that the call copies these bytes to where they cannot be followed.

@@ -4,6 +4,7 @@
 
 #include "bitcode/embedded.hpp"
 #include "lanes.hpp"
+#include "prepare/retyping.hpp"
 #include "revenant/detail/mpi_abi.hpp"
 #include "rules/effects.hpp"
 
@@ -203,7 +204,10 @@ class Lowering {
                               : planes_;
     callSupport(builder_, "revenant_mark_active", {buffer, builder_.getInt32(contents)});
     // The other end may give the same bytes another type.
-    if (prepared_.readsWordsAsNumbers) prepared_.retyped.emplace_back(buffer);
+    if (prepared_.readsWordsAsNumbers ||
+        (mayHoldAnything(type) && call.getAttributes().hasParamAttr(k, kHoldsWordsAttribute))) {
+      prepared_.retyped.emplace_back(buffer);
+    }
   }
 
   Function* thunkFor(CallBase& call) {

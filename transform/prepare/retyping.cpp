@@ -1,6 +1,5 @@
 #include "prepare/retyping.hpp"
 
-#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include "prepare/pointee_types.hpp"
@@ -25,6 +24,11 @@ bool holdsWords(Type* type) {
 
 bool holdsNumbers(Type* type) {
   return type->isFloatingPointTy() || any_of(type->subtypes(), holdsNumbers);
+}
+
+bool holdsNarrowWords(Type* type) {
+  if (type->isIntegerTy()) return holdsWords(type) && type->getIntegerBitWidth() < 64;
+  return any_of(type->subtypes(), holdsNarrowWords);
 }
 
 bool mayHoldBits(Type* type) {
@@ -101,6 +105,7 @@ class Marker {
     // A union's member, or std::bit_cast.
     readsWordsAsNumbers |= isa<LoadInst>(instruction) && holdsNumbers(instruction.getType()) &&
                            sourceTypeOf(instruction).name == "omnipotent char";
+    if (auto* call = dyn_cast<CallBase>(&instruction)) markBuffersOfWords(*call);
     const std::optional<ByteCopy> copy = byteCopyOf(instruction);
     if (!copy || copiesElements(instruction)) return;
     if (auto* store = dyn_cast<StoreInst>(&instruction)) {
@@ -117,6 +122,17 @@ class Marker {
   bool readsWordsAsNumbers = false;
 
  private:
+  // Nothing in a program that only passes such a message on shows that it holds a number.
+  void markBuffersOfWords(CallBase& call) {
+    if (!call.getCalledOperand()->getName().starts_with("MPI_")) return;
+    for (const auto [k, argument] : enumerate(call.args())) {
+      if (!argument->getType()->isPointerTy()) continue;
+      const PointeeTypes::Types types = types_.of(argument);
+      if (none_of(types, holdsNarrowWords) || any_of(types, holdsNumbers)) continue;
+      call.addParamAttr(k, Attribute::get(call.getContext(), kHoldsWordsAttribute));
+    }
+  }
+
   // clang tags that only if the struct has no base.
   bool assignsStruct(const Instruction& instruction) {
     if (instruction.hasMetadata(LLVMContext::MD_tbaa_struct)) return true;
@@ -141,8 +157,7 @@ class Marker {
     const PointeeTypes::Types targets = types_.of(copy.to);
     if (none_of(targets, holdsWords)) return false;
     if (copy.from == nullptr) return sourceTypeOf(instruction).name == "omnipotent char";
-    const auto* variable = dyn_cast<GlobalVariable>(getUnderlyingObject(copy.from));
-    if (variable != nullptr && variable->isConstant()) return false;
+    if (isConstantData(copy.from)) return false;
     const PointeeTypes::Types sources = types_.of(copy.from);
     // A struct's own assignment keeps its type, but it may read a union's member.
     if (assignsStruct(instruction)) {

@@ -99,6 +99,9 @@ bool anyWritesNumbers(ArrayRef<Function*> code) {
 
 bool storesNumbers(Function* function) {
   return any_of(numberAccesses(*function), [](const Access& access) {
+    // A block that is aligned for no number is the text that a stream buffer exists to move.
+    if (const auto* block = dyn_cast<MemIntrinsic>(access.at))
+      return block->getDestAlign().valueOrOne() >= alignof(float);
     return isa<StoreInst>(access.at) && !access.at->isAtomic();
   });
 }
@@ -168,12 +171,15 @@ void reportCalls(Function& finalizer, bool mayThrow) {
 Strays::Strays(Module& program, const CallTargets& targets) {
   const DenseSet<const Function*> passive = findPassiveFunctions(program);
   SetVector<Function*> starts;
+  SetVector<Function*> callbacks = findCallbacks(program);
   for (Function& function : program) {
     const StringRef name = function.getName();
     if (name.starts_with("GC_") && name.contains("register_finalizer")) {
       addGiven(function, 1, targets, finalizers_, 2);
     } else if (is_contained({"pthread_create", "GC_pthread_create", "__kmpc_fork_call"}, name)) {
       addGiven(function, 2, targets, starts, 1);
+    } else if (name == kSetNewHandler) {
+      addGiven(function, 0, targets, callbacks, 0);
     } else if (name == "thrd_create") {
       addGiven(function, 1, targets, starts, 1);
     } else if (name.starts_with("_ZNSt6thread11_State_impl") && name.contains("6_M_runEv")) {
@@ -182,7 +188,7 @@ Strays::Strays(Module& program, const CallTargets& targets) {
   }
   finalizerCode_ = withPlainCallees(finalizers_.getArrayRef(), &targets, passive);
   // Callbacks are common, and guessing at their calls would slow much of the plain code.
-  for (Function* callback : findCallbacks(program)) {
+  for (Function* callback : callbacks) {
     const SetVector<Function*> code = withPlainCallees(callback, nullptr, passive);
     if (none_of(code, storesNumbers)) continue;
     callbacks_.insert(callback);

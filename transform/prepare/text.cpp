@@ -3,6 +3,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 
 #include "bitcode/embedded.hpp"
+#include "prepare/variadics.hpp"
 #include "rules/effects.hpp"
 #include "rules/scanf.hpp"
 #include "rules/text.hpp"
@@ -22,6 +23,7 @@ CallBase* lastMarkFrom(Instruction* first) {
   CallBase* last = nullptr;
   for (Instruction* each = first; each != nullptr; each = each->getNextNode()) {
     auto* mark = dyn_cast<CallBase>(each);
+    if (mark != nullptr && isNamed(mark->getCalledFunction(), "strlen")) continue;
     if (mark != nullptr ? effectOf(*mark).kind != Effect::Overwritten : each->mayWriteToMemory())
       break;
     if (mark != nullptr) last = mark;
@@ -129,13 +131,7 @@ class Reporter {
   void reportList() {
     Value* list = call_.getArgOperand(call_.arg_size() - 1);
     set(offsetof(TextEvent, list), list);
-    print(areaOf(list), call_.getArgOperand(call_.arg_size() - 2));
-  }
-
-  // Twins pass every variadic argument in the area that a va_list's second word points to.
-  Value* areaOf(Value* list) {
-    return builder_.CreateLoad(builder_.getPtrTy(),
-                               builder_.CreateConstInBoundsGEP1_32(builder_.getPtrTy(), list, 1));
+    print(areaOfList(builder_, list), call_.getArgOperand(call_.arg_size() - 2));
   }
 
   void setSite(const Refusal& refusal) {
@@ -162,7 +158,7 @@ class Reporter {
       }
     } else {
       // To the analysis, the first stands for them all.
-      area = areaOf(targets.front());
+      area = areaOfList(builder_, targets.front());
       targets = {builder_.CreateLoad(pointer, area)};
     }
     builder_.SetInsertPoint(placeAfter(call_));
@@ -226,7 +222,9 @@ class Reporter {
 bool matters(const CallBase& call, const TextUse& use) {
   const auto isNumber = [](const Value* each) { return each->getType()->isFloatingPointTy(); };
   if (use.kind == TextUse::Prints) return use.count != 0 || any_of(call.args(), isNumber);
-  if (use.kind != TextUse::Parses) return use.kind != TextUse::None && use.kind != TextUse::Reads;
+  if (use.kind != TextUse::Parses) {
+    return is_contained({TextUse::PrintsList, TextUse::Opens, TextUse::RunsProgram}, use.kind);
+  }
   // A literal was never printed; scanf's own first argument is its format.
   StringRef literal;
   return scansByUnknownFormat(call) || effectOf(call).scanFormat == 0 ||

@@ -11,29 +11,42 @@ constexpr unsigned kVectorRegistersUsedUp = 176;
 
 }  // namespace
 
-CallBase& passVariadicArguments(CallBase& call, Function& copy) {
-  const DataLayout& layout = copy.getParent()->getDataLayout();
-  const unsigned fixed = copy.arg_size() - 1;
+Value* layOutVariadicArguments(CallBase& call, unsigned fixed,
+                               function_ref<void(unsigned, Value*, Align)> store) {
+  const DataLayout& layout = call.getDataLayout();
   IRBuilder<> builder(&call);
   AllocaInst* slot = newSlot(*call.getFunction(), builder.getInt8Ty());
   slot->setAlignment(Align(64));
   std::uint64_t offset = 0;
   for (unsigned k = fixed; k < call.arg_size(); ++k) {
-    Value* argument = call.getArgOperand(k);
-    Type* type = call.isByValArgument(k) ? call.getParamByValType(k) : argument->getType();
+    Type* type =
+        call.isByValArgument(k) ? call.getParamByValType(k) : call.getArgOperand(k)->getType();
     const Align alignment = std::max(Align(8), layout.getABITypeAlign(type));
     offset = alignTo(offset, alignment);
-    Value* place = builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), slot, offset);
-    if (call.isByValArgument(k)) {
-      builder.CreateMemCpy(place, alignment, argument, call.getParamAlign(k),
-                           layout.getTypeAllocSize(type));
-    } else {
-      builder.CreateAlignedStore(argument, place, alignment);
-    }
+    store(k, builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), slot, offset), alignment);
     offset += layout.getTypeAllocSize(type);
   }
   slot->setAllocatedType(ArrayType::get(builder.getInt8Ty(), alignTo(offset + 1, 8)));
+  return slot;
+}
 
+Value* areaOfList(IRBuilderBase& builder, Value* list) {
+  return builder.CreateLoad(builder.getPtrTy(),
+                            builder.CreateConstInBoundsGEP1_32(builder.getPtrTy(), list, 1));
+}
+
+CallBase& passVariadicArguments(CallBase& call, Function& copy) {
+  const unsigned fixed = copy.arg_size() - 1;
+  IRBuilder<> builder(&call);
+  Value* slot =
+      layOutVariadicArguments(call, fixed, [&](unsigned k, Value* place, Align alignment) {
+        if (call.isByValArgument(k)) {
+          builder.CreateMemCpy(place, alignment, call.getArgOperand(k), call.getParamAlign(k),
+                               call.getDataLayout().getTypeAllocSize(call.getParamByValType(k)));
+        } else {
+          builder.CreateAlignedStore(call.getArgOperand(k), place, alignment);
+        }
+      });
   SmallVector<Value*> arguments(call.arg_begin(), call.arg_begin() + fixed);
   arguments.push_back(slot);
   CallBase* replacement = callLike(call, &copy, arguments);

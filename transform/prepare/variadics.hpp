@@ -6,6 +6,13 @@
 
 namespace revenant::transform {
 
+// Returns a slot for the arguments from number `fixed` on. `store` is given each one's place.
+Value* layOutVariadicArguments(CallBase& call, unsigned fixed,
+                               function_ref<void(unsigned, Value*, Align)> store);
+
+// Where the next argument lies, in a va_list that a copy has made.
+Value* areaOfList(IRBuilderBase& builder, Value* list);
+
 // Replaces the call with one to `copy`, which takes the slot as its last argument.
 CallBase& passVariadicArguments(CallBase& call, Function& copy);
 

@@ -1,6 +1,8 @@
 #include "rules/effects.hpp"
 
 #include <dlfcn.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 
 #include "rules/derivatives.hpp"
 #include "rules/symbol_table.hpp"
@@ -12,6 +14,7 @@ namespace {
 using enum Effect::Kind;
 constexpr int kNone = Extent::kNone;
 constexpr int kResult = Extent::kResult;
+constexpr int kText = Extent::kText;
 
 Effect writes(Effect::Kind kind, Extent extent, Effect::Stream stream = Effect::Stream::None) {
   return {.kind = kind, .overwrites = extent, .stream = stream};
@@ -23,17 +26,22 @@ Effect extracts(unsigned bytes) {
           .outcome = Effect::Outcome::Extraction};
 }
 
-Effect converts(unsigned bytes) {
-  return {.kind = Harmless,
-          .overwrites = {2, kNone, kNone, bytes},
-          .outcome = Effect::Outcome::ErrorCode};
-}
-
 Effect printsToMemory(int room) {
   return {.kind = Harmless,
           .overwrites = {0, kResult},
           .outcome = Effect::Outcome::Printed,
           .room = room};
+}
+
+// If it succeeds.
+Effect fills(int pointer, unsigned bytes) {
+  return {.kind = Harmless,
+          .overwrites = {pointer, kNone, kNone, bytes},
+          .outcome = Effect::Outcome::ErrorCode};
+}
+
+Effect returnsText(int pointer) {
+  return {.kind = Retains, .overwrites = {pointer}, .outcome = Effect::Outcome::TextInResult};
 }
 
 Effect getsByFacet(unsigned bytes) {
@@ -74,7 +82,7 @@ std::vector<SymbolTable<Effect>::Row> rows() {
       {"free _Zd[la]Pv*", {Frees}},
       {"munmap", {Unmaps}},
 
-      // The Boehm collector. Its wrappers (bitcode/collector.cpp) report births and deaths.
+      // The Boehm collector. Its wrappers (runtime/collector) report births and deaths.
       {"GC_malloc GC_debug_malloc GC_*malloc_atomic* GC_malloc_uncollectable GC_malloc_kind "
        "GC_debug_malloc_uncollectable GC_malloc_ignore_off_page GC_debug_malloc_ignore_off_page "
        "GC_debug_malloc_replacement GC_generic_malloc GC_generic_or_special_malloc GC_gcj_malloc "
@@ -101,11 +109,32 @@ std::vector<SymbolTable<Effect>::Row> rows() {
       {"fwrite fwrite_unlocked", sends(Harmless, {0, 1, 2})},
       {"write pwrite pwrite64", sends(Harmless, {1, 2})},
       {"{,__isoc??_}{,v}{,w}scanf", {.kind = Harmless, .scanFormat = 0}},
+      {"{,__isoc??_}{,v}sscanf", {.kind = Harmless, .consumes = {0, kText}, .scanFormat = 1}},
       {"{,__isoc??_}{,v}[fs]{,w}scanf", {.kind = Harmless, .scanFormat = 1}},
       {"{,v}sprintf __{,v}sprintf_chk", printsToMemory(kNone)},
-      {"{,v}snprintf __{,v}snprintf_chk", printsToMemory(1)},
-      {"fputs fputs_unlocked", sends(Harmless, {0, Extent::kText})},
-      {"fgets __fgets_chk",
+      {"{,v}snprintf __{,v}snprintf_chk strftime", printsToMemory(1)},
+      {"_ZSt8to_chars*", writes(Harmless, {0, kResult})},
+      // What the optimiser makes of sprintf. The program's own have models.
+      {"strcpy stpcpy",
+       {.kind = Harmless,
+        .overwrites = {0, kText},
+        .consumes = {1, kText},
+        .outcome = Effect::Outcome::Printed}},
+      {"getcwd", returnsText(0)},
+      {"ctime_r asctime_r realpath", returnsText(1)},
+      {"time", writes(Harmless, {0, kNone, kNone, sizeof(time_t)})},
+      {"gettimeofday", fills(0, sizeof(timeval))},
+      {"clock_gettime clock_getres", fills(1, sizeof(timespec))},
+      {"getrusage", fills(1, sizeof(rusage))},
+      {"{,f,l}stat{,64}", fills(1, sizeof(struct stat))},
+      {"setenv", {.kind = Retains, .consumes = {1, kText}}},
+      {"_ZNSt*_{error,argument,range}C[12]EPKc", {.kind = Retains, .consumes = {1, kText}}},
+      {"_ZNSt*_{error,argument,range}C[12]ERKNSt7__cxx1112basic_string*",
+       {.kind = Retains, .copiesString = 1}},
+      {"_ZNSt8ios_base{13_M_grow_words,7_M_swap}E*", {.kind = Retains, .copiesWords = 0}},
+      {"_ZNSt8ios_base7_M_moveE* _ZNSt9basic_iosI*7copyfmtE*", {.kind = Retains, .copiesWords = 1}},
+      {"puts fputs fputs_unlocked", sends(Harmless, {0, kText})},
+      {"fgets fgets_unlocked __fgets_chk",
        {.kind = Harmless, .overwrites = {0}, .outcome = Effect::Outcome::Line}},
       {"_ZNSi4readEPcl _ZNSi3getEPcl*", reads({1}, kIn)},
       {"_ZNSi7getlineEPcl*", reads({1}, Effect::Stream::None)},
@@ -121,7 +150,7 @@ std::vector<SymbolTable<Effect>::Row> rows() {
       {"_ZSt7getlineIc*NSt7__cxx11* _ZStrsIc*basic_istream*NSt7__cxx11*",
        {.kind = Retains, .copiesString = 1, .fillsString = 1}},
       {"{,f}putc{,_unlocked}", {.kind = Harmless, .stream = kOut, .sentByte = 0}},
-      {"_ZStlsISt11char_traitsIcEE*ES5_PK[cah]", sends(Retains, {1, Extent::kText})},
+      {"_ZStlsISt11char_traitsIcEE*ES5_PK[cah]", sends(Retains, {1, kText})},
       {"_ZNSo3putEc _ZStlsISt11char_traitsIcEE*ES5_[cah] _ZNSt15basic_streambufIc*5sputcEc",
        {.kind = Retains, .stream = kOut, .sentByte = 1}},
       {"_ZNSt7__cxx111?basic_{,i,o}string{stream,buf}Ic*C[12]E{RK,O}NS_12basic_string* "
@@ -142,40 +171,40 @@ std::vector<SymbolTable<Effect>::Row> rows() {
       {"_ZNSt13basic_istreamIw*{EErsERd,_M_extractId*}", extracts(8)},
       {"_ZNSt13basic_istreamIw*{EErsERe,_M_extractIe*}", extracts(16)},
       {"_ZStrsIe*complex*", extracts(32)},
-      {"_ZSt10from_charsPKcS0_Re*", converts(16)},
-      {"_ZSt10from_charsPKcS0_Rd*", converts(8)},
-      {"_ZSt10from_charsPKcS0_Rf*", converts(4)},
+      {"_ZSt10from_charsPKcS0_Re*", fills(2, 16)},
+      {"_ZSt10from_charsPKcS0_Rd*", fills(2, 8)},
+      {"_ZSt10from_charsPKcS0_Rf*", fills(2, 4)},
 
       // Only the drivers give these a body, through detail/library/bits/c++config.h.
       {"_ZN{,K}St7__cxx1112basic_stringI*", {Unknown}},
 
       {"_ZSt*_Rb_tree_* _ZNSt8__detail15_List_node_base* __dynamic_cast", {Relinks}},
       {"_ZNKSt8__detail20_Prime_rehash_policy* _ZSt11_Hash_bytesPKvmm _ZSt*__throw_* "
-       "_ZSt8to_chars* __cxa_guard_* __assert_fail abort exit _exit _Exit",
+       "__cxa_guard_* __assert_fail abort exit _exit _Exit",
        {Harmless}},
       {"_ZNSt6thread15_M_start_thread*", {Unknown}},
-      {"*printf *printf_chk puts putchar ungetc fflush fopen{,64} fdopen tmpfile{,64} mkstemp{,64} "
+      {"*printf *printf_chk putchar ungetc fflush fopen{,64} fdopen tmpfile{,64} mkstemp{,64} "
        "fclose feof ferror clearerr fseek{,o,o64} ftell{,o,o64} lseek{,64} rewind fileno perror "
        "open{,64} close fsync fdatasync ftruncate{,64} isatty setlinebuf",
        {Harmless}},
-      {"rename remove unlink mkdir rmdir chdir access {,f,l}stat{,64} closedir gethostname uname "
-       "getuid getppid [gs]etrlimit{,64} get_nprocs sched_getcpu times mktime timegm clock_getres",
+      {"rename remove unlink mkdir rmdir chdir access closedir gethostname uname "
+       "getuid getppid [gs]etrlimit{,64} get_nprocs sched_getcpu times mktime timegm",
        {Harmless}},
-      {"ctime{,_r} asctime{,_r} getcwd realpath {,__xpg_}basename dirname opendir readdir{,64} "
-       "setvbuf setbuf freopen{,64} getopt{,_long,_long_only} strsep {,un}setenv",
+      {"ctime asctime {,__xpg_}basename dirname opendir readdir{,64} "
+       "setvbuf setbuf freopen{,64} getopt{,_long,_long_only} strsep unsetenv",
        {Retains}},
-      {"strlen strnlen strcmp strncmp strcasecmp strncasecmp strcpy stpcpy strchr strrchr strstr "
+      {"strlen strnlen strcmp strncmp strcasecmp strncasecmp strchr strrchr strstr "
        "strspn strcspn strpbrk memcmp bcmp memchr memrchr wcslen wmemcmp ato[ifl] atoll toupper "
        "tolower is{alnum,alpha,digit,lower,print,punct,space,upper,xdigit} __fpclassify* __isnan* "
        "__isinf* __finite* __signbit* nan nan[fl] abs labs llabs div ldiv lldiv fe[gs]etround "
        "fe*except",
        {Harmless}},
-      {"time clock clock_gettime gettimeofday timespec_get difftime getrusage nanosleep usleep "
+      {"clock timespec_get difftime nanosleep usleep "
        "sleep sched_yield rand srand rand_r random srandom [delnmjs]rand48 getpid sysconf "
        "pthread_self pthread_mutex_* pthread_rwlock_* pthread_spin_* madvise omp_*",
        {Harmless}},
       {"strto[dfl] strtol[dl] strtoul strtoull __isoc??_strto* strtok strtok_r strerror "
-       "getenv getline setlocale localtime localtime_r gmtime gmtime_r strftime __errno_location "
+       "getenv getline setlocale localtime localtime_r gmtime gmtime_r __errno_location "
        "__ctype_* atexit __cxa_* _Unwind_* pthread_[gs]etspecific _setjmp setjmp __sigsetjmp "
        "__kmpc_*",
        {Retains}},
@@ -259,6 +288,7 @@ Value* emitBytes(IRBuilderBase& builder, CallBase& call, const Extent& extent) {
   for (const int source : {extent.length, extent.count}) {
     if (source == kNone) continue;
     Value* factor = source == kResult ? &call : call.getArgOperand(source);
+    if (factor->getType()->isStructTy()) factor = builder.CreateExtractValue(factor, 0);
     if (factor->getType()->isPointerTy()) {
       factor =
           builder.CreatePtrDiff(builder.getInt8Ty(), factor, call.getArgOperand(extent.pointer));

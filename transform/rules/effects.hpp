@@ -48,7 +48,15 @@ struct Effect {
   };
   enum class Stream : std::uint8_t { None, Out, In };
   // What tells how much of `overwrites` a call that may fall short has written.
-  enum class Outcome : std::uint8_t { Whole, Extraction, ErrorCode, CountInStream, Line, Printed };
+  enum class Outcome : std::uint8_t {
+    Whole,
+    Extraction,
+    ErrorCode,
+    CountInStream,
+    Line,
+    TextInResult,
+    Printed
+  };
 
   Kind kind = Unknown;
   Extent extent{};
@@ -60,6 +68,8 @@ struct Effect {
   // The std::string argument whose characters it copies out of sight, and the one that it may fill.
   int copiesString = Extent::kNone;
   int fillsString = Extent::kNone;
+  // The stream argument whose `iword` array it copies out of sight.
+  int copiesWords = Extent::kNone;
   // The argument that holds one byte, which it writes to a stream.
   int sentByte = Extent::kNone;
   // The argument that holds a scanf format.

@@ -32,7 +32,7 @@ std::vector<SymbolTable<Replay>::Row> rows() {
       {"fread fread_unlocked", {Skip, "w0:1:2"}},
       {"__fread_chk", {Skip, "w0:2:3"}},
       {"read pread pread64 __read_chk", {Skip, "w1:2"}},
-      {"fgets __fgets_chk getrandom", {Skip, "w0:1"}},
+      {"revenant_call_reads_line getrandom", {Skip, "w0:1"}},
       {"scanf __isoc??_scanf", {Skip, "f0"}},
       {"fscanf __isoc??_fscanf", {Skip, "f1"}},
       {"time", {Skip, "w0=8"}},

@@ -23,11 +23,15 @@ std::vector<SymbolTable<TextUse>::Row> rows() {
        "_ZNKSt{7num,7__cxx119money}_putI*3putE*",
        {Prints, Memory}},
       {"_ZNSolsE[dfe] _ZNSo9_M_insertI[de]*", {Prints, Stream}},
+      {"_ZNSolsE[ijlmxy] _ZNSo9_M_insertI[lmxy]*", {PrintsInteger, Stream}},
+      {kPrintsIntegerMark, {PrintsInteger, Memory}},
       {"_ZStlsIfc*complex*", {Prints, Stream, 1, 4, 2}},
       {"_ZStlsIdc*complex*", {Prints, Stream, 1, 8, 2}},
       {"_ZStlsIec*complex*", {Prints, Stream, 1, 16, 2}},
 
       {"atof strto[df] strtold strto[df]_l strtold_l wcsto[df] wcstold *scanf", {Parses}},
+      {"ato[il] atoll {,__isoc??_}strto{,u}l{,l} _ZNSirsER[ijlmxy] _ZNSi10_M_extractI[jlmxy]*",
+       {ParsesInteger}},
       {"_ZNSirsERf _ZNSi10_M_extractIf* _ZNSt13basic_istreamIw*{EErsERf,_M_extractIf*}",
        {Parses, Memory, 1, 4, 1}},
       {"_ZNSirsERd _ZNSi10_M_extractId* _ZNSt13basic_istreamIw*{EErsERd,_M_extractId*}",
@@ -44,7 +48,7 @@ std::vector<SymbolTable<TextUse>::Row> rows() {
       {"_ZSt10from_charsPKcS0_Rd*", {Parses, Memory, 2, 8, 1}},
       {"_ZSt10from_charsPKcS0_Re*", {Parses, Memory, 2, 16, 1}},
 
-      {"fgets __fgets_chk getline _ZNSi7getline* _ZSt7getline* _ZSt17__istream_extract* "
+      {"revenant_call_reads_line getline _ZNSi7getline* _ZSt7getline* _ZSt17__istream_extract* "
        "_ZStrsIc*basic_istream*basic_string*",
        {Reads}},
       {"fopen{,64} freopen{,64} tmpfile{,64}", {Opens, File}},

@@ -9,11 +9,13 @@ namespace revenant::transform {
 struct TextUse {
   enum Kind : std::uint8_t {
     None,
-    Prints,      // Its floating-point arguments.
-    PrintsList,  // Its last two arguments are a format and a va_list.
-    Parses,      // Its result, or what its scanf format says.
-    Reads,       // Characters, as they are.
-    Opens,       // With no channel, any file.
+    Prints,         // Its floating-point arguments.
+    PrintsList,     // Its last two arguments are a format and a va_list.
+    PrintsInteger,  // Its last argument.
+    ParsesInteger,
+    Parses,  // Its result, or what its scanf format says.
+    Reads,   // Characters, as they are.
+    Opens,   // With no channel, any file.
     RunsProgram,
   };
 
@@ -25,6 +27,9 @@ struct TextUse {
   unsigned bytes = 0;
   unsigned count = 0;
 };
+
+// Stands before the inline functions that print an integer, until binary_data.hpp takes it out.
+inline constexpr StringLiteral kPrintsIntegerMark = "revenant_call_prints_integer";
 
 TextUse textUseOf(const CallBase& call);
 

@@ -13,8 +13,10 @@ namespace revenant::detail {
 struct Scanned {
   // Counted from the first after the format.
   unsigned argument;
-  unsigned bytes;  // 0 for text of any length.
+  unsigned bytes;  // 0 if the format does not tell.
   bool isNumber;
+  // Characters and a zero.
+  bool isText;
   // It is written if the call returns at least this.
   unsigned assigned;
 };
@@ -38,13 +40,17 @@ inline std::vector<Scanned> conversionsOf(std::string_view format) {
     unsigned bytes = isNumber && size != "l" ? 16 : 8;
     if (size.empty() || size[0] == 'h') bytes = 4 >> std::min<std::size_t>(size.size(), 2);
     if (!isNumber && letter.find_first_of("diouxXn") != 0) bytes = 0;
-    if (letter == "c" && size.empty() && flags.find_first_of("$m") == std::string::npos) {
-      bytes = std::max(1UL, std::strtoul(flags.c_str(), nullptr, 10));
+    const bool isAddress = letter == "p" || flags.find('m') != std::string::npos;
+    if (isAddress) {
+      bytes = sizeof(void*);
+    } else if (letter == "c" && size.empty()) {
+      bytes = std::max(1UL, std::strtoul(flags.c_str() + (flags.find('$') + 1), nullptr, 10));
     }
+    const bool isText = (letter == "s" || letter == "[") && size.empty() && !isAddress;
     const std::size_t argument = flags.find('$') != std::string::npos
                                      ? std::strtoul(flags.c_str(), nullptr, 10) - 1
                                      : all.size();
-    all.push_back({static_cast<unsigned>(argument), bytes, isNumber, assigned});
+    all.push_back({static_cast<unsigned>(argument), bytes, isNumber, isText, assigned});
   }
   return all;
 }

@@ -1,6 +1,6 @@
 // A recorded run that keeps a log, dumps its results and asks the C library about its surroundings.
 // None of that is a reason to refuse it.
-#define _DEFAULT_SOURCE  // NOLINT(bugprone-reserved-identifier): it asks for POSIX.
+#define _DEFAULT_SOURCE
 #include <revenant/revenant.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,0 +1,114 @@
+// A printf copies bytes too: those of its characters and strings and, to a program that parses
+// them again, those of its integers. Each counts as a binary write.
+#include <printf.h>
+
+#include <cstring>
+#include <vector>
+
+#include "revenant/detail/file_abi.hpp"
+#include "text/operations.hpp"
+
+namespace revenant::detail {
+
+namespace {
+
+constexpr std::size_t kArgumentBytes = 8;
+
+struct Copied {
+  std::uint32_t offset;
+  // If so, the argument points to them.
+  bool isText;
+  std::size_t bytes;
+};
+
+const char* textAt(const std::byte* argument) {
+  return *reinterpret_cast<const char* const*>(argument);
+}
+
+// With a precision, text need not end in a zero. Read-only memory holds nothing active.
+std::size_t lengthOf(Heap& heap, const char* text, std::size_t printed) {
+  const std::optional<Chunk> chunk = heap.chunkAt(addressOf(text));
+  const std::uintptr_t end = chunk ? chunk->address + chunk->size
+                                   : addressOf(text) + heap.caller().writableAt(addressOf(text));
+  return end > addressOf(text) ? strnlen(text, std::min(printed, end - addressOf(text))) : 0;
+}
+
+std::vector<Copied> findCopied(Heap& heap, const FormattingEvent& event) {
+  const auto* area = static_cast<const std::byte*>(event.writing.first);
+  std::vector<Copied> all;
+  std::uint32_t offset = 0;
+  for (const int type : argumentTypesOf(event.format)) {
+    if (type == (PA_DOUBLE | PA_FLAG_LONG_DOUBLE)) {
+      offset += addressOf(area + offset) % alignof(long double) + kArgumentBytes;
+    } else if (type == PA_STRING) {
+      all.push_back({offset, true, lengthOf(heap, textAt(area + offset), event.writing.bytes)});
+    } else if (type == PA_CHAR || (event.parsesIntegers != 0 && (type & ~PA_FLAG_MASK) == PA_INT)) {
+      all.push_back({offset, false, kArgumentBytes});
+    }
+    offset += kArgumentBytes;
+  }
+  return all;
+}
+
+// Calls `step(a WritingEvent, whether that is of an argument itself)`, and returns how often.
+template <class Step>
+std::size_t forEachWrite(Task& task, void* arguments, Step step) {
+  const auto& event = *static_cast<const FormattingEvent*>(arguments);
+  if ((event.writing.planes | event.textPlanes) == 0) return 0;
+  return task.attempt([&] {
+    // A replay prints nothing, and may have no format to look at.
+    std::vector<Copied> all;
+    if (!revenant_replays(&task)) all = findCopied(task.heap, event);
+    logAll(task, all);
+    for (const auto [offset, isText, bytes] : all) {
+      const std::byte* argument = static_cast<const std::byte*>(event.writing.first) + offset;
+      WritingEvent writing = event.writing;
+      writing.first = isText ? static_cast<const void*>(textAt(argument)) : argument;
+      writing.bytes = bytes;
+      if (isText) writing.planes = event.textPlanes;
+      step(writing, !isText);
+    }
+    return all.size();
+  });
+}
+
+void forward(TaskState* state, void* arguments) {
+  Task& task = Task::of(state);
+  task.push(forEachWrite(task, arguments, [&](WritingEvent& writing, bool isArgument) {
+    task.push(isArgument && writing.planes != 0 ? task.heap.lookup(addressOf(writing.first)) : 0);
+    revenant_binary_written.forward(state, &writing);
+  }));
+}
+
+void reverse(TaskState* state) {
+  Task& task = Task::of(state);
+  const Unwatched unwatched(task);
+  for (auto count = task.pop<std::size_t>(); count > 0; --count) {
+    revenant_binary_written.reverse(state);
+    const auto argument = task.pop<PseudoAddress>();
+    if (argument == 0) continue;
+    // Poison fills cells, and a character is the first byte of one.
+    forEachPlane(kAllPlanes, [&](Plane plane) {
+      task.planes.add(argument, plane, task.planes.read(argument + kArgumentBytes - 1, plane));
+    });
+  }
+}
+
+void tangent(TaskState* state, void* arguments) {
+  forEachWrite(Task::of(state), arguments, [&](WritingEvent& writing, bool /*isArgument*/) {
+    revenant_binary_written.tangent(state, &writing);
+  });
+}
+
+void advance(TaskState* state, void* arguments) {
+  forEachWrite(Task::of(state), arguments, [&](WritingEvent& writing, bool /*isArgument*/) {
+    revenant_binary_written.advance(state, &writing);
+  });
+}
+
+}  // namespace
+
+const Operation revenant_binary_formatted{kNothing, forward, reverse,
+                                          tangent,  advance, /*allowsThreads=*/true};
+
+}  // namespace revenant::detail
