@@ -1,5 +1,6 @@
 #include "alloc/caller_memory.hpp"
 
+#include <absl/container/flat_hash_set.h>
 #include <dlfcn.h>
 #include <unistd.h>
 
@@ -55,13 +56,17 @@ void CallerMemory::redraw() {
         "mount /proc");
   }
   writable_.clear();
+  views_.clear();
   last_ = nullptr;
   Span run{};
-  Span span{};
+  FileView span{};
   char dash = 0;
   std::string permissions;
-  while (maps >> std::hex >> span.first >> dash >> span.end >> permissions) {
+  while (maps >> std::hex >> span.first >> dash >> span.end >> permissions >> span.offset >>
+         span.device >> std::dec >> span.inode) {
     maps.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
+    span.isShared = permissions.ends_with('s');
+    if (span.isShared || span.inode != 0) views_.push_back(span);
     if (permissions.starts_with("rw")) writable_.push_back(span);
     // Large reservations with no access, as virtual machines make, would only widen the zones.
     if (!permissions.starts_with('r') || span.end >= kFarTag) continue;
@@ -72,6 +77,22 @@ void CallerMemory::redraw() {
     run.end = roundUp(span.end, kZoneUnit);
   }
   add(run);
+  absl::flat_hash_set<std::uint64_t> shared;
+  for (const FileView& view : views_) {
+    if (view.isShared) shared.insert(view.inode);
+  }
+  std::erase_if(views_, [&](const FileView& view) { return !shared.contains(view.inode); });
+}
+
+std::size_t CallerMemory::timesMapped(std::uintptr_t address) {
+  if (!touched()) redraw();
+  const auto own = std::ranges::upper_bound(views_, address, {}, &Span::end);
+  if (own == views_.end() || !own->contains(address) || !own->isShared) return 0;
+  const auto endOf = [](const FileView& view) { return view.offset + (view.end - view.first); };
+  return std::ranges::count_if(views_, [&](const FileView& view) {
+    return view.inode == own->inode && view.device == own->device && view.offset < endOf(*own) &&
+           own->offset < endOf(view);
+  });
 }
 
 void CallerMemory::drawLike(const CallerMemory& other) {

@@ -9,6 +9,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "revenant/detail/abi.hpp"
@@ -49,6 +50,9 @@ class CallerMemory {
   // The block from malloc that holds `address`, or else all from there to the end of `mapping`.
   Span objectAround(std::uintptr_t address, Span mapping);
 
+  // 0 unless it lies in a shared mapping. Then the mappings of those bytes, with that one.
+  std::size_t timesMapped(std::uintptr_t address);
+
   [[nodiscard]] bool touched() const { return !zones_.empty(); }
   void dropStorage() noexcept;
   void reset() noexcept;
@@ -58,6 +62,12 @@ class CallerMemory {
     std::array<Mapping, kPlaneCount> storage;
   };
 
+  struct FileView : Span {
+    std::string device;
+    std::uint64_t inode, offset;
+    bool isShared;
+  };
+
   Span writableAround(std::uintptr_t address);
   Zone* find(std::uintptr_t address);
   Zone& zoneOf(std::uintptr_t address);
@@ -65,6 +75,8 @@ class CallerMemory {
 
   std::vector<Zone> zones_;
   std::vector<Span> writable_;
+  // Those of the files that have a shared one.
+  std::vector<FileView> views_;
   // What the searches for blocks have found, since each takes as long as its block is.
   absl::btree_map<std::uintptr_t, std::uintptr_t> blockStartsByEnd_;
   std::vector<Span> withoutBlocks_;

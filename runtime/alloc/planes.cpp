@@ -66,10 +66,8 @@ double Planes::filledPoisonIn(Range part, Plane plane) {
     const double inCell = read(cell.first + cell.bytes - 1, plane);
     if (isFilledPoison(inCell)) return inCell;
   }
-  const Misaligned& map = misaligned(plane);
-  for (auto entry = map.lower_bound(part.first);
-       entry != map.end() && entry->first - part.first < part.bytes; ++entry) {
-    if (isFilledPoison(entry->second)) return entry->second;
+  for (const auto& [lastByte, derivative] : entriesIn(misaligned(plane), part)) {
+    if (isFilledPoison(derivative)) return derivative;
   }
   return 0.0;
 }
@@ -104,9 +102,8 @@ Planes::Entries Planes::nonzero(Range range, Plane plane) {
       }
     });
   }
-  for (auto entry = misaligned(plane).lower_bound(range.first);
-       entry != misaligned(plane).end() && entry->first - range.first < range.bytes; ++entry) {
-    entries.emplace_back(entry->first - range.first, entry->second);
+  for (const auto& [lastByte, derivative] : entriesIn(misaligned(plane), range)) {
+    entries.emplace_back(lastByte - range.first, derivative);
   }
   return entries;
 }

@@ -9,6 +9,7 @@
 
 #include <array>
 #include <cstddef>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -72,5 +73,10 @@ class Planes {
   Heap& heap_;
   std::array<Misaligned, kPlaneCount> misaligned_;
 };
+
+inline auto entriesIn(const Planes::Misaligned& all, Range range) {
+  return std::ranges::subrange(all.lower_bound(range.first),
+                               all.lower_bound(range.first + range.bytes));
+}
 
 }  // namespace revenant::detail

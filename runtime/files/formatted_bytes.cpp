@@ -50,15 +50,15 @@ std::vector<Copied> findCopied(Heap& heap, const FormattingEvent& event) {
   return all;
 }
 
-// Calls `step(a WritingEvent, whether that is of an argument itself)`, and returns how often.
-template <class Step>
-std::size_t forEachWrite(Task& task, void* arguments, Step step) {
+// Returns how many writes it has passed to `step`.
+std::size_t forEachWrite(TaskState* state, void* arguments, void (*step)(TaskState*, void*)) {
   const auto& event = *static_cast<const FormattingEvent*>(arguments);
   if ((event.writing.planes | event.textPlanes) == 0) return 0;
+  Task& task = Task::of(state);
   return task.attempt([&] {
     // A replay prints nothing, and may have no format to look at.
     std::vector<Copied> all;
-    if (!revenant_replays(&task)) all = findCopied(task.heap, event);
+    if (!revenant_replays(state)) all = findCopied(task.heap, event);
     logAll(task, all);
     for (const auto [offset, isText, bytes] : all) {
       const std::byte* argument = static_cast<const std::byte*>(event.writing.first) + offset;
@@ -66,44 +66,28 @@ std::size_t forEachWrite(Task& task, void* arguments, Step step) {
       writing.first = isText ? static_cast<const void*>(textAt(argument)) : argument;
       writing.bytes = bytes;
       if (isText) writing.planes = event.textPlanes;
-      step(writing, !isText);
+      step(state, &writing);
     }
     return all.size();
   });
 }
 
 void forward(TaskState* state, void* arguments) {
-  Task& task = Task::of(state);
-  task.push(forEachWrite(task, arguments, [&](WritingEvent& writing, bool isArgument) {
-    task.push(isArgument && writing.planes != 0 ? task.heap.lookup(addressOf(writing.first)) : 0);
-    revenant_binary_written.forward(state, &writing);
-  }));
+  Task::of(state).push(forEachWrite(state, arguments, revenant_binary_written.forward));
 }
 
 void reverse(TaskState* state) {
-  Task& task = Task::of(state);
-  const Unwatched unwatched(task);
-  for (auto count = task.pop<std::size_t>(); count > 0; --count) {
+  for (auto count = Task::of(state).pop<std::size_t>(); count > 0; --count) {
     revenant_binary_written.reverse(state);
-    const auto argument = task.pop<PseudoAddress>();
-    if (argument == 0) continue;
-    // Poison fills cells, and a character is the first byte of one.
-    forEachPlane(kAllPlanes, [&](Plane plane) {
-      task.planes.add(argument, plane, task.planes.read(argument + kArgumentBytes - 1, plane));
-    });
   }
 }
 
 void tangent(TaskState* state, void* arguments) {
-  forEachWrite(Task::of(state), arguments, [&](WritingEvent& writing, bool /*isArgument*/) {
-    revenant_binary_written.tangent(state, &writing);
-  });
+  forEachWrite(state, arguments, revenant_binary_written.tangent);
 }
 
 void advance(TaskState* state, void* arguments) {
-  forEachWrite(Task::of(state), arguments, [&](WritingEvent& writing, bool /*isArgument*/) {
-    revenant_binary_written.advance(state, &writing);
-  });
+  forEachWrite(state, arguments, revenant_binary_written.advance);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 // comes back through the file.
 #include <absl/container/btree_map.h>
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -30,6 +31,9 @@ class MappedFiles final : public Attachment {
     return true;
   }
 
+  // The shared mappings that were made read-only, by their chunks.
+  absl::flat_hash_set<PseudoAddress> readOnly;
+
  private:
   struct Part {
     std::int64_t first;
@@ -56,9 +60,23 @@ void add(TaskState* state, void* arguments) {
   Task& task = Task::of(state);
   task.attempt([&] {
     auto& files = task.root().attachments.get<MappedFiles>();
+    if (!writes && (event.flags & MAP_SHARED) != 0)
+      files.readOnly.insert(task.heap.lookup(event.result));
     if ((writes && event.readsFiles != 0) ||
         !files.add(file, event.offset, event.offset + event.bytes, writes)) {
       task.refuse(*event.comesBack);
+    }
+  });
+}
+
+void protect(TaskState* state, void* arguments) {
+  const auto& event = *static_cast<const ProtectionEvent*>(arguments);
+  Task& task = Task::of(state);
+  task.attempt([&] {
+    const std::optional<Chunk> chunk = task.heap.chunkAt(event.first);
+    if (chunk && (event.protection & PROT_WRITE) != 0 &&
+        task.root().attachments.get<MappedFiles>().readOnly.contains(startOf(chunk->serial))) {
+      task.refuse(*event.site);
     }
   });
 }
@@ -71,5 +89,6 @@ void refuseInStep(TaskState* state, void* arguments) {
 }  // namespace
 
 const Operation revenant_file_mapped{kNothing, add, kNothing, add, refuseInStep};
+const Operation revenant_file_protected{kNothing, protect, kNothing, protect, protect};
 
 }  // namespace revenant::detail

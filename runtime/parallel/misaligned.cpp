@@ -1,17 +1,6 @@
 #include "parallel/misaligned.hpp"
 
-#include <ranges>
-
 namespace revenant::detail {
-
-namespace {
-
-auto entriesIn(const Planes::Misaligned& all, Range range) {
-  return std::ranges::subrange(all.lower_bound(range.first),
-                               all.lower_bound(range.first + range.bytes));
-}
-
-}  // namespace
 
 void copyMisalignedIn(Task& owner, Task& worker, const BlockRecord& block) {
   if (!owner.planes.hasMisaligned()) return;

@@ -148,6 +148,14 @@ std::size_t revenant_room_in_chunk(TaskState* task, const void* address,
   return before && before->address + before->size >= addressOf(address) ? 0 : chunk->size - offset;
 }
 
+bool revenant_is_shared(TaskState* task, const void* address, bool countsOnce) noexcept {
+  Task& owner = Task::of(task);
+  return owner.attempt([&] {
+    return !owner.heap.chunkAt(addressOf(address)) &&
+           owner.heap.caller().timesMapped(addressOf(address)) > (countsOnce ? 0 : 1);
+  });
+}
+
 PseudoAddress revenant_lookup_slow(TaskState* task, const void* base, const void* accessed,
                                    std::uintptr_t alignmentMask, const Site* misaligned) noexcept {
   Task& owner = Task::of(task);

@@ -436,6 +436,16 @@ TEST(Library, AMappedFileThatIsAlsoRead) {
     return x;
   };
   expectRefusal(storesAndReads, "a file carries no derivative");
+
+  const int file = memfd_create("numbers", 0);
+  ftruncate(file, sizeof(double));
+  void* page = mmap(nullptr, sizeof(double), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  const auto usesTheCallers = [=](double x) {
+    *static_cast<double*>(page) = x * x;
+    pread(file, &x, sizeof x, 0);
+    return x;
+  };
+  expectRefusal(usesTheCallers, "a store to shared memory");
 }
 
 TEST(Library, AChildProcess) {

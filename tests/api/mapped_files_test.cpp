@@ -67,6 +67,25 @@ TEST_F(MappedFiles, ThroughAnEarlierMapping) {
   expectRefusal(mapsAndStores, "a file carries no derivative");
 }
 
+TEST_F(MappedFiles, ThatTheCallerMade) {
+  const View first(file, kWritable, MAP_SHARED);
+  const View second(file, PROT_READ, MAP_SHARED);
+  expectRefusal([&](double x) { return *first = x * x, *second; }, "a store to shared memory");
+  expectSlope([&](double x) { return *first = 4, *second * x; }, 4);
+  const View own(file, kWritable, MAP_PRIVATE, 1);
+  expectSlope([&](double x) { return *own = x * x, *own; }, 3);
+}
+
+TEST_F(MappedFiles, MadeWritableLater) {
+  const auto unprotects = [this](double x) {
+    const View view(file, PROT_READ, MAP_SHARED);
+    mprotect(&*view, kPage, kWritable);
+    *view = x * x;
+    return *View(file, PROT_READ, MAP_PRIVATE);
+  };
+  expectRefusal(unprotects, "makes a shared mapping writable");
+}
+
 TEST_F(MappedFiles, WrittenAndThenMapped) {
   const auto writesAndMaps = [this](double x) {
     const double square = x * x;

@@ -12,7 +12,7 @@ add_test_on_ranks(mpi.calls mpi_calls_test 1 2 3 4)
 add_mpi_test(runs failures_test.cpp runs_test.cpp relaxation.c)
 add_test_on_ranks(mpi.runs mpi_runs_test 2 4)
 
-add_mpi_test(text text_test.cpp)
+add_mpi_test(text text_test.cpp windows_test.cpp)
 add_test_on_ranks(mpi.text mpi_text_test 2 3)
 
 add_differentiated_program(mpi_sender SOURCES two_programs.c FLAGS -O2 -DSENDS LIBRARIES MPI::MPI_C)

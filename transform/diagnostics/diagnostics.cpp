@@ -154,6 +154,14 @@ Refusal misalignedAccess() {
           "copy the number in and out with memcpy"};
 }
 
+Refusal sharedStore() {
+  return {"a store to shared memory",
+          "the number may depend on the inputs, and would come back with no derivative through "
+          "another mapping, process or read of the file",
+          "keep it in private memory, and send it by MPI if another rank needs it; if it is only "
+          "output, pass it through stop_gradient"};
+}
+
 Refusal numberInPieces() {
   return {"a copy of packed numbers", "it moves a misaligned number inside a wider integer",
           "copy each number by itself, or the whole buffer with one memcpy"};

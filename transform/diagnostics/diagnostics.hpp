@@ -25,6 +25,7 @@ Refusal bitArithmetic(const Instruction& instruction);
 Refusal alteredByte();
 Refusal misalignedAccess();
 Refusal numberInPieces();
+Refusal sharedStore();
 
 // The function's name as the user wrote it.
 std::string sourceName(StringRef symbol);

@@ -8,6 +8,7 @@
 
 #include "diagnostics/diagnostics.hpp"
 #include "plan/twin.hpp"
+#include "prepare/prepare.hpp"
 #include "rules/derivatives.hpp"
 
 namespace revenant::transform {
@@ -167,6 +168,7 @@ struct PlanOptions {
   bool plainest = false;
   bool mayMisalign = false;
   ArrayRef<GlobalVariable*> exposedGlobals;
+  SharedMemory sharedMemory = SharedMemory::None;
 };
 
 // Adds to the twin the instructions that the plan refers to.

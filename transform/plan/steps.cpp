@@ -74,6 +74,16 @@ class StepPlanner {
         pointer, {}, callSupport(builder_, "revenant_lookup_range", {twin_.task, pointer, bytes})};
   }
 
+  // The test is of the object, so that it can leave a loop.
+  void refuseIfShared(Value* target) {
+    Value* object = getUnderlyingObject(target);
+    if (options_.sharedMemory == SharedMemory::None || isa<AllocaInst, GlobalValue>(object)) return;
+    Value* isShared = callSupport(
+        builder_, "revenant_is_shared",
+        {twin_.task, object, builder_.getInt1(options_.sharedMemory == SharedMemory::Any)});
+    callSupport(builder_, "revenant_refuse_if", {twin_.task, isShared, site(sharedStore())});
+  }
+
   Value* sizeOf(const Value& value) {
     return builder_.getInt64(bytesOf(value.getType(), at_->getDataLayout()));
   }
@@ -99,6 +109,7 @@ class StepPlanner {
     StoreStep step{
         {},          value,         twin_.fact(value).active & fact.overwritten, fact.overwritten,
         fact.planes, sizeOf(*value)};
+    if (step.carried) refuseIfShared(store.getPointerOperand());
     const bool isNumber = isOneNumber(*value, fact.overwritten, fact);
     if (areCells(fact.overwritten, store.getAlign(), isNumber)) {
       step.to = cellsAt(store.getPointerOperand(), fact.planes);
@@ -134,6 +145,7 @@ class StepPlanner {
     clear(block.getRawDest(), bytes, alignment, fact.planes & ~fact.copied);
     if (fact.copied == 0) return;
     auto& copy = cast<MemTransferInst>(block);
+    refuseIfShared(copy.getRawDest());
     const Lanes cells =
         cellsOfBlock(bytes, std::min(alignment, copy.getSourceAlign().valueOrOne()), fact.copied);
     const auto place = [&](Value* pointer) {
@@ -152,6 +164,10 @@ class StepPlanner {
         break;
       case Effect::Foreign:
         return visitForeign(call);
+      case Effect::Active:
+        if (isNamed(call.getCalledFunction(), "revenant_mark_active"))
+          refuseIfShared(call.getArgOperand(0));
+        break;
       case Effect::Operates:
         return add(CallStep{nullptr, {}});
       case Effect::Unknown:

@@ -31,11 +31,37 @@ bool parsesIntegers(const CallBase* call) {
          effectOf(*call).scanFormat != Extent::kNone;
 }
 
+// In the copies, nothing but its arithmetic is left.
+bool convertsIntegers(const Function& function) {
+  return function.getName().starts_with("_ZSt10from_charsI");
+}
+
+constexpr unsigned kProtectionArgument = 2;
+constexpr unsigned kFlagsArgument = 3;
+
+KnownBits bitsOf(const CallBase& call, unsigned argument) {
+  return computeKnownBits(call.getArgOperand(argument), call.getDataLayout());
+}
+
 bool mayMapFile(const CallBase* call) {
-  constexpr unsigned kFlagsArgument = 3;
   return effectOf(*call).kind == Effect::Allocates && nameOf(call).starts_with("mmap") &&
-         (computeKnownBits(call->getArgOperand(kFlagsArgument), call->getDataLayout()).One &
-          MAP_ANONYMOUS) == 0;
+         (bitsOf(*call, kFlagsArgument).One & MAP_ANONYMOUS) == 0;
+}
+
+// Anywhere, since what matters is what was mapped before the run.
+bool mayShareMemory(Module& program) {
+  const auto mayShare = [&](const User* user) {
+    const auto* call = dyn_cast<CallBase>(user);
+    return call == nullptr || call->arg_size() <= kFlagsArgument ||
+           ((bitsOf(*call, kFlagsArgument).Zero & MAP_SHARED) == 0 &&
+            ((bitsOf(*call, kProtectionArgument).Zero & PROT_WRITE) == 0 ||
+             program.getFunction("mprotect") != nullptr));
+  };
+  return any_of(program, [&](const Function& function) {
+    const StringRef name = function.getName();
+    return is_contained({"shmat", "MPI_Win_allocate_shared"}, name) ||
+           (is_contained({"mmap", "mmap64"}, name) && any_of(function.users(), mayShare));
+  });
 }
 
 // MPI's only reads are in the table.
@@ -63,12 +89,23 @@ void reportMapping(CallBase& call, bool readsFiles, Diagnostics& diagnostics) {
   fields.append(
       {builder.getInt64(readsFiles ? 1 : 0),
        site("a number that is stored in a shared mapping can come back through another mapping or "
-            "a binary read, and a file carries no derivative",
+            "a read, and a file carries no derivative",
             "use one mapping throughout; if it holds nothing that depends on the inputs, map it in "
             "a function declared with REVENANT_PASSIVE"),
        site("it maps a file in a checkpointed step, which a replay cannot do again",
             "map the file before the loop")});
   operateOnFiles(builder, "revenant_file_mapped", fields);
+}
+
+void reportProtection(CallBase& call, Diagnostics& diagnostics) {
+  IRBuilder<> builder(&call);
+  Constant* site =
+      diagnostics.site(call, *call.getFunction(),
+                       {"the call to 'mprotect'",
+                        "it makes a shared mapping writable, and a file carries no derivative",
+                        "map it writable from the start"});
+  operateOnFiles(builder, "revenant_file_protected",
+                 {call.getArgOperand(0), call.getArgOperand(kProtectionArgument), site});
 }
 
 void reportWayBack(CallBase& call) {
@@ -93,18 +130,25 @@ void reportWayBack(CallBase& call) {
 
 }  // namespace
 
-void watchBinaryData(const Prepared& prepared, bool hasRanks, Diagnostics& diagnostics) {
+void watchBinaryData(Module& program, Prepared& prepared, bool hasRanks, Diagnostics& diagnostics) {
   SmallVector<CallBase*> calls;
   for (Function* copy : prepared.copies) append_range(calls, all<CallBase>(*copy));
-  const bool reads = any_of(calls, readsBinary);
+  const bool readsFiles = any_of(calls, readsAnything);
+  const bool mapsFiles = any_of(calls, mayMapFile);
   const WaysBack ways{
-      .readsAtAnyTime = (hasRanks && any_of(calls, readsAnything)) || any_of(calls, mayMapFile),
-      .parsesIntegers = any_of(calls, parsesIntegers)};
+      .readsAtAnyTime = (hasRanks && readsFiles) || mapsFiles,
+      .parsesIntegers = any_of(calls, parsesIntegers) || any_of(program, convertsIntegers)};
+  if (mayShareMemory(program)) {
+    prepared.sharedMemory =
+        hasRanks || readsFiles || mapsFiles ? SharedMemory::Any : SharedMemory::MappedTwice;
+  }
 
   // Another module may write.
   bool reportsWriting = prepared.open;
   for (CallBase* call : calls) {
-    if (mayMapFile(call)) reportMapping(*call, reads, diagnostics);
+    if (mayMapFile(call)) reportMapping(*call, readsFiles, diagnostics);
+    if (mapsFiles && nameOf(call) == "mprotect" && !call->hasFnAttr(kPassiveAttribute))
+      reportProtection(*call, diagnostics);
     reportsWriting |= reportWrites(*call, ways, diagnostics);
   }
   for (CallBase* call : calls) {

@@ -6,6 +6,6 @@
 
 namespace revenant::transform {
 
-void watchBinaryData(const Prepared& prepared, bool hasRanks, Diagnostics& diagnostics);
+void watchBinaryData(Module& program, Prepared& prepared, bool hasRanks, Diagnostics& diagnostics);
 
 }  // namespace revenant::transform

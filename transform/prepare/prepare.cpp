@@ -214,7 +214,7 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
   }
   const bool hasRanks = anyCommunicates(prepared.copies);
   watchText(prepared.copies, hasRanks || prepared.open, diagnostics);
-  watchBinaryData(prepared, hasRanks, diagnostics);
+  watchBinaryData(program, prepared, hasRanks, diagnostics);
   checkRules(program, prepared.copies);
   lowerMpiCalls(program, prepared, diagnostics);
   markThrowingDrives(prepared.copies,

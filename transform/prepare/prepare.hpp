@@ -23,6 +23,9 @@ struct Export {
   Function* wrapper;
 };
 
+// Which of the caller's shared mappings an active number must not be stored in.
+enum class SharedMemory : std::uint8_t { None, MappedTwice, Any };
+
 struct Prepared {
   std::vector<Function*> copies;
   std::vector<Entry> entries;
@@ -39,6 +42,7 @@ struct Prepared {
   // code may make a number from one of those.
   std::vector<WeakTrackingVH> retyped;
   bool readsWordsAsNumbers = false;
+  SharedMemory sharedMemory = SharedMemory::None;
 };
 
 // Nothing if the program has nothing to differentiate.

@@ -49,7 +49,7 @@ StringRef obstacleIn(Function& function) {
     if (name.starts_with("revenant_mpi_")) return "calls MPI";
     const StringRef operation = kind == Effect::Operates ? call->getArgOperand(0)->getName() : "";
     if (operation == "revenant_named_operation") return "marks an input or an output";
-    if (operation == "revenant_file_mapped") return "may map a file";
+    if (operation.starts_with("revenant_file_")) return "may map a file";
     if (operation.starts_with("revenant_text_")) {
       return "prints or parses numbers, which may be the same ones";
     }

@@ -9,21 +9,35 @@ constexpr unsigned kListBytes = 24;
 constexpr unsigned kIntegerRegistersUsedUp = 48;
 constexpr unsigned kVectorRegistersUsedUp = 176;
 
+// A printf may take an int for a character, which may be a number's last byte. The refusal of that
+// reaches only the last byte of a word, which here is padding.
+void repeatCharacter(IRBuilderBase& builder, Value* integer, Value* word) {
+  builder.CreateStore(builder.CreateTrunc(integer, builder.getInt8Ty()),
+                      builder.CreateConstInBoundsGEP1_32(builder.getInt8Ty(), word, 7));
+}
+
 }  // namespace
 
 Value* layOutVariadicArguments(CallBase& call, unsigned fixed,
-                               function_ref<void(unsigned, Value*, Align)> store) {
+                               function_ref<bool(Value*)> isNeeded) {
   const DataLayout& layout = call.getDataLayout();
   IRBuilder<> builder(&call);
   AllocaInst* slot = newSlot(*call.getFunction(), builder.getInt8Ty());
   slot->setAlignment(Align(64));
   std::uint64_t offset = 0;
   for (unsigned k = fixed; k < call.arg_size(); ++k) {
-    Type* type =
-        call.isByValArgument(k) ? call.getParamByValType(k) : call.getArgOperand(k)->getType();
+    Value* argument = call.getArgOperand(k);
+    Type* type = call.isByValArgument(k) ? call.getParamByValType(k) : argument->getType();
     const Align alignment = std::max(Align(8), layout.getABITypeAlign(type));
     offset = alignTo(offset, alignment);
-    store(k, builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), slot, offset), alignment);
+    Value* place = builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), slot, offset);
+    if (call.isByValArgument(k)) {
+      builder.CreateMemCpy(place, alignment, argument, call.getParamAlign(k),
+                           layout.getTypeAllocSize(type));
+    } else if (isNeeded(argument)) {
+      builder.CreateAlignedStore(argument, place, alignment);
+      if (type->isIntegerTy(32)) repeatCharacter(builder, argument, place);
+    }
     offset += layout.getTypeAllocSize(type);
   }
   slot->setAllocatedType(ArrayType::get(builder.getInt8Ty(), alignTo(offset + 1, 8)));
@@ -37,16 +51,7 @@ Value* areaOfList(IRBuilderBase& builder, Value* list) {
 
 CallBase& passVariadicArguments(CallBase& call, Function& copy) {
   const unsigned fixed = copy.arg_size() - 1;
-  IRBuilder<> builder(&call);
-  Value* slot =
-      layOutVariadicArguments(call, fixed, [&](unsigned k, Value* place, Align alignment) {
-        if (call.isByValArgument(k)) {
-          builder.CreateMemCpy(place, alignment, call.getArgOperand(k), call.getParamAlign(k),
-                               call.getDataLayout().getTypeAllocSize(call.getParamByValType(k)));
-        } else {
-          builder.CreateAlignedStore(call.getArgOperand(k), place, alignment);
-        }
-      });
+  Value* slot = layOutVariadicArguments(call, fixed, [](Value* /*argument*/) { return true; });
   SmallVector<Value*> arguments(call.arg_begin(), call.arg_begin() + fixed);
   arguments.push_back(slot);
   CallBase* replacement = callLike(call, &copy, arguments);

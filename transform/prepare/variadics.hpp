@@ -6,9 +6,8 @@
 
 namespace revenant::transform {
 
-// Returns a slot for the arguments from number `fixed` on. `store` is given each one's place.
-Value* layOutVariadicArguments(CallBase& call, unsigned fixed,
-                               function_ref<void(unsigned, Value*, Align)> store);
+// Returns a slot with the arguments from number `fixed` on, and gaps for those that are not needed.
+Value* layOutVariadicArguments(CallBase& call, unsigned fixed, function_ref<bool(Value*)> isNeeded);
 
 // Where the next argument lies, in a va_list that a copy has made.
 Value* areaOfList(IRBuilderBase& builder, Value* list);

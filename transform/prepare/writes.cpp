@@ -108,12 +108,8 @@ Value* layOutFormatted(CallBase& call, Value* format, WaysBack ways) {
   };
   const unsigned fixed = call.getFunctionType()->getNumParams();
   if (none_of(drop_begin(call.args(), fixed), mayCarry)) return nullptr;
-  IRBuilder<> builder(&call);
-  return layOutVariadicArguments(call, fixed, [&](unsigned k, Value* place, Align /*alignment*/) {
-    Value* argument = call.getArgOperand(k);
-    const bool isCopied = argument->getType()->isPointerTy() || mayCarry(argument);
-    builder.CreateStore(builder.getInt64(0), place);
-    if (isCopied) builder.CreateStore(argument, place);
+  return layOutVariadicArguments(call, fixed, [&](Value* argument) {
+    return argument->getType()->isPointerTy() || mayCarry(argument);
   });
 }
 

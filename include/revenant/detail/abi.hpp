@@ -195,6 +195,9 @@ void revenant_dynamic_slots_death(TaskState* task, void* stackPointer) noexcept;
 std::size_t revenant_block_size(TaskState* task, void* block) noexcept;
 // The bytes from `address` to the end of its chunk; 0 if it lies in none.
 std::size_t revenant_room_in_chunk(TaskState* task, const void* address, bool mustBeStart) noexcept;
+// True if the caller has mapped that memory shared and, unless `countsOnce`, at two addresses.
+[[gnu::const]] bool revenant_is_shared(TaskState* task, const void* address,
+                                       bool countsOnce) noexcept;
 
 // Pointer to pseudo-address, and pseudo-address to storage, where the inlined paths miss.
 PseudoAddress revenant_lookup_slow(TaskState* task, const void* base, const void* accessed,

@@ -13,10 +13,16 @@ namespace revenant::detail {
 struct MappingEvent {
   // The result of mmap, then its arguments in their order.
   std::int64_t result, hint, bytes, protection, flags, descriptor, offset;
-  // Whether the code has calls that read binary data.
+  // Whether the code has calls that read files.
   std::int64_t readsFiles;
   const Site* comesBack;
   const Site* isReplayed;
+};
+
+struct ProtectionEvent {
+  std::uintptr_t first;
+  std::int64_t protection;
+  const Site* site;
 };
 
 struct WritingEvent {
@@ -43,6 +49,7 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 extern const Operation revenant_file_mapped;
+extern const Operation revenant_file_protected;
 extern const Operation revenant_binary_written;
 // The characters, strings and integers that a printf has just been given.
 extern const Operation revenant_binary_formatted;
