@@ -22,7 +22,7 @@ namespace revenant::detail {
 namespace {
 
 struct Import {
-  const char* name;
+  std::string_view name;
   void** slot;
   bool isReadOnly;
   // The module may have stored another function there since.
@@ -54,7 +54,7 @@ class LoadedModule {
         // The plugin's wrappers reach the collector through those with an addend.
         if (!name.starts_with("GC_") || each.r_addend != 0) continue;
         const std::uintptr_t slot = base_ + each.r_offset;
-        imports.push_back({name.data(), reinterpret_cast<void**>(slot),
+        imports.push_back({name, reinterpret_cast<void**>(slot),
                            slot >= readOnlyFirst_ && slot < readOnlyEnd_,
                            ELF64_R_TYPE(each.r_info) == R_X86_64_64});
       }
@@ -124,10 +124,11 @@ std::size_t bindNewImports() {
       &imports);
   std::size_t found = 0;
   for (const Import& import : imports) {
-    void* wrapper = dlsym(RTLD_DEFAULT, ("revenant_wrap_" + std::string(import.name)).c_str());
+    const std::string name(import.name);
+    void* wrapper = dlsym(RTLD_DEFAULT, ("revenant_wrap_" + name).c_str());
     if (wrapper == nullptr) dlerror();  // Or the program would find this failure.
     if (wrapper == nullptr || *import.slot == wrapper || *import.slot == nullptr) continue;
-    if (import.isVariable && *import.slot != dlsym(RTLD_DEFAULT, import.name)) continue;
+    if (import.isVariable && *import.slot != dlsym(RTLD_DEFAULT, name.c_str())) continue;
     if (collectorIsLinked()) bind(import, wrapper);
     ++found;
   }

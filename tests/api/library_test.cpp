@@ -219,6 +219,8 @@ TEST(Library, BitsInAStreamsWords) {
   expectSlope(keeping([](std::ios& stream) { return stream.iword(1); }), 1);
   expectRefusal(keeping([](std::ios& stream) { return stream.iword(99) + stream.iword(1); }),
                 "copies the bytes");
+  expectRefusal(keeping([](std::ios& to) { return to.copyfmt(std::ios(nullptr)).iword(1); }),
+                "copies the bytes");
   expectRefusal(keeping([](std::ios& from) { return std::ios(nullptr).copyfmt(from).iword(1); }),
                 "copies the bytes");
 }

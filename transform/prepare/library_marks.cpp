@@ -178,8 +178,8 @@ void markLibraryEffects(CallBase& call) {
     markConsumed(call, call.getArgOperand(effect.consumes.pointer),
                  emitBytes(builder, call, effect.consumes));
   }
-  if (effect.copiesWords != Extent::kNone) {
-    const auto [first, bytes] = wordsOf(builder, call.getArgOperand(effect.copiesWords));
+  for (unsigned k = 0; k < effect.copiesWords; ++k) {
+    const auto [first, bytes] = wordsOf(builder, call.getArgOperand(k));
     markConsumed(call, first, bytes);
   }
   if (effect.copiesString != Extent::kNone) {

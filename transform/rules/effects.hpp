@@ -68,8 +68,8 @@ struct Effect {
   // The std::string argument whose characters it copies out of sight, and the one that it may fill.
   int copiesString = Extent::kNone;
   int fillsString = Extent::kNone;
-  // The stream argument whose `iword` array it copies out of sight.
-  int copiesWords = Extent::kNone;
+  // How many of its first arguments are streams whose `iword` arrays it copies, or copies over.
+  unsigned copiesWords = 0;
   // The argument that holds one byte, which it writes to a stream.
   int sentByte = Extent::kNone;
   // The argument that holds a scanf format.
