@@ -4,6 +4,7 @@ find_package(absl REQUIRED)
 set(REVENANT_FOUNDATION_SOURCES
     alloc/address_map.cpp
     alloc/caller_memory.cpp
+    alloc/caller_variables.cpp
     alloc/chunk_table.cpp
     alloc/exposure.cpp
     alloc/heap.cpp
@@ -20,7 +21,7 @@ add_library(revenant_foundation INTERFACE)
 target_sources(revenant_foundation INTERFACE ${REVENANT_FOUNDATION_SOURCES})
 target_include_directories(revenant_foundation INTERFACE . "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(revenant_foundation INTERFACE absl::btree absl::flat_hash_map
-                                                    absl::flat_hash_set)
+                                                    absl::flat_hash_set absl::function_ref)
 
 add_library(revenant SHARED
             task/allocator_hooks.cpp

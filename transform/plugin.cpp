@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "analyse/analyse.hpp"
+#include "emit/caller_variables.hpp"
 #include "emit/emit.hpp"
 #include "emit/wrappers.hpp"
 #include "prepare/prepare.hpp"
@@ -76,6 +77,7 @@ struct RevenantPass : PassInfoMixin<RevenantPass> {
       callAllocatorDirectly(program);
       // Set by the driver.
       optimiseProgram(program, internalised, std::getenv("REVENANT_O3") != nullptr);
+      reportCallerVariables(program);
     } else {
       // The linker goes on to generate code before it gives up; leave it none.
       for (Function& function : program) {

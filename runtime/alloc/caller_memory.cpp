@@ -1,6 +1,5 @@
 #include "alloc/caller_memory.hpp"
 
-#include <absl/container/flat_hash_set.h>
 #include <dlfcn.h>
 #include <unistd.h>
 
@@ -171,6 +170,7 @@ void CallerMemory::reset() noexcept {
   zones_.clear();
   blockStartsByEnd_.clear();
   withoutBlocks_.clear();
+  withoutPointers.clear();
   last_ = nullptr;
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <absl/container/btree_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include <array>
 #include <cstddef>
@@ -56,6 +57,9 @@ class CallerMemory {
   [[nodiscard]] bool touched() const { return !zones_.empty(); }
   void dropStorage() noexcept;
   void reset() noexcept;
+
+  // The large objects in which a search during this run found none.
+  absl::flat_hash_set<std::uintptr_t> withoutPointers;
 
  private:
   struct Zone : Span {

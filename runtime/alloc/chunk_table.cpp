@@ -12,6 +12,12 @@ void ChunkTable::reach(Serial serial) {
   directory_ = {pages_.data(), pageCount_};
 }
 
+bool ChunkTable::isPage(std::uintptr_t address) const {
+  return std::ranges::any_of(owned_, [&](const auto& page) {
+    return reinterpret_cast<std::uintptr_t>(page.get()) == address;
+  });
+}
+
 void ChunkTable::trim() {
   if (spare_.size() < std::max<std::size_t>(owned_.size() / 2, 16)) return;
   std::erase_if(owned_, [](const auto& page) { return page->inUse == 0; });

@@ -26,6 +26,7 @@ class ChunkTable {
   }
 
   ChunkTag& tagOf(Serial serial) { return pageOf(serial).tags[serial % kSerialsPerPage]; }
+  [[nodiscard]] bool isPage(std::uintptr_t address) const;
   // Frees the spare pages, if they are most.
   void trim();
   // Keeps the invariant where serials are given out from the middle.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "alloc/caller_variables.hpp"
 #include "system/malloc_blocks.hpp"
 
 namespace revenant::detail {
@@ -17,9 +18,12 @@ constexpr std::size_t kArgumentBytes = 64;
 // The machine leaves the bits above these to tags.
 constexpr std::uintptr_t kAddressBits = (std::uintptr_t{1} << 47) - 1;
 
+using Span = CallerMemory::Span;
+
 class Scan {
  public:
-  Scan(Heap& heap, bool detectCallerMemory) : heap_(heap), detectCaller_(detectCallerMemory) {}
+  Scan(Heap& heap, bool detectCallerMemory, IsOwnBlock isOwn)
+      : heap_(heap), detectCaller_(detectCallerMemory), isOwn_(isOwn) {}
 
   Exposure from(std::uintptr_t root, std::size_t knownBytes) {
     if (root <= kAddressBits) {
@@ -50,17 +54,62 @@ class Scan {
       exposure_.reachesCallerMemory = true;
       return;
     }
-    if (knownBytes == 0)
-      knownBytes = mallocBlockAt(address, heap_.caller().writableAt(address - sizeof address));
-    exposeCaller(address, knownBytes != 0 ? knownBytes : kCallerWindowBytes);
-    if (knownBytes == 0 && isRoot) exposeObjectAround(address);
-    if (knownBytes != 0) {
-      // A stale word may lead to the runtime's own tables, which are large and name every chunk.
-      if (isRoot || knownBytes <= kCallerWindowBytes) pending_.emplace_back(address, knownBytes);
-    } else if (const std::size_t bytes = std::min(kArgumentBytes, writable);
-               isRoot && bytes != 0 && isMapped(address, bytes)) {
-      pending_.emplace_back(address, bytes);
+    if (knownBytes != 0) return exposeObject(address, knownBytes, isRoot);
+    const std::optional<Span> object = objectNear(address, writable);
+    if (!object) {
+      exposeCaller(address, kCallerWindowBytes);
+      if (isRoot && writable != 0) exposeObjectAround(address, writable);
+      return;
     }
+    const auto [first, end] = *object;
+    // An array that counts from 1 may follow.
+    if (isRoot && address + sizeof(double) >= end) reach(address + sizeof(double), 0, false);
+    if ((first != address && !seen_.insert(first).second) || isOwn_(first, end - first)) return;
+    exposeObject(first, end - first, isRoot && first == address);
+  }
+
+  // The variable that holds `address`, or a block that starts not far before it.
+  std::optional<Span> objectNear(std::uintptr_t address, std::size_t writable) {
+    if (writable == 0) return std::nullopt;
+    if (const std::optional<Span> variable = variableAround(address)) return variable;
+    const auto blockAt = [&](std::uintptr_t start) -> std::optional<Span> {
+      const std::size_t bytes =
+          mallocBlockAt(start, heap_.caller().writableAt(start - sizeof start));
+      if (bytes == 0) return std::nullopt;
+      return Span{start, start + bytes};
+    };
+    if (const std::optional<Span> block = blockAt(address)) return block;
+    const std::uintptr_t limit =
+        std::max(address - kCallerWindowBytes, heap_.caller().mappingAround(address).first);
+    const std::uintptr_t start = mallocBlockAround(address, limit, address + writable);
+    return start != 0 ? blockAt(start) : std::nullopt;
+  }
+
+  void exposeObject(std::uintptr_t first, std::size_t bytes, bool isArgument) {
+    exposeCaller(first, bytes);
+    search(first, bytes, isArgument);
+  }
+
+  // A library may be given a large table of numbers in every call of a loop.
+  void search(std::uintptr_t first, std::size_t bytes, bool isArgument) {
+    const bool isBrief =
+        !isArgument && bytes > kCallerWindowBytes && isWithoutPointers(first, bytes);
+    pending_.emplace_back(first, isBrief ? kCallerWindowBytes : bytes);
+  }
+
+  [[clang::no_sanitize("address")]] bool isWithoutPointers(std::uintptr_t first,
+                                                           std::size_t bytes) {
+    auto& known = heap_.caller().withoutPointers;
+    if (known.contains(first)) return true;
+    for (std::uintptr_t at = roundUp(first, sizeof at); at + sizeof at <= first + bytes;
+         at += sizeof at) {
+      const std::uintptr_t word = *reinterpret_cast<const std::uintptr_t*>(at);
+      if (word != 0 && word <= kAddressBits &&
+          (heap_.chunkAt(word) || heap_.caller().writableAt(word) != 0)) {
+        return false;
+      }
+    }
+    return known.insert(first).second;
   }
 
   // A pointer may stand one past its chunk's end. An argument may also be that of an array that
@@ -94,12 +143,16 @@ class Scan {
     if (isTouched(first, first + bytes)) addCaller(first, bytes);
   }
 
-  // A loop looks up only where it starts, which may be far before the address.
-  void exposeObjectAround(std::uintptr_t address) {
-    const CallerMemory::Span mapping = heap_.caller().mappingAround(address);
-    if (!isTouched(mapping.first, mapping.end)) return;
+  void exposeObjectAround(std::uintptr_t address, std::size_t writable) {
+    const Span mapping = heap_.caller().mappingAround(address);
     const auto [first, end] = heap_.caller().objectAround(address, mapping);
-    if (first == address || isTouched(first, end)) addCaller(first, end - first);
+    // A loop looks up only where it starts, which may be far before the address.
+    if (first == address ? isTouched(mapping.first, mapping.end) : isTouched(first, end)) {
+      addCaller(first, end - first);
+    }
+    if (first != address) search(first, end - first, false);
+    const std::size_t guessed = std::min(kArgumentBytes, writable);
+    if (isMapped(address, guessed)) pending_.emplace_back(address, guessed);
   }
 
   // Any number may look like a tagged or misaligned pointer, so only a chunk's start counts.
@@ -126,6 +179,7 @@ class Scan {
 
   Heap& heap_;
   bool detectCaller_;
+  IsOwnBlock isOwn_;
   absl::flat_hash_set<std::uintptr_t> seen_;
   std::vector<std::pair<std::uintptr_t, std::size_t>> pending_;
   Exposure exposure_;
@@ -134,8 +188,8 @@ class Scan {
 }  // namespace
 
 Exposure exposeReachable(Heap& heap, std::uintptr_t root, std::size_t knownBytes,
-                         bool detectCallerMemory) {
-  return Scan(heap, detectCallerMemory).from(root, knownBytes);
+                         bool detectCallerMemory, IsOwnBlock isOwn) {
+  return Scan(heap, detectCallerMemory, isOwn).from(root, knownBytes);
 }
 
 }  // namespace revenant::detail

@@ -47,6 +47,7 @@ class Heap {
   // The same, for a sweep over another's tape.
   void beginReverseOf(const Heap& other);
   void reset() noexcept;
+  [[nodiscard]] bool isTablePage(std::uintptr_t address) const { return chunks_.isPage(address); }
 
   // The usual birth and the usual death, of a small chunk with nothing else to do. Each makes no
   // call, and returns zero or false, having changed nothing, in any other case.

@@ -6,13 +6,17 @@
 #include <cstdint>
 #include <exception>
 #include <mutex>
+#include <optional>
 #include <shared_mutex>
 #include <span>
 #include <vector>
 
+#include "alloc/caller_variables.hpp"
 #include "alloc/poison.hpp"
 #include "revenant/detail/abi.hpp"
 #include "revenant/error.hpp"
+#include "task/allocator_hooks.hpp"
+#include "task/task.hpp"
 
 namespace revenant::detail {
 
@@ -77,6 +81,16 @@ void revenant_unregister_module(const Module* module) {
   std::erase(all.modules, module);
   all.exported.clear();
   for (const Module* other : all.modules) all.index(*other);
+}
+
+void revenant_add_variables(const RootExtent* variables, std::size_t count) noexcept {
+  std::optional<Unwatched> unwatched;
+  if (runningTask != nullptr) unwatched.emplace(*runningTask);
+  addVariables({variables, count});
+}
+
+void revenant_remove_variables(const RootExtent* variables, std::size_t count) noexcept {
+  removeVariables({variables, count});
 }
 
 const ExportedFunction* revenant_find_exported(const void* function) noexcept {

@@ -316,11 +316,17 @@ std::size_t Task::tapeBytes() const {
 
 std::uint64_t Task::expose(std::span<const RootExtent> roots, bool followPointers,
                            const Site& site) {
+  const auto isOwn = [&](std::uintptr_t first, std::size_t bytes) {
+    // An allocator rounds up by less than this.
+    const auto fits = [&](std::size_t size) { return bytes - size < 2 * kGranuleBytes; };
+    if (fits(sizeof(ChunkPage)) && heap.isTablePage(first)) return true;
+    return fits(sizeof(Task)) && addressOf(reinterpret_cast<const Task*>(first)->self_) == first;
+  };
   std::vector<Range> exposed;
   for (const auto [first, knownBytes] : roots) {
     if (followPointers) {
       const Exposure exposure =
-          exposeReachable(heap, addressOf(first), knownBytes, mode_ == Mode::Record);
+          exposeReachable(heap, addressOf(first), knownBytes, mode_ == Mode::Record, isOwn);
       if (exposure.reachesCallerMemory) refuse(site);
       exposed.insert(exposed.end(), exposure.ranges.begin(), exposure.ranges.end());
     } else if (knownBytes != 0) {

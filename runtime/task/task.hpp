@@ -239,6 +239,8 @@ class Task : public TaskState {
   void guardReplays();
   void sweep();
 
+  // Tells a task from a block of the user's that has its size.
+  const Task* self_ = this;
   Task* root_ = this;
   Task* parent_ = nullptr;
   std::optional<Guard> guard_;

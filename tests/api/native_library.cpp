@@ -17,6 +17,9 @@ double sum(const double* values, std::size_t count) {
 }
 double total(const std::vector<double>& values) { return sum(values.data(), values.size()); }
 double total(const View* view) { return sum(view->values, view->count); }
+double solve(const Problem* problem) {
+  return problem->rows != nullptr ? total(&problem->rows->back()) : *problem->values;
+}
 double valueOf(const PackedView& view) { return *view.value; }
 double untag(std::uintptr_t address) {
   return *std::bit_cast<const double*>(address << 16U >> 16U);
@@ -35,6 +38,7 @@ double unpack(const char* bytes) {
 double element(const double* base, int index) { return base[index]; }
 double callBack(double (*function)()) { return function(); }
 double readShared() { return shared; }
+void identify(char* name) { *name = 2; }
 void log(double /*x*/) {}
 double* allocate(std::size_t count) {
   return static_cast<double*>(std::calloc(count, sizeof(double)));

@@ -1,6 +1,7 @@
 // A library that is not compiled with Revenant.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -12,12 +13,20 @@ struct View {
   const double* values;
 };
 
+// Its pointers lie far from its start.
+struct Problem {
+  std::array<double, 1000> settings;
+  const double* values;
+  const std::vector<View>* rows;
+};
+
 struct [[gnu::packed]] PackedView {
   char tag;
   const double* value;
 };
 
 double total(const View* view);
+double solve(const Problem* problem);
 double valueOf(const PackedView& view);
 // The top 16 bits of the address are a tag.
 double untag(std::uintptr_t address);
@@ -31,6 +40,7 @@ double unpack(const char* bytes);
 double element(const double* base, int index);
 double callBack(double (*function)());
 double readShared();
+void identify(char* name);
 void log(double x);
 double* allocate(std::size_t count);
 void release(double* block);

@@ -99,6 +99,88 @@ TEST(Refusals, ActiveNumbersBehindTheCallersPointers) {
   }
 }
 
+TEST(Refusals, PointersFarIntoTheCallersObjects) {
+  static std::array<native::Problem, 2> variable;
+  std::array<native::Problem, 2> onStack{};
+  std::vector<native::Problem> onHeap(2);
+  Vector work(1);
+  const Vector constants{3};
+  std::vector<native::View> rows(1000, {1, constants.data()});
+  rows.back().values = work.data();
+  for (native::Problem* problem : {&variable[1], &onStack[1], &onHeap[1]}) {
+    const auto f = [&](double x) {
+      work[0] = x;
+      const double answer = native::solve(problem);
+      return work[0] * answer;
+    };
+    const int line = __LINE__ - 3;
+    problem->values = constants.data();
+    expectSlope(f, 3);
+    problem->values = work.data();
+    expectRefusal(f, line, "native::solve");
+    problem->values = nullptr;
+    problem->rows = &rows;
+    expectRefusal(f, line, "native::solve");
+  }
+}
+
+TEST(Refusals, TheCallersArrayThatCountsFromOne) {
+  Vector work(3);
+  const auto f = [&](double x) {
+    work[activeIndex] = x;
+    return native::element(work.data() - 1, static_cast<int>(activeIndex) + 1);
+  };
+  expectRefusal(f, __LINE__ - 2, "native::element");
+}
+
+TEST(Refusals, APointerToAMemberOfTheCallersObject) {
+  struct Solver {
+    Vector work = Vector(1);
+    std::vector<native::View> rows{{1, work.data()}};
+  };
+  const auto solver = std::make_unique<Solver>();
+  const native::Problem problem{{}, nullptr, &solver->rows};
+  const auto f = [&](double x) {
+    solver->work[0] = x;
+    return native::solve(&problem);
+  };
+  expectRefusal(f, __LINE__ - 2, "native::solve");
+}
+
+[[gnu::noinline]] void leaveOnTheStack(const double* address) {
+  std::array<const double* volatile, 512> words;
+  for (auto& word : words) word = address;
+}
+
+[[gnu::noinline]] double askForAName() {
+  std::array<char, 1024> name;
+  native::identify(name.data());
+  return name[0];
+}
+
+TEST(Refusals, NoneForWhatEarlierFramesLeftInABuffer) {
+  const auto f = [](double x) {
+    const Vector values(activeIndex + 1, x);
+    leaveOnTheStack(values.data());
+    return askForAName() * values[activeIndex];
+  };
+  expectSlope(f, 2);
+}
+
+TEST(Refusals, AChunkFarIntoTheCallersVariable) {
+  native::Problem problem{};
+  // As an optimiser is given its objective.
+  const std::function<void()> objective = [&] {
+    const auto f = [&](double x) {
+      const Vector values = mixed(x);
+      problem.values = values.data();
+      return native::solve(&problem);
+    };
+    expectRefusal(f, __LINE__ - 2, "native::solve");
+  };
+  std::thread(objective).join();
+}
+
 TEST(Refusals, ActiveNumbersFarIntoTheCallersArrays) {
   constexpr std::size_t kCount = 10000;
   static std::array<double, kCount> variable;
@@ -112,11 +194,9 @@ TEST(Refusals, ActiveNumbersFarIntoTheCallersArrays) {
       return native::sum(&work[3], work.size() - 3);
     };
     expectRefusal(f, __LINE__ - 2, "native::sum");
-  }
-  for (Vector* work : {&onHeap, &mapped}) {
     const auto looksBack = [&](double x) {
-      work->front() = x;
-      return native::element(&work->back(), 1 - static_cast<int>(work->size()));
+      work.front() = x;
+      return native::element(&work.back(), 1 - static_cast<int>(work.size()));
     };
     expectRefusal(looksBack, __LINE__ - 2, "native::element");
   }

@@ -22,7 +22,8 @@ class ExposureTest : public HeapFixture {
     return FieldsAre(born(addressOf(&node), sizeof node), sizeof node);
   }
   Exposure expose(const void* root, std::size_t knownBytes = 0, bool detectCallerMemory = false) {
-    return exposeReachable(heap, addressOf(root), knownBytes, detectCallerMemory);
+    return exposeReachable(heap, addressOf(root), knownBytes, detectCallerMemory,
+                           [](std::uintptr_t, std::size_t) { return false; });
   }
 };
 

@@ -41,11 +41,6 @@ void defineTwin(const TwinTable::Request& request, TwinTable& table, const PlanO
   removeMarks(*twin.function);
 }
 
-Constant* addConstant(Module& program, Constant* contents, const Twine& name) {
-  return new GlobalVariable(program, contents->getType(), true, GlobalValue::InternalLinkage,
-                            contents, name);
-}
-
 void answerEntries(Module& program, const Prepared& prepared, const Analysis& analysis,
                    TwinTable& table) {
   Constant* null = Constant::getNullValue(PointerType::getUnqual(program.getContext()));
@@ -55,7 +50,7 @@ void answerEntries(Module& program, const Prepared& prepared, const Analysis& an
     Constant* twins = ConstantStruct::getAnon(
         {&table.twinOf(root, isTangent ? TwinKind::Tangent : TwinKind::Forward),
          isTangent ? null : &table.reverseOf(root)});
-    replaceAndErase(*entry.request, addConstant(program, twins, "revenant.twins"));
+    replaceAndErase(*entry.request, addConstant(program, twins, kTwinsOfEntry));
   }
   // What is left is the header's test of whether the plugin ran.
   if (Function* request = program.getFunction("revenant_twins_of")) {
@@ -87,20 +82,33 @@ void registerModule(Module& program, Constant* exports, std::size_t exportCount,
                                  ConstantStruct::getAnon({sites, builder.getInt64(siteCount),
                                                           exports, builder.getInt64(exportCount)}),
                                  "revenant.module");
-  const auto calling = [&](StringRef name) {
+  runAtLoadAndUnload(program, "revenant.registration", [&](IRBuilderBase& at, bool isLoad) {
+    callSupport(at, isLoad ? "revenant_register_module" : "revenant_unregister_module", {module});
+  });
+}
+
+}  // namespace
+
+Constant* addConstant(Module& program, Constant* contents, const Twine& name) {
+  return new GlobalVariable(program, contents->getType(), true, GlobalValue::InternalLinkage,
+                            contents, name);
+}
+
+void runAtLoadAndUnload(Module& program, const Twine& name,
+                        function_ref<void(IRBuilderBase&, bool isLoad)> emitBody) {
+  const auto define = [&](bool isLoad) {
+    IRBuilder<> builder(program.getContext());
     Function* function = Function::Create(FunctionType::get(builder.getVoidTy(), false),
-                                          GlobalValue::InternalLinkage, name + ".now", program);
+                                          GlobalValue::InternalLinkage, name, program);
     builder.SetInsertPoint(BasicBlock::Create(program.getContext(), "", function));
-    callSupport(builder, name, {module});
+    emitBody(builder, isLoad);
     builder.CreateRetVoid();
     return function;
   };
   // Before any of the user's constructors, which may take gradients, and after their destructors.
-  appendToGlobalCtors(program, calling("revenant_register_module"), 1);
-  appendToGlobalDtors(program, calling("revenant_unregister_module"), 1);
+  appendToGlobalCtors(program, define(true), 1);
+  appendToGlobalDtors(program, define(false), 1);
 }
-
-}  // namespace
 
 void emit(Module& program, const Prepared& prepared, const Analysis& analysis, bool plainest,
           Diagnostics& diagnostics) {

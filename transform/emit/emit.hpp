@@ -11,4 +11,11 @@ namespace revenant::transform {
 void emit(Module& program, const Prepared& prepared, const Analysis& analysis, bool plainest,
           Diagnostics& diagnostics);
 
+// What the names of the constants that answer the program's requests for twins begin with.
+inline constexpr StringLiteral kTwinsOfEntry = "revenant.twins";
+
+Constant* addConstant(Module& program, Constant* contents, const Twine& name);
+void runAtLoadAndUnload(Module& program, const Twine& name,
+                        function_ref<void(IRBuilderBase&, bool isLoad)> emitBody);
+
 }  // namespace revenant::transform

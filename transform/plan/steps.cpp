@@ -244,6 +244,15 @@ class StepPlanner {
                      bytes, builder_.getInt1(followPointers), step.site}));
   }
 
+  // What earlier frames left in it would be taken for pointers.
+  void startWithZeros(AllocaInst& slot) {
+    if (!slot.isStaticAlloca() || !zeroed_.insert(&slot).second) return;
+    Instruction* first = &*slot.getParent()->getFirstNonPHIOrDbgOrAlloca();
+    IRBuilder<> entry(slot.comesBefore(first) ? first : placeAfter(slot));
+    entry.CreateMemSet(&slot, entry.getInt8(0), *slot.getAllocationSize(slot.getDataLayout()),
+                       slot.getAlign());
+  }
+
   void visitUnknown(CallBase& call, const Fact& fact) {
     UnknownStep step{site(unknownCall(call)), {}, {}, fact.planes};
     const DataLayout& layout = call.getDataLayout();
@@ -266,6 +275,7 @@ class StepPlanner {
                  getObjectSize(object, bytes, layout, nullptr)) {
         first = object;
       }
+      if (auto* slot = dyn_cast<AllocaInst>(object)) startWithZeros(*slot);
       expose(step, first, builder_.getInt64(bytes), true);
     }
     if (fact.planes != 0 && !call.isInlineAsm() && !isa<IntrinsicInst>(call) &&
@@ -283,6 +293,7 @@ class StepPlanner {
   AnchorPlanner anchors_;
   IRBuilder<> builder_;
   Instruction* at_ = nullptr;
+  DenseSet<const AllocaInst*> zeroed_;
 };
 
 }  // namespace

@@ -171,6 +171,9 @@ extern "C" {
 
 void revenant_register_module(const Module* module);
 void revenant_unregister_module(const Module* module);
+// The variables of a frame of plain code, or of a module.
+void revenant_add_variables(const RootExtent* variables, std::size_t count) noexcept;
+void revenant_remove_variables(const RootExtent* variables, std::size_t count) noexcept;
 const ExportedFunction* revenant_find_exported(const void* function) noexcept;
 bool revenant_is_standard_library(const void* function) noexcept;
 void revenant_refuse(TaskState* task, const Site* site) noexcept;
