@@ -3,6 +3,9 @@
 #include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
+#include <cstdio>
+#include <cstring>
+#include <fstream>
 
 #include "alloc/caller_variables.hpp"
 #include "system/malloc_blocks.hpp"
@@ -19,6 +22,26 @@ constexpr std::size_t kArgumentBytes = 64;
 constexpr std::uintptr_t kAddressBits = (std::uintptr_t{1} << 47) - 1;
 
 using Span = CallerMemory::Span;
+
+// These two tell streams, which are not searched: beyond its text, a stream's buffer has whatever
+// pointers an earlier block left there.
+[[clang::no_sanitize("address")]] bool isFile(std::uintptr_t first, std::size_t bytes) {
+  constexpr unsigned kMagic = 0xFBAD;  // glibc's _IO_MAGIC, in the top half of the flags.
+  const auto* file = reinterpret_cast<const FILE*>(first);
+  return first % alignof(FILE) == 0 && bytes >= offsetof(FILE, _IO_buf_end) &&
+         static_cast<unsigned>(file->_flags) >> 16U == kMagic &&
+         file->_IO_read_base == file->_IO_buf_base;
+}
+
+std::uintptr_t vtableOfFileBuffers() {
+  static const std::uintptr_t vtable = [] {
+    const std::filebuf any;
+    std::uintptr_t word = 0;
+    std::memcpy(&word, static_cast<const void*>(&any), sizeof word);
+    return word;
+  }();
+  return vtable;
+}
 
 class Scan {
  public:
@@ -92,24 +115,24 @@ class Scan {
 
   // A library may be given a large table of numbers in every call of a loop.
   void search(std::uintptr_t first, std::size_t bytes, bool isArgument) {
-    const bool isBrief =
-        !isArgument && bytes > kCallerWindowBytes && isWithoutPointers(first, bytes);
-    pending_.emplace_back(first, isBrief ? kCallerWindowBytes : bytes);
+    if (!isArgument && bytes > kCallerWindowBytes) {
+      const bool isNew = heap_.caller().withoutPointers.insert(first).second;
+      if (!holdsPointers(first, isNew ? bytes : kCallerWindowBytes)) return;
+      heap_.caller().withoutPointers.erase(first);
+    }
+    pending_.emplace_back(first, bytes);
   }
 
-  [[clang::no_sanitize("address")]] bool isWithoutPointers(std::uintptr_t first,
-                                                           std::size_t bytes) {
-    auto& known = heap_.caller().withoutPointers;
-    if (known.contains(first)) return true;
+  [[clang::no_sanitize("address")]] bool holdsPointers(std::uintptr_t first, std::size_t bytes) {
     for (std::uintptr_t at = roundUp(first, sizeof at); at + sizeof at <= first + bytes;
          at += sizeof at) {
       const std::uintptr_t word = *reinterpret_cast<const std::uintptr_t*>(at);
       if (word != 0 && word <= kAddressBits &&
           (heap_.chunkAt(word) || heap_.caller().writableAt(word) != 0)) {
-        return false;
+        return true;
       }
     }
-    return known.insert(first).second;
+    return false;
   }
 
   // A pointer may stand one past its chunk's end. An argument may also be that of an array that
@@ -165,8 +188,14 @@ class Scan {
   // Padding and unused capacity are read too, on purpose.
   [[clang::no_sanitize("address")]] void scanWords(std::uintptr_t first, std::size_t bytes) {
     using Misaligned [[gnu::aligned(1)]] = std::uintptr_t;
+    if (isFile(first, bytes)) return;
+    const std::uintptr_t fileBuffer = vtableOfFileBuffers();
     for (std::uintptr_t at = first; at + sizeof at <= first + bytes; ++at) {
       const std::uintptr_t word = *reinterpret_cast<const Misaligned*>(at);
+      if (word == fileBuffer) {
+        at += sizeof(std::filebuf) - 1;
+        continue;
+      }
       const bool isAligned = at % sizeof at == 0;
       const bool isTagged = word > kAddressBits;
       if (isAligned && !isTagged) {

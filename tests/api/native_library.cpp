@@ -3,7 +3,6 @@
 #include <bit>
 #include <cstdlib>
 #include <cstring>
-#include <fstream>
 #include <numeric>
 
 namespace native {
@@ -39,6 +38,7 @@ double element(const double* base, int index) { return base[index]; }
 double callBack(double (*function)()) { return function(); }
 double readShared() { return shared; }
 void identify(char* name) { *name = 2; }
+void report(const Logs* logs) { std::fflush(logs->file); }
 void log(double /*x*/) {}
 double* allocate(std::size_t count) {
   return static_cast<double*>(std::calloc(count, sizeof(double)));

@@ -4,6 +4,8 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstdio>
+#include <fstream>
 #include <vector>
 
 namespace native {
@@ -18,6 +20,11 @@ struct Problem {
   std::array<double, 1000> settings;
   const double* values;
   const std::vector<View>* rows;
+};
+
+struct Logs {
+  std::FILE* file;
+  std::ofstream stream;
 };
 
 struct [[gnu::packed]] PackedView {
@@ -41,6 +48,7 @@ double element(const double* base, int index);
 double callBack(double (*function)());
 double readShared();
 void identify(char* name);
+void report(const Logs* logs);
 void log(double x);
 double* allocate(std::size_t count);
 void release(double* block);

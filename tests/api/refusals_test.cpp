@@ -167,6 +167,23 @@ TEST(Refusals, NoneForWhatEarlierFramesLeftInABuffer) {
   expectSlope(f, 2);
 }
 
+TEST(Refusals, NoneForWhatEarlierBlocksLeftInAStreamsBuffer) {
+  Vector work(activeIndex + 1);
+  std::vector<const double*> stale(1000, work.data());
+  auto* const buffer = reinterpret_cast<char*>(stale.data());
+  native::Logs logs{std::tmpfile(), {}};
+  std::setvbuf(logs.file, buffer, _IOFBF, BUFSIZ / 2);
+  logs.stream.rdbuf()->pubsetbuf(buffer, BUFSIZ / 2);
+  logs.stream.open("/dev/null");
+  const auto f = [&](double x) {
+    work[activeIndex] = x;
+    native::report(&logs);
+    return 2 * work[activeIndex];
+  };
+  expectSlope(f, 2);
+  std::fclose(logs.file);
+}
+
 TEST(Refusals, AChunkFarIntoTheCallersVariable) {
   native::Problem problem{};
   // As an optimiser is given its objective.

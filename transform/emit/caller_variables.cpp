@@ -95,6 +95,8 @@ void reportFrame(Function& function) {
   Type* extent = StructType::get(builder.getPtrTy(), builder.getInt64Ty());
   Value* table = newSlot(function, ArrayType::get(extent, slots.size()));
   for (const auto [k, slot] : enumerate(slots)) {
+    // What earlier frames left in it would be taken for pointers.
+    builder.CreateMemSet(slot.first, builder.getInt8(0), slot.bytes, MaybeAlign());
     builder.CreateStore(slot.first, builder.CreateConstGEP2_32(extent, table, k, 0));
     builder.CreateStore(builder.getInt64(slot.bytes),
                         builder.CreateConstGEP2_32(extent, table, k, 1));
