@@ -85,6 +85,9 @@ class Scan {
       return;
     }
     const auto [first, end] = *object;
+    // The search of a large object may stop short of the element that is given.
+    if (isRoot && first < address && address < end)
+      pending_.emplace_back(address, std::min(kArgumentBytes, end - address));
     // An array that counts from 1 may follow.
     if (isRoot && address + sizeof(double) >= end) reach(address + sizeof(double), 0, false);
     if ((first != address && !seen_.insert(first).second) || isOwn_(first, end - first)) return;

@@ -124,6 +124,21 @@ TEST(Refusals, PointersFarIntoTheCallersObjects) {
   }
 }
 
+TEST(Refusals, APointerStoredInAnElementOfATableThatHadNone) {
+  std::array<native::View, 1000> onStack{};
+  std::vector<native::View> onHeap(1000);
+  for (native::View* view : {&onStack.back(), &onHeap.back()}) {
+    const auto f = [&](double x) {
+      *view = {};
+      const double none = native::total(view);
+      const Vector values = mixed(x);
+      *view = {values.size(), values.data()};
+      return none + native::total(view);
+    };
+    expectRefusal(f, __LINE__ - 2, "native::total");
+  }
+}
+
 TEST(Refusals, TheCallersArrayThatCountsFromOne) {
   Vector work(3);
   const auto f = [&](double x) {
