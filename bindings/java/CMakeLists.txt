@@ -24,10 +24,12 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.java)
 find_jars(asm asm asm-analysis asm-commons asm-tree)
 add_java_classes(revenant_java SOURCES ${sources} CLASSPATH ${asm})
 
-add_library(revenant_jni MODULE native/jni_watch.cpp native/recording.cpp native/references.cpp)
+add_library(revenant_jni MODULE native/jni_calls.cpp native/jni_watch.cpp native/loaded_classes.cpp
+                                native/recording.cpp native/references.cpp native/stacks.cpp)
 target_include_directories(revenant_jni PRIVATE "${PROJECT_SOURCE_DIR}/include"
                                                 "${PROJECT_SOURCE_DIR}/runtime")
-target_link_libraries(revenant_jni PRIVATE revenant revenant_jni_headers absl::btree)
+target_link_libraries(revenant_jni PRIVATE revenant revenant_jni_headers absl::btree
+                                           ${CMAKE_DL_LIBS})
 # Unlike a RUNPATH, an RPATH also serves the libraries that the runtime needs in turn.
 target_link_options(revenant_jni PRIVATE LINKER:--as-needed,--disable-new-dtags,-z,defs)
 set_target_properties(revenant_jni PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")

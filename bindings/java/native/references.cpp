@@ -56,8 +56,7 @@ JNIEXPORT jobjectArray Java_revenant_detail_References_preparedClasses(JNIEnv* e
     ToolMemory<jclass> loaded(env);
     jint count = 0;
     require(tools(env).GetLoadedClasses(&count, &loaded.data));
-    env->EnsureLocalCapacity(count + 2);
-    env->ExceptionClear();  // The references exist already: that only tells -Xcheck:jni so.
+    admitReferences(env, count);
     jobjectArray result = env->NewObjectArray(count, classOfClasses, nullptr);
     for (jint k = 0; result != nullptr && k < count; ++k) {
       jint status = 0;

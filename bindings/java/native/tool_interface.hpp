@@ -1,4 +1,4 @@
-// The JVM's tool interface. What we use of it needs no capability, and so no native agent.
+// The JVM's tool interface. What we use of it needs no native agent.
 #pragma once
 
 #include <jvmti.h>
@@ -23,6 +23,12 @@ inline jvmtiEnv& tools(JNIEnv* env) {
     return static_cast<jvmtiEnv*>(made);
   }();
   return *shared;
+}
+
+// For the local references that one of its functions has made. This only tells -Xcheck:jni of them.
+inline void admitReferences(JNIEnv* env, jint count) {
+  env->EnsureLocalCapacity(count + 2);
+  env->ExceptionClear();
 }
 
 // Owns what one of its functions allocates.

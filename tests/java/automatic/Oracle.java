@@ -61,6 +61,12 @@ final class Oracle {
     check(x -> orElse(Double.NaN, body, x));
   }
 
+  /** For a function that can run only once. */
+  static void assertSlopeOnce(double expected, Body body) {
+    Revenant.Gradient result = Revenant.gradient(x -> orElse(Double.NaN, body, x), POINT);
+    assertEquals(expected, result.gradient()[0], 1e-6);
+  }
+
   private static double orElse(double otherwise, Body body, double[] x) {
     try {
       return body.apply(x);

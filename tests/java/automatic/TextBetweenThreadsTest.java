@@ -17,6 +17,7 @@ import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.text.DecimalFormat;
 import java.text.MessageFormat;
 import java.text.NumberFormat;
 import java.util.Arrays;
@@ -263,6 +264,14 @@ class TextBetweenThreadsTest {
     assertRefused(CAUSE, x -> worker.ask("" + x[1]));
     Worker joining = parser();
     assertRefused(CAUSE, x -> joining.ask("-" + x[0]));
+  }
+
+  @Test
+  void anExponentThatIsReadApartOrAPercentage() {
+    var worker = new Worker(self -> Double.parseDouble(self.text().split("E")[0]) * 1e-9);
+    assertRefused(CAUSE, x -> worker.ask("" + 1e-8 * x[0] / 3));
+    var percent = new Worker(self -> Double.parseDouble(self.text().replace("%", "")) / 100);
+    assertRefused(CAUSE, x -> percent.ask(new DecimalFormat("0.0000%").format(x[0] / 3)));
   }
 
   @Test

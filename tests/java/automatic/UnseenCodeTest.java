@@ -13,6 +13,7 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.ref.Cleaner;
 import java.lang.ref.WeakReference;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
@@ -60,6 +61,68 @@ class UnseenCodeTest {
   private static native void keep(Object object);
 
   private static native double useKept(int access);
+
+  enum Call {
+    COPY,
+    CLONE,
+    PRINT,
+    PRINT_LIST,
+    WRAP,
+    CONSTRUCT,
+    READ_TEXT,
+    READ_TEXT_CRITICALLY,
+    PARSE_TEXT,
+    APPLY
+  }
+
+  /** Its only number is in the first element of what is kept. */
+  private static native double callWithKept(int call);
+
+  private static native int countKept();
+
+  private static native void runKept();
+
+  private static double store(Call call, double number, double[] array, Object[] kept) {
+    array[0] = number;
+    kept[0] =
+        switch (call) {
+          case PRINT_LIST, CONSTRUCT -> List.of(number);
+          case READ_TEXT, READ_TEXT_CRITICALLY, PARSE_TEXT -> "" + number;
+          case APPLY -> number;
+          default -> array;
+        };
+    return number;
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aNativeLibraryThatHasJavaReadItsNumbers(Call call) {
+    var array = new double[1];
+    Object[] kept = {null, Untransformed.copyOf(Library.DOUBLES, Function.class)};
+    keep(kept);
+    int how = call.ordinal();
+    assertRefused("callWithKept", x -> store(call, x[0], array, kept) * callWithKept(how));
+    check(x -> x[0] * store(call, 3, array, kept) * callWithKept(how));
+  }
+
+  @Test
+  void aNativeLibraryThatCallsTwinsOrOnlyCounts() {
+    var state = new State();
+    keep((Runnable) () -> state.value *= state.value);
+    check(
+        x -> {
+          state.value = x[0];
+          runKept();
+          return state.value;
+        });
+    var list = new ArrayList<Double>(List.of(0.0, 1.0));
+    keep(list);
+    check(
+        x -> {
+          list.set(0, x[0]);
+          return countKept() * list.get(0);
+        });
+  }
 
   private static double peek() {
     return useKept(Access.REGION.ordinal());

@@ -1,12 +1,26 @@
 // The native methods of automatic.UnseenCodeTest: a library that finds its numbers itself.
 #include <jni.h>
 
+#include <cstdlib>
+
 namespace {
 
 jobject kept;
 
 // As in the test.
 enum class Access { kRegion, kElements, kCritical, kWrite, kField, kStatic, kBox };
+enum class Call {
+  kCopy,
+  kClone,
+  kPrint,
+  kPrintList,
+  kWrap,
+  kConstruct,
+  kReadText,
+  kReadTextCritically,
+  kParseText,
+  kApply
+};
 
 double readCritically(JNIEnv* env, jarray array) {
   jarray other = env->NewByteArray(1);
@@ -16,6 +30,50 @@ double readCritically(JNIEnv* env, jarray array) {
   env->ReleasePrimitiveArrayCritical(array, numbers, JNI_ABORT);
   env->ReleasePrimitiveArrayCritical(other, bytes, JNI_ABORT);
   return first;
+}
+
+jmethodID methodOf(JNIEnv* env, const char* type, const char* name, const char* descriptor) {
+  return env->GetMethodID(env->FindClass(type), name, descriptor);
+}
+
+// -Xcheck:jni wants each call followed by a look for an exception.
+jobject checked(JNIEnv* env, jobject result) {
+  return env->ExceptionCheck() == JNI_FALSE ? result : nullptr;
+}
+
+jobject callStatic(JNIEnv* env, const char* owner, const char* name, const char* descriptor,
+                   jobject argument) {
+  jclass type = env->FindClass(owner);
+  const jvalue boxed{.l = argument};
+  return checked(env, env->CallStaticObjectMethodA(
+                          type, env->GetStaticMethodID(type, name, descriptor), &boxed));
+}
+
+double firstOf(JNIEnv* env, jobject array) {
+  double number = 0;
+  env->GetDoubleArrayRegion(static_cast<jdoubleArray>(array), 0, 1, &number);
+  return number;
+}
+
+double parse(JNIEnv* env, jobject text) {
+  const char* letters = env->GetStringUTFChars(static_cast<jstring>(text), nullptr);
+  const double number = std::strtod(*letters == '[' ? letters + 1 : letters, nullptr);
+  env->ReleaseStringUTFChars(static_cast<jstring>(text), letters);
+  return number;
+}
+
+double printAndParse(JNIEnv* env, jobject object) {
+  jmethodID print = methodOf(env, "java/lang/Object", "toString", "()Ljava/lang/String;");
+  return parse(env, checked(env, env->CallObjectMethod(object, print)));
+}
+
+double copyFirst(JNIEnv* env, jobject array) {
+  jclass system = env->FindClass("java/lang/System");
+  jobject copy = env->NewDoubleArray(1);
+  const char* descriptor = "(Ljava/lang/Object;ILjava/lang/Object;II)V";
+  env->CallStaticVoidMethod(system, env->GetStaticMethodID(system, "arraycopy", descriptor), array,
+                            0, copy, 0, 1);
+  return firstOf(env, checked(env, copy));
 }
 
 }  // namespace
@@ -57,6 +115,63 @@ JNIEXPORT jdouble Java_automatic_UnseenCodeTest_useKept(JNIEnv* env, jclass /*ty
     }
   }
   return number;
+}
+
+JNIEXPORT jdouble Java_automatic_UnseenCodeTest_callWithKept(JNIEnv* env, jclass /*type*/,
+                                                             jint call) {
+  jobject first = env->GetObjectArrayElement(static_cast<jobjectArray>(kept), 0);
+  switch (static_cast<Call>(call)) {
+    case Call::kCopy:
+      return copyFirst(env, first);
+    case Call::kClone: {
+      jmethodID clone = methodOf(env, "java/lang/Object", "clone", "()Ljava/lang/Object;");
+      jclass type = env->FindClass("java/lang/Object");
+      return firstOf(env, checked(env, env->CallNonvirtualObjectMethod(first, type, clone)));
+    }
+    case Call::kPrint:
+      return parse(
+          env, callStatic(env, "java/util/Arrays", "toString", "([D)Ljava/lang/String;", first));
+    case Call::kPrintList:
+      return printAndParse(env, first);
+    case Call::kWrap: {
+      const char* type = "java/nio/DoubleBuffer";
+      jobject buffer = callStatic(env, type, "wrap", "([D)Ljava/nio/DoubleBuffer;", first);
+      return env->CallDoubleMethod(buffer, methodOf(env, type, "get", "(I)D"), 0);
+    }
+    case Call::kConstruct: {
+      const char* type = "java/lang/AssertionError";
+      jmethodID make = methodOf(env, type, "<init>", "(Ljava/lang/Object;)V");
+      jobject error = checked(env, env->NewObject(env->FindClass(type), make, first));
+      jmethodID message = methodOf(env, type, "getMessage", "()Ljava/lang/String;");
+      return parse(env, checked(env, env->CallObjectMethod(error, message)));
+    }
+    case Call::kReadText:
+      return parse(env, first);
+    case Call::kReadTextCritically: {
+      const jchar* letters = env->GetStringCritical(static_cast<jstring>(first), nullptr);
+      const double digit = *letters - '0';
+      env->ReleaseStringCritical(static_cast<jstring>(first), letters);
+      return digit;
+    }
+    case Call::kParseText:
+      return printAndParse(env, callStatic(env, "java/lang/Double", "valueOf",
+                                           "(Ljava/lang/String;)Ljava/lang/Double;", first));
+    case Call::kApply: {
+      jobject function = env->GetObjectArrayElement(static_cast<jobjectArray>(kept), 1);
+      jmethodID apply = methodOf(env, "java/util/function/Function", "apply",
+                                 "(Ljava/lang/Object;)Ljava/lang/Object;");
+      return printAndParse(env, checked(env, env->CallObjectMethod(function, apply, first)));
+    }
+  }
+  return 0;
+}
+
+JNIEXPORT jint Java_automatic_UnseenCodeTest_countKept(JNIEnv* env, jclass /*type*/) {
+  return env->CallIntMethod(kept, methodOf(env, "java/util/List", "size", "()I"));
+}
+
+JNIEXPORT void Java_automatic_UnseenCodeTest_runKept(JNIEnv* env, jclass /*type*/) {
+  env->CallVoidMethod(kept, methodOf(env, "java/lang/Runnable", "run", "()V"));
 }
 
 }  // extern "C"

@@ -5,6 +5,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.objectweb.asm.Type;
 import revenant.DerivativeRule;
+import revenant.transform.analyse.Effects;
 
 /**
  * A method, as a call names it. Twins hold these as constants.
@@ -13,6 +14,7 @@ import revenant.DerivativeRule;
  * @param slots where each parameter is in the method's frame
  * @param isNumber for each parameter
  * @param isScalar whether it is static with primitive parameters, so that a rule sees all it reads
+ * @param mayGiveNumbers whether its result or an array argument can carry numbers to its caller
  * @param lastTransparent holds the latest class of receiver that was found to be transformed
  */
 public record Callee(
@@ -23,6 +25,7 @@ public record Callee(
     boolean[] isNumber,
     boolean isScalar,
     boolean returnsNumber,
+    boolean mayGiveNumbers,
     Declaration declaration,
     Class<?>[] lastTransparent) {
   private static final Map<String, Integer> SIGNATURES = new ConcurrentHashMap<>();
@@ -48,8 +51,16 @@ public record Callee(
         isNumber,
         isScalar,
         descriptor.endsWith(")D") || descriptor.endsWith(")F"),
+        mayGiveNumbers(descriptor),
         Declaration.of(owner, name),
         new Class<?>[1]);
+  }
+
+  static boolean mayGiveNumbers(String descriptor) {
+    Type result = Type.getReturnType(descriptor);
+    return Effects.isNumber(result)
+        || Effects.passesArrays(descriptor)
+        || (result.getSort() >= Type.ARRAY && !result.equals(Type.getType(String.class)));
   }
 
   String name() {

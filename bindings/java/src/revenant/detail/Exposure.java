@@ -1,17 +1,11 @@
 package revenant.detail;
 
-import java.lang.ref.PhantomReference;
-import java.lang.ref.Reference;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
-import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Collection;
-import java.util.Collections;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import revenant.transform.Coverage;
@@ -19,21 +13,7 @@ import revenant.transform.Opacity;
 
 /** One search for active values in the memory that code without twins can reach. */
 final class Exposure {
-  /** Their fields are the JVM's own bookkeeping, which leads everywhere. */
-  private static final Set<String> DEAD_ENDS =
-      Set.of(
-          "java.lang.Class",
-          "java.lang.ClassLoader",
-          "java.lang.Module",
-          "java.lang.String",
-          "java.lang.Thread",
-          "java.lang.ThreadGroup",
-          "java.lang.invoke.LambdaForm",
-          "java.lang.invoke.MethodType",
-          "java.lang.ref.Reference");
-
-  private final Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>());
-  private final ArrayDeque<Object> pending = new ArrayDeque<>();
+  private final ObjectGraph graph = new ObjectGraph(true);
   private final Task task;
 
   /**
@@ -42,7 +22,7 @@ final class Exposure {
    */
   private final BiPredicate<Task, Object> found;
 
-  private boolean hasFollowedStatics;
+  private boolean hasMetUntransformed;
 
   private Exposure(Task task, BiPredicate<Task, Object> found) {
     this.task = task;
@@ -59,8 +39,15 @@ final class Exposure {
 
   /** Through any fields and arrays and, if that leads to untransformed code, from every static. */
   static boolean reachesActive(Object root, Task task) {
-    return new Exposure(task, (owner, holder) -> Memory.isOwnElseNotice(owner, task))
-        .search(root, true);
+    return searchFrom(root, task, owner -> Memory.isOwnElseNotice(owner, task));
+  }
+
+  /** The same search. It gives the task of each active value to a test that can end it. */
+  static boolean searchFrom(Object root, Task task, Predicate<Task> found) {
+    var exposure = new Exposure(task, (owner, holder) -> found.test(owner));
+    if (exposure.search(root, true)) return true;
+    if (exposure.hasMetUntransformed) UnseenThreads.noteUntransformedCall(task);
+    return false;
   }
 
   /** Tells each run which of its numbers are among those that the JDK would print. */
@@ -72,6 +59,7 @@ final class Exposure {
           return task.printed.matchesAll();
         };
     new Exposure(task, note).search(root, readsFields);
+    if (task.hasRun() && task.printed.any()) task.unseenThreads.refresh();
   }
 
   /** Whether a static number is active, in a run that this thread may be working for. */
@@ -100,7 +88,7 @@ final class Exposure {
     return layouts.stream().anyMatch(layout -> tell(layout.activeIn(holder), found));
   }
 
-  private static boolean searchStatics(Predicate<Layout> chosen, Predicate<Task> found) {
+  static boolean searchStatics(Predicate<Layout> chosen, Predicate<Task> found) {
     return Task.RUNNING.stream()
         .flatMap(run -> run.statics.stream())
         .anyMatch(layout -> chosen.test(layout) && tell(layout.activeIn(null), found));
@@ -112,16 +100,14 @@ final class Exposure {
 
   /** Unless it reads fields, it leaves out the user's objects, which print themselves in twins. */
   private boolean search(Object root, boolean readsFields) {
-    follow(root);
-    while (!pending.isEmpty()) {
-      Object object = pending.remove();
-      Class<?> type = object instanceof Class<?> named ? named : object.getClass();
-      if (readsFields && Opacity.isUntransformed(type) && followStatics()) return true;
-      if (object instanceof Class || !(readsFields || isContainer(object))) continue;
-      if (searchWithin(object, owner -> found.test(owner, object))) return true;
-      followFields(object);
-    }
-    return false;
+    Predicate<Object> enters =
+        object -> !(object instanceof Class) && (readsFields || isContainer(object));
+    Predicate<Object> ends =
+        object ->
+            (readsFields && searchStaticsIfUntransformed(object))
+                || (enters.test(object) && searchWithin(object, run -> found.test(run, object)));
+    graph.follow(root);
+    return graph.find(ends, enters) != null;
   }
 
   private static boolean isContainer(Object object) {
@@ -132,41 +118,13 @@ final class Exposure {
         || object instanceof Map.Entry;
   }
 
-  private void follow(Object object) {
-    if (object == null || object instanceof PhantomReference || isOurs(object.getClass())) return;
-    if (seen.add(object)) pending.add(object);
-  }
-
-  private void followFields(Object object) {
-    if (object instanceof Object[] elements) {
-      for (Object element : elements) follow(element);
-    } else if (object instanceof Reference<?> reference) {
-      follow(reference.get());
-    } else if (object instanceof ThreadLocal) {
-      References.forEach(Thread.class, Thread.currentThread(), this::followIfThreadLocals);
-    }
-    for (Class<?> type = object.getClass(); !type.isArray() && type != Object.class; ) {
-      if (!DEAD_ENDS.contains(type.getName())) References.forEach(type, object, this::follow);
-      type = type.getSuperclass();
-    }
-  }
-
-  private void followIfThreadLocals(Object object) {
-    if (object.getClass().getNestHost() == ThreadLocal.class) follow(object);
-  }
-
   /** Says whether the search is over. */
-  private boolean followStatics() {
-    if (hasFollowedStatics || Task.RUNNING.stream().noneMatch(task::mayWorkFor)) return false;
-    hasFollowedStatics = true;
-    References.classes()
-        .filter(type -> !Coverage.isJdk(type) && !isOurs(type))
-        .forEach(type -> References.forEach(type, null, this::follow));
+  private boolean searchStaticsIfUntransformed(Object object) {
+    Class<?> type = object instanceof Class<?> named ? named : object.getClass();
+    if (hasMetUntransformed || !Opacity.isUntransformed(type)) return false;
+    hasMetUntransformed = true;
+    if (Task.RUNNING.stream().noneMatch(task::mayWorkFor)) return false;
+    graph.followStatics();
     return searchStatics(layout -> true, owner -> found.test(owner, null));
-  }
-
-  /** The runtime leads to all that is active. Watches only wraps the user's arrays. */
-  private static boolean isOurs(Class<?> type) {
-    return type.getName().startsWith("revenant.") && type.getNestHost() != Watches.class;
   }
 }

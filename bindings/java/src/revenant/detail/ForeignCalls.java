@@ -9,12 +9,29 @@ import revenant.transform.Opacity;
 
 /** Calls that no twin takes: to the JDK, to native code, or to a method with a declaration. */
 public final class ForeignCalls {
+  // A call's sight: what becomes of the objects that it is given.
+  /** They go to twins, or to code of the JDK's that reads none of their numbers. */
+  static final int SEEN = 0;
+  /** They go where a thread without twins can take them. */
+  static final int SHARED = 1;
+  /** Whatever they lead to can be read or written. */
+  public static final int UNSEEN = 2;
+
   private ForeignCalls() {}
 
-  /** Before a call that can read or write whatever its argument leads to. */
-  public static void expose(Object argument, boolean isOpaque, Callee callee, Task task) {
-    if (!isOpaque || callee.isPassive()) return;
+  /** Before a call, for each object that it is given. */
+  public static void expose(Object argument, int sight, Callee callee, Task task) {
+    if (sight == SEEN || callee.isPassive()) return;
+    if (sight == SHARED) {
+      task.unseenThreads.handOver(argument);
+    } else {
+      exposeToCallee(argument, callee, task);
+    }
+  }
+
+  private static void exposeToCallee(Object argument, Callee callee, Task task) {
     if (Exposure.reachesActive(argument, task)) Refusals.activeMemory(callee, task);
+    EscapedText.checkArgument(argument, callee, task);
     boolean mayReadStatics =
         argument instanceof MethodHandle
             || (argument instanceof VarHandle handle && isOfStaticNumber(handle));
@@ -30,60 +47,38 @@ public final class ForeignCalls {
 
   /** Before a call that has no twin. If it is native, {@link JniWatch} sees what it finds. */
   public static void exposeOwner(Class<?> owner, Callee callee, Task task) {
-    if (!callee.isDeclared() && Exposure.reachesActive(owner, task)) {
-      Refusals.activeStatics(callee, task);
-    }
+    if (callee.isDeclared()) return;
+    if (Exposure.reachesActive(owner, task)) Refusals.activeStatics(callee, task);
+    EscapedText.checkCall(owner, callee, task);
   }
 
-  /** Before a virtual call: whether it goes to native code, or to a class that has no twins. */
-  public static boolean dispatch(Object receiver, Callee callee, Task task) {
-    if (receiver == null || receiver.getClass() == callee.lastTransparent()[0]) return false;
+  /** Before a virtual call. Gives its sight, which depends on the receiver's class. */
+  public static int dispatch(Object receiver, Callee callee, Task task) {
+    if (receiver == null || receiver.getClass() == callee.lastTransparent()[0]) return SEEN;
+    return dispatchAnew(receiver, callee, task);
+  }
+
+  private static int dispatchAnew(Object receiver, Callee callee, Task task) {
+    Receiver kind = Receiver.of(receiver);
+    if (kind.writes()) TextCalls.write(receiver, task);
     Class<?> opaque = Opacity.opaqueOwner(receiver.getClass(), callee.method()::equals);
+    if (opaque == null && kind.wraps()) opaque = Wrappers.untransformedFunctionIn(receiver);
     if (opaque == null) {
-      callee.lastTransparent()[0] = receiver.getClass();
-      return false;
+      if (kind.isPlain()) callee.lastTransparent()[0] = receiver.getClass();
+      return kind.synchronises() ? Synchronisation.call(receiver, callee, task) : SEEN;
     }
-    if (Declaration.of(opaque.getName(), callee.method()).isPassive()) return false;
-    expose(receiver, true, callee, task);
-    return true;
+    if (Declaration.of(opaque.getName(), callee.method()).isPassive()) return SEEN;
+    expose(receiver, UNSEEN, callee, task);
+    if (!callee.isPassive()) EscapedText.checkCall(opaque, callee, task);
+    return UNSEEN;
   }
 
   /** Before a function is given to the JDK, which may call it with anything. */
   public static void handOver(Object function, Callee callee, Task task) {
     if (function == null || !task.hasRun() || callee.isPassive()) return;
     Class<?> opaque = Opacity.opaqueOwner(function.getClass(), Opacity.FUNCTIONAL);
+    if (opaque == null) opaque = Wrappers.untransformedFunctionIn(function);
     if (opaque != null) Refusals.opaqueFunction(opaque, callee, task);
-  }
-
-  /** Before the JDK turns the number in a cell of the frames into text. */
-  public static void printNumber(double number, int cell, Task task) {
-    if (task.frames.activity[cell] != 0) task.printed.add(number);
-  }
-
-  /** The same for an object. */
-  public static void print(Object argument, Task task) {
-    Exposure.notePrinting(argument, false, task);
-  }
-
-  /** The same for a record, whose fields the JDK reads. */
-  public static void printFields(Object argument, Task task) {
-    Exposure.notePrinting(argument, true, task);
-  }
-
-  /** Before the JDK turns text into a number. */
-  public static void parse(Task task) {
-    for (Task run : Task.RUNNING) {
-      if (run.printed.any() && task.mayWorkFor(run)) Refusals.text(run, task);
-    }
-  }
-
-  /** After it has. The parser may have begun to wait for its text before any run began. */
-  static void parsed(Object result, Object source, Task task) {
-    parse(task);
-    if (task.hasRun()) task.printed.noteParsed(source);
-    for (Task run : Task.RUNNING) {
-      if (run.printed.any() && run.printed.mayHaveGiven(result, source)) Refusals.text(run, task);
-    }
   }
 
   /** Before a call that gives another thread work, or waits for one. */

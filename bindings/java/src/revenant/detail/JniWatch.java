@@ -1,7 +1,17 @@
 package revenant.detail;
 
-/** Hears of each number that native code reads or writes while a run is going, on any thread. */
+import java.util.regex.Pattern;
+import revenant.transform.Coverage;
+import revenant.transform.Opacity;
+
+/** Hears of what native code reads, writes and calls while a run is going, on any thread. */
 final class JniWatch {
+  /** The JDK's methods that only lead from one object to another, or tell them apart. */
+  private static final Pattern READS_NO_NUMBER =
+      Pattern.compile(
+          "java\\.util\\..*\\.(get|getKey|getValue|size|isEmpty|containsKey|iterator|hasNext|next"
+              + "|entrySet|keySet|values|toArray)|java\\..*\\.(getClass|hashCode|equals)");
+
   private JniWatch() {}
 
   /** Call with Task's lock. */
@@ -11,11 +21,34 @@ final class JniWatch {
   private static void used(Object holder) {
     Task task = Task.current();
     if (task == null) return;
-    Exposure.searchWithin(
-        holder,
-        owner -> {
-          Refusals.nativeAccess(owner);
-          return false;
-        });
+    Exposure.searchWithin(holder, JniWatch::refuse);
+  }
+
+  /** Called from native code, with a string or an array of bytes or characters. */
+  private static void readText(Object text) {
+    if (Task.current() == null) return;
+    for (Task run : Task.RUNNING) {
+      if (EscapedText.escapesThrough(text, run)) Refusals.nativeText(run);
+    }
+  }
+
+  /** Called from native code. The operands are the method's class, receiver and objects. */
+  private static void called(Object[] operands, String method) {
+    Task task = Task.current();
+    var owner = (Class<?>) operands[0];
+    if (task == null) return;
+    boolean isOutOfSight =
+        Coverage.isJdk(owner)
+            ? !READS_NO_NUMBER.matcher(owner.getName() + "." + method).matches()
+            : Opacity.hasNoTwins(owner) && !Declaration.of(owner.getName(), method).isPassive();
+    if (!isOutOfSight) return;
+    Exposure.searchFrom(operands, task, JniWatch::refuse);
+    readText(operands);
+  }
+
+  /** Says that the search goes on, for the sake of other runs. */
+  private static boolean refuse(Task owner) {
+    Refusals.nativeAccess(owner);
+    return false;
   }
 }

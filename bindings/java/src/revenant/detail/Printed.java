@@ -5,7 +5,9 @@ import java.lang.reflect.Array;
 import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.TreeSet;
+import revenant.RevenantException;
 import revenant.transform.Coverage;
 
 /**
@@ -15,6 +17,7 @@ import revenant.transform.Coverage;
 final class Printed {
   private static final int MOST_NUMBERS = 100_000;
   private static final int MOST_OLDER_TEXTS = 64;
+  private static final double SIX_DIGITS = 5.1e-6;
 
   /** Without signs, which a parser may read apart, or take from a dash before the number. */
   private final TreeSet<Double> sizes = new TreeSet<>();
@@ -24,6 +27,12 @@ final class Printed {
   private int nextText;
   private volatile boolean any;
   private volatile boolean matchesAll;
+  /** Whether code without twins may have some of the text. */
+  private volatile boolean hasEscaped;
+  /** Whether the run has since synchronised, and so may have taken another thread's result. */
+  private boolean hasListened;
+  /** For a number that another thread has read, and that only may have come from the text. */
+  private volatile RevenantException doubt;
 
   boolean any() {
     return any;
@@ -34,10 +43,35 @@ final class Printed {
     return matchesAll;
   }
 
+  boolean hasEscaped() {
+    return hasEscaped;
+  }
+
+  void noteEscape() {
+    hasEscaped = true;
+  }
+
+  void noteListening() {
+    hasListened = any;
+  }
+
+  boolean hasDoubt() {
+    return doubt != null;
+  }
+
+  void noteDoubt(RevenantException refusal) {
+    if (refusal != null) doubt = refusal;
+  }
+
+  Optional<RevenantException> countingDoubt() {
+    return Optional.ofNullable(hasListened ? doubt : null);
+  }
+
   synchronized void clear() {
     sizes.clear();
     Arrays.fill(olderTexts, null);
-    any = matchesAll = false;
+    any = matchesAll = hasEscaped = hasListened = false;
+    doubt = null;
   }
 
   synchronized void add(double number) {
@@ -72,27 +106,45 @@ final class Printed {
     nextText = (nextText + 1) % MOST_OLDER_TEXTS;
   }
 
-  /** Whether what a parser made from the source may be one of the numbers. */
-  boolean mayHaveGiven(Object parsed, Object source) {
+  /**
+   * Whether what a parser made from the source may be one of the numbers or, at any scale, one of
+   * them times a power of ten.
+   */
+  boolean mayHaveGiven(Object parsed, Object source, boolean atAnyScale) {
     if (parsed instanceof Object[] parts) {
-      return Arrays.stream(parts).anyMatch(part -> mayHaveGiven(part, source));
+      return Arrays.stream(parts).anyMatch(part -> mayHaveGiven(part, source, atAnyScale));
     }
     if (parsed instanceof StreamTokenizer tokens) {
-      return tokens.ttype == StreamTokenizer.TT_NUMBER && matches(tokens.nval, source);
+      return tokens.ttype == StreamTokenizer.TT_NUMBER && matches(tokens.nval, source, atAnyScale);
     }
     // A number of the user's own class came from a parser of the user's, which is checked itself.
     return parsed instanceof Number number
         && (number instanceof BigDecimal || Coverage.isJdk(number.getClass()))
-        && matches(number.doubleValue(), source);
+        && matches(number.doubleValue(), source, atAnyScale);
   }
 
-  private synchronized boolean matches(double parsed, Object source) {
+  private synchronized boolean matches(double parsed, Object source, boolean atAnyScale) {
     double size = Math.abs(parsed);
     // How far away the original may lie, if six digits or six decimals were printed.
-    double rounding = Math.max(5.1e-6 * size, Math.min(5.1e-7, size / 2));
-    Double next = sizes.ceiling(size - rounding);
-    if (!matchesAll && (next == null || next > size + rounding)) return false;
+    double rounding = Math.max(SIX_DIGITS * size, Math.min(5.1e-7, size / 2));
+    if (!matchesAll && !(atAnyScale ? hasDigitsOf(size) : hasNear(size, rounding))) return false;
     // Only the very same string will do: an equal one may have been printed since.
     return source == null || Arrays.stream(olderTexts).noneMatch(text -> text == source);
+  }
+
+  private boolean hasDigitsOf(double size) {
+    Double least = sizes.ceiling(Double.MIN_NORMAL);
+    if (least == null || size < Double.MIN_NORMAL || !Double.isFinite(size)) return false;
+    double scaled = size;
+    while (scaled > least) scaled /= 10;
+    for (; scaled / 10 < sizes.last(); scaled *= 10) {
+      if (hasNear(scaled, SIX_DIGITS * scaled)) return true;
+    }
+    return false;
+  }
+
+  private boolean hasNear(double size, double distance) {
+    Double next = sizes.ceiling(size - distance);
+    return next != null && next <= size + distance;
   }
 }

@@ -7,6 +7,8 @@ import static revenant.detail.CallStack.userFrames;
 import java.lang.StackWalker.StackFrame;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
 import revenant.RevenantException;
 
 /** Every reason for which a run fails, with the user's line and the ways out. */
@@ -17,6 +19,11 @@ public final class Refusals {
   private static final String DECLARE =
       "give the enclosing method derivatives with Revenant.rule, or, if none pass through it, say"
           + " so with Revenant.passive";
+
+  private static final String AFTER_PRINTING =
+      ", after a value that depends on the inputs was turned into text";
+  private static final String AVOID_TEXT =
+      "pass the number itself, parse the text beforehand, or " + DECLARE;
 
   private Refusals() {}
 
@@ -111,27 +118,51 @@ public final class Refusals {
   }
 
   static void text(Task owner, Task reader) {
-    String who = reader == owner ? "this" : "the thread '" + Thread.currentThread().getName() + "'";
-    RevenantException failure =
-        failUnlessPassive(
-            owner,
-            who + " parses text, after a value that depends on the inputs was turned into text",
-            "pass the number itself, parse the text beforehand, or " + DECLARE);
-    if (failure != null && reader == owner) throw failure;
+    refuseReader(owner, reader, " parses text");
+  }
+
+  static void answerToText(Task owner, Task reader) {
+    refuseReader(owner, reader, " decodes a number that another process may have sent");
+  }
+
+  /** It counts only if the run could learn the thread's result. */
+  static void changedText(Task owner) {
+    if (owner.printed.hasDoubt()) return;
+    String cause = thisThread() + " parses text, or reads a number in another way" + AFTER_PRINTING;
+    owner.printed.noteDoubt(describeUnlessPassive(cause, AVOID_TEXT));
+  }
+
+  static void escapedText(Callee callee, Task owner, Task reader) {
+    refuseText(owner, reader, mayParse(callee.name()));
   }
 
   /** The native code goes on: it may not expect an exception. */
   static void nativeAccess(Task owner) {
-    String method =
-        userFrames().stream()
-            .findFirst()
-            .filter(StackFrame::isNativeMethod)
-            .map(CallStack::nameOf)
-            .orElse("code on the thread '" + Thread.currentThread().getName() + "'");
     failUnlessPassive(
         owner,
-        "the native " + method + " uses numbers that depend on the inputs, through JNI",
+        nativeCode() + " uses numbers that depend on the inputs, through JNI",
         "write the step in plain Java, or " + DECLARE);
+  }
+
+  /** A method that can return no number may be a logger. A later call is checked for itself. */
+  static void nativeText(Task owner) {
+    if (nativeFrame().map(at -> Callee.mayGiveNumbers(at.getDescriptor())).orElse(true)) {
+      failUnlessPassive(owner, mayParse(nativeCode()), AVOID_TEXT);
+    }
+  }
+
+  /** Makes the refusal for this place, once it is known which thread ran. Null if it is passive. */
+  static Function<Thread, RevenantException> unseenThread() {
+    List<StackFrame> frames = userFrames();
+    if (isPassive(frames)) return null;
+    return thread ->
+        describe(
+            frames,
+            "another thread, '"
+                + thread.getName()
+                + "', runs code that is not transformed, and may take a value that depends on the"
+                + " inputs, or its text",
+            "do this work on the thread that called Revenant, transform that code, or " + DECLARE);
   }
 
   /** The reader goes on: an exception on its thread might leave the run waiting for ever. */
@@ -150,13 +181,45 @@ public final class Refusals {
     if (failure != null) throw failure;
   }
 
+  private static void refuseReader(Task owner, Task reader, String act) {
+    refuseText(owner, reader, (reader == owner ? "this" : thisThread()) + act + AFTER_PRINTING);
+  }
+
+  private static void refuseText(Task owner, Task reader, String cause) {
+    RevenantException failure = failUnlessPassive(owner, cause, AVOID_TEXT);
+    if (failure != null && reader == owner) throw failure;
+  }
+
+  private static String mayParse(String who) {
+    return who + " may parse the text of a value that depends on the inputs, unseen";
+  }
+
+  private static String thisThread() {
+    return "the thread '" + Thread.currentThread().getName() + "'";
+  }
+
+  private static Optional<StackFrame> nativeFrame() {
+    return userFrames().stream().findFirst().filter(StackFrame::isNativeMethod);
+  }
+
+  private static String nativeCode() {
+    return "the native " + nativeFrame().map(CallStack::nameOf).orElse("code on " + thisThread());
+  }
+
   private static RevenantException failUnlessPassive(Task task, String cause, String wayOut) {
+    RevenantException failure = describeUnlessPassive(cause, wayOut);
+    return failure == null ? null : task.fail(failure);
+  }
+
+  private static RevenantException describeUnlessPassive(String cause, String wayOut) {
     List<StackFrame> frames = userFrames();
-    // A passive method that has no twin could not suspend the task itself.
-    for (StackFrame frame : frames) {
-      if (Declaration.of(frame.getClassName(), methodOf(frame)).isPassive()) return null;
-    }
-    return task.fail(describe(frames, cause, wayOut));
+    return isPassive(frames) ? null : describe(frames, cause, wayOut);
+  }
+
+  /** A passive method that has no twin could not suspend the task itself. */
+  private static boolean isPassive(List<StackFrame> frames) {
+    return frames.stream()
+        .anyMatch(at -> Declaration.of(at.getClassName(), methodOf(at)).isPassive());
   }
 
   private static RevenantException describe(List<StackFrame> frames, String cause, String wayOut) {

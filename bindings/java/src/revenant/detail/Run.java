@@ -105,6 +105,8 @@ public final class Run implements AutoCloseable {
     try {
       seedInputs();
       result = call.get();
+      task.unseenThreads.refuseIfAnyRan();
+      task.printed.countingDoubt().ifPresent(task::fail);
       if (recording != null) task.values.endSegment();
       finished = true;
     } catch (RuntimeException thrown) {

@@ -28,9 +28,12 @@ public final class Task {
   final double[] arguments = new double[Frames.ARGUMENT_CELLS];
 
   final Printed printed = new Printed();
+  final Thread thread = Thread.currentThread();
 
   /** Null unless this thread has a run. */
   Heap heap;
+  /** Likewise. */
+  UnseenThreads unseenThreads;
   /** The base of the next frame. */
   int top;
 
@@ -48,7 +51,6 @@ public final class Task {
   /** The method that has just run without its twin, because it is passive or has a rule. */
   Callee declared;
 
-  private final Thread thread = Thread.currentThread();
   private boolean suspendedBeforeRun;
   private int topBeforeRun;
   private volatile RevenantException failure;
@@ -86,6 +88,7 @@ public final class Task {
     NativeLibrary.load();
     JniWatch.setWatching(true);
     task.heap = new Heap(task, recording);
+    task.unseenThreads = new UnseenThreads(task);
     task.values.attach(recording);
     task.isTangent = recording == null;
     task.failure = null;
@@ -102,6 +105,7 @@ public final class Task {
 
   void end() {
     heap = null;
+    unseenThreads = null;
     Batch.setTop(0, this);
     values.attach(null);
     statics.clear();

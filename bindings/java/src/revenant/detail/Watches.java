@@ -75,11 +75,17 @@ public final class Watches {
   /** After a parser, in a twin too. The source is its first argument, or null. */
   public static void parsed(Object result, Object source) {
     Task task = Task.current();
-    if (task != null) ForeignCalls.parsed(result, source, task);
+    if (task != null) TextCalls.parsed(result, source, task);
   }
 
   public static void parsedNumber(double result, Object source) {
     if (Task.anyRunning) parsed(result, source);
+  }
+
+  /** After a decoder, in a twin too. */
+  public static void decoded() {
+    Task task = Task.current();
+    if (task != null) TextCalls.decoded(task);
   }
 
   // The rest are for a plain method, which cannot have begun during a run of its own thread.
@@ -100,13 +106,17 @@ public final class Watches {
   /** What is given to reflection, or to a method that has no twin. */
   public static void reachable(Object root) {
     Task task = Task.current();
-    if (task != null) Exposure.reachesActive(root, task);
+    if (task == null) return;
+    Exposure.reachesActive(root, task);
+    for (Task run : Task.RUNNING) {
+      if (EscapedText.escapesThrough(root, run)) Refusals.changedText(run);
+    }
   }
 
   /** What the JDK is to turn into text. */
   public static void printed(Object root) {
     Task task = Task.current();
-    if (task != null) ForeignCalls.print(root, task);
+    if (task != null) TextCalls.print(root, task);
   }
 
   static void field(Layout layout, int cell, Object holder) {

@@ -104,7 +104,7 @@ public record ClassTransformer(Hierarchy hierarchy, boolean marksClasses) {
     List<Step> steps = Planner.plan(flow, loopExits.keySet());
     int access = Code.HIDDEN | (method.access & ACC_STATIC);
     var twin = new MethodNode(access, name, descriptor, null, null);
-    new TwinWriter(type, lowered, flow, steps, twin).write(loopExits);
+    new TwinWriter(type, lowered, effects, flow, steps, twin).write(loopExits);
     Watch.add(type, method, effects);
     if (name.equals("<clinit>")) {
       Prologue.embed(type, method, twin);

@@ -15,23 +15,36 @@ public record Opacity(boolean isTotal, List<String> nativeMethods) {
   public static final Predicate<String> FUNCTIONAL =
       Pattern.compile("(apply|get)(As.*)?|accept|test|run|call").asMatchPredicate();
 
+  /** The JDK's handlers of proxies that call any method that they were given. */
+  private static final Pattern CALLS_ANYTHING =
+      Pattern.compile("java\\.(lang\\.invoke\\.MethodHandleProxies\\$\\d+|beans\\.EventHandler)");
+
+  private static final ClassValue<Boolean> HAS_NO_TWINS =
+      new ClassValue<>() {
+        @Override
+        protected Boolean computeValue(Class<?> type) {
+          if (Coverage.isJdk(type)) return CALLS_ANYTHING.matcher(type.getName()).matches();
+          boolean isDefinedUnseen = type.isHidden() && !type.getName().contains("$$Lambda");
+          return !isKnown(type) && (isDefinedUnseen || !Coverage.isTransformed(type));
+        }
+      };
+
   private static final ClassValue<Opacity> OF_CLASS =
       new ClassValue<>() {
         @Override
         protected Opacity computeValue(Class<?> type) {
-          // Proxies and reflection's accessors only pass calls on, and our classes check their own.
-          boolean isKnown = type.getName().matches("(revenant|jdk.internal.reflect)[.].*");
-          if (isKnown || type.isArray() || Proxy.isProxyClass(type)) {
-            return new Opacity(false, List.of());
-          }
-          boolean isDefinedUnseen = type.isHidden() && !type.getName().contains("$$Lambda");
-          return new Opacity(isDefinedUnseen || !Coverage.isTransformed(type), nativesOf(type));
+          return new Opacity(hasNoTwins(type), isKnown(type) ? List.of() : nativesOf(type));
         }
       };
 
-  /** Whether the class, or one that it extends, is the user's and has no twins. */
+  /** Whether the class's own methods all run out of sight. Asking loads no class that it names. */
+  public static boolean hasNoTwins(Class<?> type) {
+    return HAS_NO_TWINS.get(type);
+  }
+
+  /** Whether that holds of the class, or of one that it extends. */
   public static boolean isUntransformed(Class<?> type) {
-    return opaqueOwner(type, method -> false) != null;
+    return type != null && (hasNoTwins(type) || isUntransformed(type.getSuperclass()));
   }
 
   /** The class whose code a virtual call of such a method may run out of sight, or null. */
@@ -45,6 +58,13 @@ public record Opacity(boolean isTotal, List<String> nativeMethods) {
       }
     }
     return null;
+  }
+
+  /** Proxies and reflection's accessors only pass calls on, and our classes check their own. */
+  private static boolean isKnown(Class<?> type) {
+    return type.getName().matches("(revenant|jdk.internal.reflect)[.].*")
+        || type.isArray()
+        || Proxy.isProxyClass(type);
   }
 
   private static List<String> nativesOf(Class<?> type) {

@@ -1,6 +1,5 @@
 package revenant.transform.analyse;
 
-import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -54,7 +53,8 @@ public record Batches(String ownClass, Effects effects) {
       int opcode = instruction.getOpcode();
       if (flow.calls().containsKey(instruction)) return false;
       if (opcode >= Opcodes.TABLESWITCH && opcode <= Opcodes.RETURN) return false;
-      if (effects.mayInitialise(instruction, ownClass) || isVolatile(instruction)) return false;
+      if (effects.mayInitialise(instruction, ownClass)) return false;
+      if (effects.accessesVolatile(instruction)) return false;
       // Loads and stores of numbers are all in the flow.
       if (Effects.accessesElement(instruction) || Effects.accessesField(instruction)) continue;
       if (!isInert(instruction, DEEPEST_CALL)) return false;
@@ -73,14 +73,9 @@ public record Batches(String ownClass, Effects effects) {
       boolean reads =
           field.getOpcode() == Opcodes.GETFIELD
               || (field.getOpcode() == Opcodes.GETSTATIC && field.owner.equals(ownClass));
-      return reads && !Effects.accessesField(field) && !isVolatile(field);
+      return reads && !Effects.accessesField(field) && !effects.accessesVolatile(field);
     }
     return !Hierarchy.isContact(instruction);
-  }
-
-  private boolean isVolatile(AbstractInsnNode instruction) {
-    return instruction instanceof FieldInsnNode field
-        && Modifier.isVolatile(effects.hierarchy().accessOf(field));
   }
 
   private static List<AbstractInsnNode> exitsOf(Loop loop, InsnList instructions) {

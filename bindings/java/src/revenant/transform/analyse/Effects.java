@@ -9,9 +9,11 @@ import static org.objectweb.asm.Opcodes.GETSTATIC;
 import static org.objectweb.asm.Opcodes.INVOKEINTERFACE;
 import static org.objectweb.asm.Opcodes.INVOKESTATIC;
 import static org.objectweb.asm.Opcodes.INVOKEVIRTUAL;
+import static org.objectweb.asm.Opcodes.MONITOREXIT;
 import static org.objectweb.asm.Opcodes.NEW;
 import static org.objectweb.asm.Opcodes.PUTSTATIC;
 
+import java.lang.reflect.Modifier;
 import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.Map;
@@ -33,7 +35,7 @@ import revenant.transform.prepare.Lambdas;
 public record Effects(Hierarchy hierarchy) {
   /** Matches the descriptors of the functions that the JDK is given. */
   public static final String FUNCTION =
-      "Ljava/(util/function/\\w*|lang/Runnable|util/concurrent/Callable);";
+      "Ljava/(util/function/\\w*|util/stream/Collector|lang/Runnable|util/concurrent/Callable);";
 
   /** A call with none is given no number, and its own twin, if any, looks after the heap. */
   public enum Effect {
@@ -69,6 +71,20 @@ public record Effects(Hierarchy hierarchy) {
             + "|locks/\\w*Lock\\b).*",
         "java/lang/(Thread\\.(<init>|start|join)|Object\\.(wait|notify|notifyAll))\\(.*",
         "java/util/.*\\.parallel(Stream)?\\(.*"),
+    /** It synchronises on the first object that it is given. Receiver has the virtual calls. */
+    SYNCHRONISES(
+        "java/util/concurrent/(?!ThreadLocalRandom|TimeUnit|.*<init>).*",
+        "java/lang/(Thread\\.(join|isAlive)|Object\\.wait)\\(.*",
+        "java/lang/invoke/VarHandle\\..*",
+        "java/util/Collections\\.addAll.*"),
+    /** It writes a file, with no stream for Receiver to see. */
+    WRITES_FILE("java/nio/file/Files\\.(write|copy).*"),
+    /** It makes a number from bytes. */
+    DECODES(
+        "java/(io/\\w*(Input|InputStream|File)\\.read|nio/\\w*ByteBuffer\\.get)(Double|Float).*",
+        "java/io/ObjectInput(Stream)?\\.read(Object|Unshared).*",
+        "java/nio/(Double|Float)Buffer\\.get.*",
+        "java/lang/(Double\\.longBitsToDouble|Float\\.intBitsToFloat).*"),
     /** It turns a double or a float into text. LibraryRules declares those that are harmless. */
     PRINTS_NUMBERS(
         "java/(lang/(String|invoke/String)|io/Print|text/)\\w*\\.(append|insert|valueOf|format"
@@ -186,17 +202,25 @@ public record Effects(Hierarchy hierarchy) {
     return !named.equals(ownClass) && !Coverage.isNeverTransformed(named);
   }
 
+  public boolean accessesVolatile(AbstractInsnNode instruction) {
+    return instruction instanceof FieldInsnNode field
+        && Modifier.isVolatile(hierarchy.accessOf(field));
+  }
+
   public Set<Effect> of(AbstractInsnNode instruction) {
     if (!isCall(instruction)) return Set.of();
     MethodInsnNode call = targetOf(instruction);
     var effects = EnumSet.noneOf(Effect.class);
     if (Coverage.isNeverTransformed(call.owner)) {
-      effects.addAll(OF_JDK.computeIfAbsent(keyOf(call), Effects::ofJdk));
+      effects.addAll(ofJdk(call.owner, call));
     } else if (instruction != call) {
       // The user's own bootstrap method may link any method handle.
       effects.addAll(Set.of(Effect.EXPOSING, Effect.FINDS_STATICS));
     } else if (hierarchy.hasNoTwin(call)) {
       effects.addAll(Set.of(Effect.EXPOSING, Effect.HAS_NO_TWIN));
+    } else {
+      String ancestor = hierarchy.inheritedFromJdk(call);
+      if (ancestor != null) effects.addAll(ofJdk(ancestor, call));
     }
     if (instruction instanceof InvokeDynamicInsnNode site) {
       // A lambda only keeps the functions that it captures.
@@ -207,12 +231,14 @@ public record Effects(Hierarchy hierarchy) {
     }
     if (effects.contains(Effect.MODELLED)) return effects;
     // A literal was not printed in this run.
-    if (instruction.getPrevious() instanceof LdcInsnNode load && load.cst instanceof String) {
-      effects.remove(Effect.PARSES);
+    if (instruction.getPrevious() instanceof LdcInsnNode load) {
+      if (load.cst instanceof String) effects.remove(Effect.PARSES);
+      if (call.name.contains("BitsTo")) effects.remove(Effect.DECODES);
     }
     boolean isVirtual = call.getOpcode() == INVOKEVIRTUAL || call.getOpcode() == INVOKEINTERFACE;
     if (isVirtual && !effects.contains(Effect.EXPOSING) && hierarchy.mayBeOverridden(call)) {
       effects.add(Effect.DISPATCHED);
+      effects.remove(Effect.SYNCHRONISES);
     }
     if (effects.contains(Effect.EXPOSING) || passesNumbers(call.desc)) effects.add(Effect.FOLLOWED);
     return effects;
@@ -220,9 +246,10 @@ public record Effects(Hierarchy hierarchy) {
 
   public boolean needsTwin(MethodNode method) {
     if (method.instructions.size() == 0) return false;
-    if (passesNumbers(method.desc)) return true;
+    if (passesNumbers(method.desc) || Modifier.isSynchronized(method.access)) return true;
     for (AbstractInsnNode instruction : method.instructions) {
       if (accessesElement(instruction) || accessesField(instruction)) return true;
+      if (instruction.getOpcode() == MONITOREXIT || accessesVolatile(instruction)) return true;
       if (!of(instruction).isEmpty()) return true;
       // What a static initialiser calls could disturb the call that it interrupts.
       if (method.name.equals("<clinit>") && instruction instanceof MethodInsnNode) return true;
@@ -231,7 +258,11 @@ public record Effects(Hierarchy hierarchy) {
         .anyMatch(block -> block.type != null && CATCH_ERRORS.contains(block.type));
   }
 
-  private static Set<Effect> ofJdk(String key) {
+  private static Set<Effect> ofJdk(String owner, MethodInsnNode call) {
+    return OF_JDK.computeIfAbsent(owner + "." + call.name + call.desc, Effects::matching);
+  }
+
+  private static Set<Effect> matching(String key) {
     var effects = EnumSet.allOf(Effect.class);
     effects.removeIf(effect -> !effect.inJdk.matcher(key).matches());
     return effects;

@@ -123,6 +123,17 @@ public class Hierarchy {
     return !Modifier.isFinal(access) && !Modifier.isPrivate(access);
   }
 
+  /** The JDK's class from which the call's class may inherit the method, or null. */
+  String inheritedFromJdk(MethodInsnNode call) {
+    String name = call.owner;
+    while (!Coverage.isNeverTransformed(name)) {
+      Outline outline = outlineOf(name);
+      if (outline == null || outline.members.containsKey(call.name + call.desc)) return null;
+      name = outline.parent;
+    }
+    return declaring(name, call.name + call.desc) == null ? null : name;
+  }
+
   /** A field that cannot be found may be volatile. */
   int accessOf(FieldInsnNode field) {
     String member = field.name + ":" + field.desc;

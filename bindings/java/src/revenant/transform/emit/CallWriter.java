@@ -15,6 +15,9 @@ import org.objectweb.asm.tree.MethodInsnNode;
 import revenant.detail.Calls;
 import revenant.detail.ForeignCalls;
 import revenant.detail.Models;
+import revenant.detail.Synchronisation;
+import revenant.detail.TextCalls;
+import revenant.detail.Watches;
 import revenant.transform.Code;
 import revenant.transform.analyse.Effects;
 import revenant.transform.analyse.Effects.Effect;
@@ -59,6 +62,7 @@ record CallWriter(
     } else {
       instruction.accept(code);
     }
+    if (has(Effect.DECODES)) code.invoke(Watches.class, "decoded");
   }
 
   /** It comes before the call, since another thread may parse the text before that returns. */
@@ -69,18 +73,25 @@ record CallWriter(
         slots.load(operand, code);
         code.cast(operand.type, DOUBLE_TYPE);
         boundary.loadCalleeCell(slot);
-        code.runtime(ForeignCalls.class, "printNumber");
+        code.runtime(TextCalls.class, "printNumber");
       }
       slot += operand.type.getSize();
     }
+    if (call.receiver() != null) noteWriting();
+  }
+
+  private void noteWriting() {
+    loadReceiver();
+    code.runtime(TextCalls.class, "write");
   }
 
   private void checkText() {
-    if (has(Effect.PARSES)) code.runtime(ForeignCalls.class, "parse");
+    if (has(Effect.PARSES)) code.runtime(TextCalls.class, "parse");
+    if (has(Effect.WRITES_FILE)) noteWriting();
     if (!has(Effect.PRINTS) && !has(Effect.PRINTS_FIELDS)) return;
     for (Value object : operandsOf(call).filter(CallWriter::isReference).toList()) {
       slots.load(object, code);
-      code.runtime(ForeignCalls.class, has(Effect.PRINTS) ? "print" : "printFields");
+      code.runtime(TextCalls.class, has(Effect.PRINTS) ? "print" : "printFields");
     }
   }
 
@@ -89,11 +100,12 @@ record CallWriter(
       slots.load(call.receiver(), code);
       loadCallee();
       code.runtime(ForeignCalls.class, "dispatch");
-      exposeIf(call.arguments().stream());
+      expose(call.arguments().stream());
     } else if (has(Effect.EXPOSING)) {
-      code.iconst(1);
-      exposeIf(operandsOf(call));
+      code.iconst(ForeignCalls.UNSEEN);
+      expose(operandsOf(call));
     }
+    if (has(Effect.SYNCHRONISES)) synchronise();
     if (has(Effect.FINDS_STATICS)) {
       loadCallee();
       code.runtime(ForeignCalls.class, "exposeStatics");
@@ -114,8 +126,17 @@ record CallWriter(
     }
   }
 
-  /** Takes the condition from the stack. */
-  private void exposeIf(Stream<Value> operands) {
+  private void synchronise() {
+    List<Value> objects = operandsOf(call).filter(CallWriter::isReference).toList();
+    if (objects.isEmpty()) return;
+    slots.load(objects.get(0), code);
+    loadCallee();
+    code.runtime(Synchronisation.class, "call");
+    expose(objects.stream().skip(1));
+  }
+
+  /** Takes the call's sight from the stack. */
+  private void expose(Stream<Value> operands) {
     for (Value object : operands.filter(CallWriter::isReference).toList()) {
       code.dup();
       slots.load(object, code);

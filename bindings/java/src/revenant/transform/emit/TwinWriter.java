@@ -18,6 +18,7 @@ import revenant.detail.Frames;
 import revenant.detail.Memory;
 import revenant.transform.Code;
 import revenant.transform.analyse.Cell;
+import revenant.transform.analyse.Effects;
 import revenant.transform.analyse.Flow;
 import revenant.transform.analyse.Flow.Moment;
 import revenant.transform.analyse.Value;
@@ -35,14 +36,21 @@ public final class TwinWriter {
   private final Slots slots;
   private final Code code;
   private final BoundaryWriter boundary;
+  private final SynchronisationWriter synchronisation;
 
   public TwinWriter(
-      ClassNode type, MethodNode lowered, Flow flow, List<Step> steps, MethodNode twin) {
+      ClassNode type,
+      MethodNode lowered,
+      Effects effects,
+      Flow flow,
+      List<Step> steps,
+      MethodNode twin) {
     method = lowered;
     this.flow = flow;
     slots = new Slots(method, flow, steps);
     code = new Code(twin, slots.task);
     boundary = new BoundaryWriter(type, method, flow, code, slots);
+    synchronisation = new SynchronisationWriter(type, method, effects, code);
     for (int k = 0; k < steps.size(); ++k) {
       Step step = steps.get(k);
       Flow.Statement statement = flow.statements().get(k);
@@ -85,6 +93,7 @@ public final class TwinWriter {
       new CallWriter(code, slots, boundary, instruction, flow.calls().get(instruction))
           .write(() -> setArguments(instruction));
     } else {
+      synchronisation.writeBefore(instruction);
       if (opcode >= Opcodes.IRETURN && opcode <= Opcodes.RETURN) boundary.leave();
       instruction.accept(code);
     }

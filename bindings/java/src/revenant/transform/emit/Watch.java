@@ -46,7 +46,8 @@ public final class Watch {
   private static final Pattern UNBOXES =
       Pattern.compile("java/lang/(Number|Double|Float)\\.(double|float)Value.*");
 
-  private static final Set<Effect> UNSEEN = Set.of(Effect.EXPOSING, Effect.PRINTS, Effect.PARSES);
+  private static final Set<Effect> UNSEEN =
+      Set.of(Effect.EXPOSING, Effect.PRINTS, Effect.PARSES, Effect.DECODES);
 
   private Watch() {}
 
@@ -79,6 +80,11 @@ public final class Watch {
       }
       method.instructions.insertBefore(at, check.instructions);
       if (found.contains(Effect.PARSES)) method.instructions.remove(at);
+      if (found.contains(Effect.DECODES)) {
+        var after = new MethodNode();
+        new Code(after, Code.NO_TASK).invoke(Watches.class, "decoded");
+        method.instructions.insert(at, after.instructions);
+      }
     }
   }
 
@@ -152,12 +158,12 @@ public final class Watch {
   }
 
   /** The opcodes that copy an access's holder, or its array and index, to the top of the stack. */
-  private static List<Integer> copiesOfPlace(AbstractInsnNode access) {
+  static List<Integer> copiesOfPlace(AbstractInsnNode access) {
     return switch (access.getOpcode()) {
       case GETSTATIC, PUTSTATIC -> List.of(Opcodes.ACONST_NULL);
       case GETFIELD -> List.of(DUP);
       case PUTFIELD ->
-          ((FieldInsnNode) access).desc.equals("D")
+          Type.getType(((FieldInsnNode) access).desc).getSize() == 2
               ? List.of(DUP2_X1, POP2, DUP_X2)
               : List.of(SWAP, DUP_X1);
       case DASTORE -> List.of(DUP2_X2, POP2, DUP2_X2);

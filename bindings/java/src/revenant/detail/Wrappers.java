@@ -1,0 +1,41 @@
+package revenant.detail;
+
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
+import java.util.Arrays;
+import java.util.concurrent.Callable;
+import revenant.transform.Coverage;
+import revenant.transform.Opacity;
+
+/** Finds untransformed functions inside the JDK's objects, which may call them with anything. */
+final class Wrappers {
+  private Wrappers() {}
+
+  /** The class of one that the root leads to through such objects alone, or null. */
+  static Class<?> untransformedFunctionIn(Object root) {
+    if (!isWrapper(root) || !LoadedClasses.hasUntransformed()) return null;
+    var graph = new ObjectGraph(false);
+    graph.follow(root);
+    Object found = graph.find(Wrappers::isUntransformedFunction, Wrappers::isWrapper);
+    return found == null ? null : found.getClass();
+  }
+
+  private static boolean isWrapper(Object object) {
+    return Coverage.isJdk(object.getClass())
+        || object instanceof Object[]
+        || object instanceof Proxy;
+  }
+
+  private static boolean isUntransformedFunction(Object object) {
+    return Opacity.isUntransformed(object.getClass()) && isFunction(object.getClass());
+  }
+
+  private static boolean isFunction(Class<?> type) {
+    return type == Runnable.class
+        || type == Callable.class
+        || type == InvocationHandler.class
+        || type.getPackageName().equals("java.util.function")
+        || Arrays.stream(type.getInterfaces()).anyMatch(Wrappers::isFunction)
+        || (type.getSuperclass() != null && isFunction(type.getSuperclass()));
+  }
+}

@@ -1,0 +1,160 @@
+package tooling;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static tooling.Workspace.AGENT;
+import static tooling.Workspace.JAR;
+
+import java.nio.file.Path;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import tooling.Workspace.Finished;
+
+/** Programs that need a JVM to themselves, since what they have loaded decides what is checked. */
+class OutOfSightTest {
+  private static final String REPORT =
+      """
+      interface Body { double apply(double x) throws Exception; }
+      static void report(Body body) {
+        try {
+          System.out.print(revenant.Revenant.gradient(x -> {
+            try { return body.apply(x[0]); } catch (Exception e) { throw new RuntimeException(e); }
+          }, new double[] {3}).gradient()[0] + " ");
+        } catch (revenant.RevenantException refusal) {
+          System.out.print(refusal.getMessage().contains("App.java:") ? "refused " : refusal);
+        }
+      }
+      """;
+
+  private Workspace workspace;
+
+  @BeforeEach
+  void open(@TempDir Path folder) {
+    workspace = new Workspace(folder);
+  }
+
+  @Test
+  void aChildThatParsesTextAndSendsBackNumbers() throws Exception {
+    workspace.compile(
+        "library",
+        "Child",
+        """
+        public class Child {
+          public static void main(String[] arguments) throws Exception {
+            var output = new java.io.DataOutputStream(System.out);
+            for (var input = new java.util.Scanner(System.in); input.hasNext(); output.flush()) {
+              double square = Math.pow(Double.parseDouble(input.next()), 2);
+              if (arguments.length > 0) System.out.println(square); else output.writeDouble(square);
+            }
+          }
+        }
+        """);
+    workspace.compile(
+        "app",
+        "App",
+        """
+        import java.io.*;
+        import java.nio.ByteBuffer;
+        public class App {
+          %s
+          static volatile Double answer;
+          static Process start(String... more) throws IOException {
+            String java = System.getProperty("java.home") + "/bin/java";
+            var builder = new ProcessBuilder(java, "-Xint", "-cp", "library", "Child");
+            for (String argument : more) builder.command().add(argument);
+            return builder.start();
+          }
+          static DataInputStream ask(Process child, double number) {
+            new PrintWriter(child.getOutputStream(), true).println(number);
+            return new DataInputStream(child.getInputStream());
+          }
+          static void throughReader(Process child, java.util.concurrent.Callable<Double> read)
+              throws Exception {
+            answer = null;
+            new Thread(new java.util.concurrent.FutureTask<>(() -> answer = read.call())).start();
+            report(x -> {
+              ask(child, x);
+              while (answer == null) Thread.yield();
+              return answer;
+            });
+          }
+          public static void main(String[] arguments) throws Exception {
+            var table = ByteBuffer.allocate(8).putDouble(2);
+            report(x -> ("" + x).isEmpty() ? 0 : x * table.getDouble(0));
+            Process binary = start();
+            report(x -> x * ask(binary, 2).readDouble());
+            report(x -> ask(binary, x).readDouble());
+            report(x -> ByteBuffer.wrap(ask(binary, x).readNBytes(8)).getDouble());
+            report(x -> Double.longBitsToDouble(ask(binary, x).readLong()));
+            throughReader(binary, () -> new DataInputStream(binary.getInputStream()).readDouble());
+            Process text = start("text");
+            throughReader(text, () -> Double.valueOf(text.inputReader().readLine()));
+            report(x -> ("" + x).isEmpty() ? 0 : x * x);
+          }
+        }
+        """
+            .formatted(REPORT));
+    assertEquals(
+        new Finished(0, "2.0 4.0 refused refused refused refused refused 6.0"),
+        workspace.java(AGENT, "-cp", "app", "App"));
+  }
+
+  @Test
+  void aProgramThatHasOpenedASocket() throws Exception {
+    String source =
+        """
+        public class App {
+          %s
+          public static void main(String[] arguments) throws Exception {
+            var answer = java.nio.ByteBuffer.allocate(8).putDouble(2);
+            java.nio.channels.SocketChannel.open().close();
+            report(x -> x * answer.getDouble(0));
+            report(x -> ("" + x).length() * answer.getDouble(0));
+          }
+        }
+        """;
+    workspace.compile("app", "App", source.formatted(REPORT));
+    assertEquals(new Finished(0, "2.0 refused"), workspace.java(AGENT, "-cp", "app", "App"));
+  }
+
+  @Test
+  void aThreadOfALibraryThatWasLeftOutAheadOfTime() throws Exception {
+    workspace.compile(
+        "library",
+        "Squarer",
+        """
+        import java.util.concurrent.*;
+        public class Squarer extends Thread {
+          public static final BlockingQueue<Double> IN = new SynchronousQueue<>();
+          public static final BlockingQueue<Double> OUT = new SynchronousQueue<>();
+          public void run() {
+            try { while (true) OUT.put(Math.pow(IN.take(), 2)); } catch (InterruptedException e) {}
+          }
+        }
+        """);
+    workspace.compile(
+        "app",
+        "App",
+        """
+        public class App {
+          %s
+          static double square(double number) throws Exception {
+            Squarer.IN.put(number);
+            return Squarer.OUT.take();
+          }
+          public static void main(String[] arguments) {
+            var squarer = new Squarer();
+            squarer.start();
+            report(x -> x * square(2));
+            report(App::square);
+            squarer.interrupt();
+          }
+        }
+        """
+            .formatted(REPORT));
+    workspace.java("-jar", JAR, "out", "app");
+    assertEquals(
+        new Finished(0, "4.0 refused"),
+        workspace.java("-Xcheck:jni", "-cp", "out/app:library:" + JAR, "App"));
+  }
+}
