@@ -14,15 +14,17 @@ inline void require(jint error) {
                            ": use a JVM that has JVM TI, such as OpenJDK's server VM");
 }
 
+inline jvmtiEnv& newTools(JNIEnv* env) {
+  JavaVM* machine = nullptr;
+  void* made = nullptr;
+  require(env->GetJavaVM(&machine));
+  require(machine->GetEnv(&made, JVMTI_VERSION_1_2));
+  return *static_cast<jvmtiEnv*>(made);
+}
+
 inline jvmtiEnv& tools(JNIEnv* env) {
-  static jvmtiEnv* const shared = [&] {
-    JavaVM* machine = nullptr;
-    void* made = nullptr;
-    require(env->GetJavaVM(&machine));
-    require(machine->GetEnv(&made, JVMTI_VERSION_1_2));
-    return static_cast<jvmtiEnv*>(made);
-  }();
-  return *shared;
+  static jvmtiEnv& shared = newTools(env);
+  return shared;
 }
 
 // For the local references that one of its functions has made. This only tells -Xcheck:jni of them.

@@ -22,6 +22,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -109,6 +110,22 @@ class UnseenThreadTest {
   void aTaskThatIsScheduledOnAnIdlePool() {
     var mail = new Mail();
     pool.scheduleWithFixedDelay(answering(mail), 200, 200, TimeUnit.MILLISECONDS);
+    assertTaken(x -> ask(Route.VOLATILE_FLAG, mail, x[0]));
+  }
+
+  @RepeatedTest(20)
+  void aTaskThatKeepsMovingBetweenItsQueueAndThreads() {
+    var mail = new Mail();
+    pool.scheduleWithFixedDelay(answering(mail), 0, 50, TimeUnit.MICROSECONDS);
+    assertTaken(x -> ask(Route.VOLATILE_FLAG, mail, x[0]));
+  }
+
+  @RepeatedTest(20)
+  @SuppressWarnings("unchecked")
+  void aThreadThatMovesObjectsDuringTheSearch() {
+    var mail = new Mail();
+    pool.submit((Runnable) Untransformed.copyOf(Juggler.INSTANCE, Function.class).apply(mail));
+    while (!mail.isReady) Thread.yield();
     assertTaken(x -> ask(Route.VOLATILE_FLAG, mail, x[0]));
   }
 

@@ -10,6 +10,7 @@ final class LoadedClasses {
 
   private static volatile long countWhenRead = -1;
   private static volatile boolean hasUntransformed;
+  private static volatile boolean hasUntransformedFunction;
   private static volatile boolean hasStartedProcess;
   private static volatile boolean hasOpenedSocket;
 
@@ -18,6 +19,11 @@ final class LoadedClasses {
   static boolean hasUntransformed() {
     if (!hasUntransformed) read();
     return hasUntransformed;
+  }
+
+  static boolean hasUntransformedFunction() {
+    if (!hasUntransformedFunction) read();
+    return hasUntransformedFunction;
   }
 
   static boolean hasStartedProcess() {
@@ -39,6 +45,7 @@ final class LoadedClasses {
 
   private static void note(Class<?> type) {
     if (Opacity.hasNoTwins(type)) hasUntransformed = true;
+    if (Wrappers.isUntransformedFunction(type)) hasUntransformedFunction = true;
     if (type.getClassLoader() != null) return;
     String name = type.getName();
     if (name.equals("java.lang.ProcessImpl")) hasStartedProcess = true;

@@ -8,6 +8,7 @@ import java.util.IdentityHashMap;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import revenant.transform.Coverage;
 
 /** A walk over the objects that some roots lead to. Each is visited once. */
@@ -19,11 +20,9 @@ final class ObjectGraph {
           "java.lang.ClassLoader",
           "java.lang.Module",
           "java.lang.String",
-          "java.lang.Thread",
           "java.lang.ThreadGroup",
           "java.lang.invoke.LambdaForm",
-          "java.lang.invoke.MethodType",
-          "java.lang.ref.Reference");
+          "java.lang.invoke.MethodType");
 
   private final Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>());
   private final ArrayDeque<Object> pending = new ArrayDeque<>();
@@ -44,16 +43,23 @@ final class ObjectGraph {
         });
   }
 
-  void follow(Object object) {
-    if (object == null || object instanceof PhantomReference || isOurs(object.getClass())) return;
-    if (seen.add(object)) pending.add(object);
+  /** Whether a walk goes through all that an instance refers to. */
+  static boolean isOpen(Class<?> type) {
+    return type == null
+        || (!isSkipped(type) && !DEAD_ENDS.contains(type.getName()) && isOpen(type.getSuperclass()));
   }
 
-  /** Those of every class but the JDK's. */
+  /** Every class but the JDK's and ours. */
+  static Stream<Class<?>> usersClasses() {
+    return References.classes().filter(type -> !Coverage.isJdk(type) && !isOurs(type));
+  }
+
+  void follow(Object object) {
+    if (object != null && !isSkipped(object.getClass()) && seen.add(object)) pending.add(object);
+  }
+
   void followStatics() {
-    References.classes()
-        .filter(type -> !Coverage.isJdk(type) && !isOurs(type))
-        .forEach(type -> References.forEach(type, null, this::follow));
+    usersClasses().forEach(type -> References.forEach(type, null, this::follow));
   }
 
   boolean contains(Object object) {
@@ -80,7 +86,10 @@ final class ObjectGraph {
       forEachRootIn(thread, this::follow);
     }
     for (Class<?> type = object.getClass(); !type.isArray() && type != Object.class; ) {
-      if (!DEAD_ENDS.contains(type.getName())) References.forEach(type, object, this::follow);
+      boolean isDone = type == Thread.class || type == Reference.class;
+      if (!isDone && !DEAD_ENDS.contains(type.getName())) {
+        References.forEach(type, object, this::follow);
+      }
       type = type.getSuperclass();
     }
   }
@@ -91,6 +100,10 @@ final class ObjectGraph {
 
   private static boolean areThreadLocals(Object object) {
     return object.getClass().getNestHost() == ThreadLocal.class;
+  }
+
+  private static boolean isSkipped(Class<?> type) {
+    return PhantomReference.class.isAssignableFrom(type) || isOurs(type);
   }
 
   /** The runtime leads to all that is active. Watches only wraps the user's arrays. */

@@ -1,35 +1,61 @@
 package revenant.detail;
 
+import static java.util.stream.Collectors.toMap;
+
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** What other threads are doing. A run has loaded its native methods. */
 final class Stacks {
   private Stacks() {}
 
-  /** The live ones, without the JVM's own. */
-  static List<Thread> threads() {
-    ThreadGroup system = Thread.currentThread().getThreadGroup();
-    while (system.getParent() != null) system = system.getParent();
-    var threads = new Thread[16];
-    int count;
-    while ((count = system.enumerate(threads)) == threads.length) threads = new Thread[2 * count];
-    return Arrays.stream(threads, 0, count).filter(thread -> !isOfJvm(thread)).toList();
+  /** The processor time of each live thread that has no run, and is not the JVM's own. */
+  static Map<Thread, Long> times() {
+    return threads().filter(Stacks::isWatched).collect(toMap(thread -> thread, Stacks::timeOf));
+  }
+
+  /**
+   * What such threads, but for those left out, and the classes' statics all lead to at one instant.
+   * It stops every thread for a pass over the heap.
+   */
+  static List<Object> reachAtOnce(
+      Set<Thread> leftOut, Stream<Class<?>> withStatics, Predicate<Class<?>> enters) {
+    Stream<Object> closed =
+        Stream.concat(
+            threads().filter(thread -> !isWatched(thread) || leftOut.contains(thread)),
+            References.classes().filter(enters.negate()));
+    return Arrays.asList(reachAtOnce(withStatics.toArray(), closed.toArray()));
   }
 
   /** The class of each of its frames. */
   static native Class<?>[] classesOf(Thread thread);
 
   /** The objects that its frames refer to. It stops every thread for a moment. */
-  static synchronized native Object[] localsOf(Thread thread);
+  static native Object[] localsOf(Thread thread);
 
   /** The processor time that it has used, or -1 if it has ended. */
   static native long timeOf(Thread thread);
 
-  private static boolean isOfJvm(Thread thread) {
+  private static native Object[] reachAtOnce(Object[] withStatics, Object[] closed);
+
+  private static Stream<Thread> threads() {
+    ThreadGroup system = Thread.currentThread().getThreadGroup();
+    while (system.getParent() != null) system = system.getParent();
+    var threads = new Thread[16];
+    int count;
+    while ((count = system.enumerate(threads)) == threads.length) threads = new Thread[2 * count];
+    return Arrays.stream(threads, 0, count);
+  }
+
+  private static boolean isWatched(Thread thread) {
     ThreadGroup group = thread.getThreadGroup();
-    return group == null
-        || group.getParent() == null
-        || group.getName().equals("InnocuousThreadGroup");
+    return group != null
+        && group.getParent() != null
+        && !group.getName().equals("InnocuousThreadGroup")
+        && Task.RUNNING.stream().noneMatch(run -> run.thread == thread);
   }
 }

@@ -3,10 +3,15 @@ package revenant.detail;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import revenant.RevenantException;
 import revenant.transform.Opacity;
 
@@ -16,12 +21,15 @@ import revenant.transform.Opacity;
  * <p>Short of a data race, such a thread gets a value only when the run synchronises on an object
  * that it can reach. If it can then reach an active value too, the run is exposed. An exposed run
  * is refused unless all such threads have slept throughout.
+ *
+ * <p>A thread that runs during a walk can move an object out of its way. So a walk stands only if
+ * no thread ran meanwhile; otherwise the JVM repeats it, at more cost, with all of them stopped.
  */
 final class UnseenThreads {
   /** Each can take milliseconds. After so many, the run counts as exposed. */
   private static final int MOST_SEARCHES = 256;
-  /** A running thread can move an object from the heap to its frames, ahead of a single walk. */
-  private static final int PASSES = 2;
+  /** As a time, it counts as having run. */
+  private static final long UNKNOWN = -1;
 
   /** What a thread held when it had used so much processor time. */
   private record Roots(long time, List<Object> objects) {}
@@ -123,29 +131,50 @@ final class UnseenThreads {
   private void search() {
     isStale = false;
     if (!LoadedClasses.hasUntransformed()) return;
-    List<Thread> threads = Stacks.threads().stream().filter(thread -> !hasRun(thread)).toList();
-    for (Thread thread : threads) {
-      if (!times.containsKey(thread) && isUnseen(thread)) add(thread);
-    }
+    Map<Thread, Long> before = Stacks.times();
+    addUnseen(before);
     if (times.isEmpty() || exposure != null) return;
     reach = new ObjectGraph(false);
     reach.follow(System.getProperties());
     reach.followStatics();
     reachesActive = Exposure.searchStatics(layout -> true, owner -> owner == task);
-    roots.values().forEach(earlier -> reach.follow(earlier.objects));
-    for (int pass = 0; pass < PASSES; ++pass) {
-      threads.forEach(thread -> reach.follow(rootsOf(thread)));
+    before.keySet().forEach(this::rootsOf);
+    roots.values().forEach(held -> reach.follow(held.objects));
+    walk();
+    if (!Stacks.times().equals(before)) {
+      reach.follow(Stacks.reachAtOnce(Set.of(), ObjectGraph.usersClasses(), ObjectGraph::isOpen));
       walk();
     }
     if (++searches > MOST_SEARCHES) expose();
   }
 
-  private boolean isUnseen(Thread thread) {
-    // Between the turns of a periodic task, only its pool's queue leads to it.
-    for (int pass = 0; pass < PASSES; ++pass) {
-      if (Wrappers.untransformedFunctionIn(rootsOf(thread)) != null) return true;
+  private void addUnseen(Map<Thread, Long> before) {
+    before.forEach(
+        (thread, time) -> {
+          if (!times.containsKey(thread) && isUnseen(thread)) times.putIfAbsent(thread, time);
+        });
+    if (!LoadedClasses.hasUntransformedFunction() || thatRanSince(before).isEmpty()) return;
+    Predicate<Class<?>> enters = type -> Wrappers.isWrapper(type) && ObjectGraph.isOpen(type);
+    if (Stacks.reachAtOnce(times.keySet(), Stream.of(), enters).stream()
+        .anyMatch(object -> Wrappers.isUntransformedFunction(object.getClass()))) {
+      thatRanSince(before).forEach(thread -> times.putIfAbsent(thread, UNKNOWN));
     }
-    return Arrays.stream(Stacks.classesOf(thread)).anyMatch(Opacity::hasNoTwins);
+  }
+
+  /** Among those not yet known to be unseen. It includes any that have begun or ended. */
+  private Set<Thread> thatRanSince(Map<Thread, Long> before) {
+    Map<Thread, Long> now = Stacks.times();
+    var threads = new HashSet<>(now.keySet());
+    threads.addAll(before.keySet());
+    threads.removeIf(at -> times.containsKey(at) || Objects.equals(before.get(at), now.get(at)));
+    return threads;
+  }
+
+  /** Between the turns of a periodic task, only its pool's queue leads to it. */
+  private boolean isUnseen(Thread thread) {
+    return Arrays.stream(Stacks.classesOf(thread)).anyMatch(Opacity::hasNoTwins)
+        || (LoadedClasses.hasUntransformedFunction()
+            && Wrappers.untransformedFunctionIn(rootsOf(thread)) != null);
   }
 
   private List<Object> rootsOf(Thread thread) {
@@ -174,9 +203,5 @@ final class UnseenThreads {
           return false;
         },
         object -> true);
-  }
-
-  private static boolean hasRun(Thread thread) {
-    return Task.RUNNING.stream().anyMatch(run -> run.thread == thread);
   }
 }

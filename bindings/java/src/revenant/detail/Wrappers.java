@@ -13,21 +13,20 @@ final class Wrappers {
 
   /** The class of one that the root leads to through such objects alone, or null. */
   static Class<?> untransformedFunctionIn(Object root) {
-    if (!isWrapper(root) || !LoadedClasses.hasUntransformed()) return null;
+    if (!isWrapper(root.getClass()) || !LoadedClasses.hasUntransformedFunction()) return null;
     var graph = new ObjectGraph(false);
     graph.follow(root);
-    Object found = graph.find(Wrappers::isUntransformedFunction, Wrappers::isWrapper);
+    Object found =
+        graph.find(at -> isUntransformedFunction(at.getClass()), at -> isWrapper(at.getClass()));
     return found == null ? null : found.getClass();
   }
 
-  private static boolean isWrapper(Object object) {
-    return Coverage.isJdk(object.getClass())
-        || object instanceof Object[]
-        || object instanceof Proxy;
+  static boolean isWrapper(Class<?> type) {
+    return Coverage.isJdk(type) || type.isArray() || Proxy.class.isAssignableFrom(type);
   }
 
-  private static boolean isUntransformedFunction(Object object) {
-    return Opacity.isUntransformed(object.getClass()) && isFunction(object.getClass());
+  static boolean isUntransformedFunction(Class<?> type) {
+    return Opacity.isUntransformed(type) && isFunction(type);
   }
 
   private static boolean isFunction(Class<?> type) {
