@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
@@ -41,6 +42,11 @@ public final class Mail {
 
   public synchronized void guard(Object value) {
     guarded = value;
+  }
+
+  public synchronized void guardAndThrow(Object value) throws TimeoutException {
+    guarded = value;
+    throw new TimeoutException();
   }
 
   public void post(Object value) {

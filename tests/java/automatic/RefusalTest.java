@@ -3,6 +3,7 @@ package automatic;
 import static automatic.Oracle.assertRefused;
 import static automatic.Oracle.refusal;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -287,6 +288,23 @@ class RefusalTest {
           }
         };
     assertTrue(refusal(body).contains("-Xss"));
+  }
+
+  private static double bottomlessInBlocks(Object monitor, double[] x) {
+    synchronized (monitor) {
+      try {
+        return bottomlessInBlocks(monitor, x);
+      } finally {
+        x[1] = x[0];
+      }
+    }
+  }
+
+  @Test
+  void aStackOverflowInsideSynchronizedAndFinally() {
+    var monitor = new Object();
+    assertTrue(refusal(x -> bottomlessInBlocks(monitor, x)).contains("-Xss"));
+    assertFalse(Thread.holdsLock(monitor));
   }
 
   @Test

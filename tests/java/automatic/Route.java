@@ -5,6 +5,7 @@ import java.nio.file.StandardCopyOption;
 import java.util.Collections;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
 
 /** Ways for a number to reach a thread that doubles it. The run sends, and a copy serves. */
 public enum Route implements Mail.Server {
@@ -20,6 +21,8 @@ public enum Route implements Mail.Server {
   MONITOR,
   MONITOR_WAIT,
   SYNCHRONIZED_METHOD,
+  THROWING_BLOCK,
+  THROWING_METHOD,
   LOCK,
   FUTURE_OF_THE_THREAD,
   TEXT_IN_A_FILE;
@@ -45,6 +48,17 @@ public enum Route implements Mail.Server {
         }
       }
       case SYNCHRONIZED_METHOD -> mail.guard(number);
+      case THROWING_BLOCK, THROWING_METHOD -> {
+        try {
+          if (this == THROWING_METHOD) mail.guardAndThrow(number);
+          synchronized (mail) {
+            mail.guarded = number;
+            throw new TimeoutException();
+          }
+        } catch (TimeoutException expected) {
+          return;
+        }
+      }
       case LOCK -> {
         mail.lock.lock();
         mail.guarded = number;
@@ -77,7 +91,7 @@ public enum Route implements Mail.Server {
       case VOLATILE_NUMBER -> mail.number == 0 ? null : mail.number;
       case VOLATILE_STATIC -> Mail.posted;
       case VOLATILE_FLAG -> mail.isAsked ? mail.array[0] : null;
-      case MONITOR, MONITOR_WAIT, SYNCHRONIZED_METHOD -> {
+      case MONITOR, MONITOR_WAIT, SYNCHRONIZED_METHOD, THROWING_BLOCK, THROWING_METHOD -> {
         synchronized (mail) {
           yield takeGuarded(mail);
         }

@@ -275,6 +275,15 @@ class TextBetweenThreadsTest {
   }
 
   @Test
+  void anotherGradientsRoundSettingIsNoMantissa() {
+    Job parser = inGradient(self -> Double.parseDouble(self.text().split("E")[0]));
+    var setting = new Worker(parser);
+    assertSlope(700, x -> ("" + x[0]).isEmpty() ? 0 : x[0] * setting.ask("700"));
+    var mantissa = new Worker(parser);
+    assertRefused(CAUSE, x -> mantissa.ask("" + 1e-8 * x[0]));
+  }
+
+  @Test
   void aWaitingThreadThatPrintsTheRunsBox() {
     List<Job> jobs =
         List.of(

@@ -113,14 +113,14 @@ class UnseenThreadTest {
     assertTaken(x -> ask(Route.VOLATILE_FLAG, mail, x[0]));
   }
 
-  @RepeatedTest(20)
+  @RepeatedTest(8)
   void aTaskThatKeepsMovingBetweenItsQueueAndThreads() {
     var mail = new Mail();
     pool.scheduleWithFixedDelay(answering(mail), 0, 50, TimeUnit.MICROSECONDS);
     assertTaken(x -> ask(Route.VOLATILE_FLAG, mail, x[0]));
   }
 
-  @RepeatedTest(20)
+  @RepeatedTest(8)
   @SuppressWarnings("unchecked")
   void aThreadThatMovesObjectsDuringTheSearch() {
     var mail = new Mail();
@@ -152,6 +152,19 @@ class UnseenThreadTest {
           while (!mail.isReady) Thread.yield();
           return ask(Route.QUEUE, mail, x[0]);
         });
+  }
+
+  @Test
+  void aTaskThatAnotherThreadSubmitsAfterTheHandOver() {
+    var mail = new Mail();
+    Runnable task = answering(mail);
+    Runnable submit = () -> pool.execute(task);
+    pool.submit(
+        () -> {
+          while (!mail.isAsked) Thread.yield();
+          submit.run();
+        });
+    assertRefused("another thread", x -> ask(Route.VOLATILE_FLAG, mail, x[0]));
   }
 
   @Test

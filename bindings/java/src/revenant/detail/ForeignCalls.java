@@ -24,12 +24,8 @@ public final class ForeignCalls {
     if (sight == SEEN || callee.isPassive()) return;
     if (sight == SHARED) {
       task.unseenThreads.handOver(argument);
-    } else {
-      exposeToCallee(argument, callee, task);
+      return;
     }
-  }
-
-  private static void exposeToCallee(Object argument, Callee callee, Task task) {
     if (Exposure.reachesActive(argument, task)) Refusals.activeMemory(callee, task);
     EscapedText.checkArgument(argument, callee, task);
     boolean mayReadStatics =
@@ -75,10 +71,15 @@ public final class ForeignCalls {
 
   /** Before a function is given to the JDK, which may call it with anything. */
   public static void handOver(Object function, Callee callee, Task task) {
-    if (function == null || !task.hasRun() || callee.isPassive()) return;
+    if (function == null || callee.isPassive()) return;
     Class<?> opaque = Opacity.opaqueOwner(function.getClass(), Opacity.FUNCTIONAL);
     if (opaque == null) opaque = Wrappers.untransformedFunctionIn(function);
-    if (opaque != null) Refusals.opaqueFunction(opaque, callee, task);
+    if (opaque == null) return;
+    if (task.hasRun()) {
+      Refusals.opaqueFunction(opaque, callee, task);
+    } else {
+      Watches.reachable(function);
+    }
   }
 
   /** Before a call that gives another thread work, or waits for one. */

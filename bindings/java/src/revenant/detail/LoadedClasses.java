@@ -1,55 +1,37 @@
 package revenant.detail;
 
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import revenant.transform.Opacity;
 
-/** What the classes that have been loaded say of the program. An answer of yes is final. */
-final class LoadedClasses {
-  private static final Pattern CONNECTION =
-      Pattern.compile("sun\\.nio\\.ch\\.\\w*(Socket|Datagram)\\w*Impl");
+/** Kinds of class that, once loaded, say something of the program. */
+enum LoadedClasses {
+  UNTRANSFORMED(Opacity::hasNoTwins),
+  UNTRANSFORMED_FUNCTIONS(Wrappers::isUntransformedFunction),
+  PROCESSES(named("java\\.lang\\.ProcessImpl")),
+  SOCKETS(named("sun\\.nio\\.ch\\.\\w*(Socket|Datagram)\\w*Impl"));
 
-  private static volatile long countWhenRead = -1;
-  private static volatile boolean hasUntransformed;
-  private static volatile boolean hasUntransformedFunction;
-  private static volatile boolean hasStartedProcess;
-  private static volatile boolean hasOpenedSocket;
+  private final Predicate<Class<?>> includes;
+  private volatile long countWhenRead = -1;
+  private volatile boolean exist;
 
-  private LoadedClasses() {}
-
-  static boolean hasUntransformed() {
-    if (!hasUntransformed) read();
-    return hasUntransformed;
+  LoadedClasses(Predicate<Class<?>> includes) {
+    this.includes = includes;
   }
 
-  static boolean hasUntransformedFunction() {
-    if (!hasUntransformedFunction) read();
-    return hasUntransformedFunction;
+  /** An answer of yes is final. */
+  boolean exist() {
+    long count = exist ? countWhenRead : preparedCount();
+    if (count != countWhenRead) {
+      if (References.classes().anyMatch(includes)) exist = true;
+      countWhenRead = count;
+    }
+    return exist;
   }
 
-  static boolean hasStartedProcess() {
-    if (!hasStartedProcess) read();
-    return hasStartedProcess;
-  }
-
-  static boolean hasOpenedSocket() {
-    if (!hasOpenedSocket) read();
-    return hasOpenedSocket;
-  }
-
-  private static void read() {
-    long count = preparedCount();
-    if (count == countWhenRead) return;
-    References.classes().forEach(LoadedClasses::note);
-    countWhenRead = count;
-  }
-
-  private static void note(Class<?> type) {
-    if (Opacity.hasNoTwins(type)) hasUntransformed = true;
-    if (Wrappers.isUntransformedFunction(type)) hasUntransformedFunction = true;
-    if (type.getClassLoader() != null) return;
-    String name = type.getName();
-    if (name.equals("java.lang.ProcessImpl")) hasStartedProcess = true;
-    if (name.startsWith("sun.nio") && CONNECTION.matcher(name).matches()) hasOpenedSocket = true;
+  private static Predicate<Class<?>> named(String regex) {
+    Pattern names = Pattern.compile(regex);
+    return type -> names.matcher(type.getName()).matches();
   }
 
   /** How many classes have been prepared since its first call. */

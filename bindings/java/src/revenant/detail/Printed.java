@@ -30,7 +30,7 @@ final class Printed {
   /** Whether code without twins may have some of the text. */
   private volatile boolean hasEscaped;
   /** Whether the run has since synchronised, and so may have taken another thread's result. */
-  private boolean hasListened;
+  private boolean hasSynchronised;
   /** For a number that another thread has read, and that only may have come from the text. */
   private volatile RevenantException doubt;
 
@@ -51,8 +51,8 @@ final class Printed {
     hasEscaped = true;
   }
 
-  void noteListening() {
-    hasListened = any;
+  void noteSynchronisation() {
+    hasSynchronised = any;
   }
 
   boolean hasDoubt() {
@@ -63,14 +63,14 @@ final class Printed {
     if (refusal != null) doubt = refusal;
   }
 
-  Optional<RevenantException> countingDoubt() {
-    return Optional.ofNullable(hasListened ? doubt : null);
+  Optional<RevenantException> doubtIfSynchronised() {
+    return Optional.ofNullable(hasSynchronised ? doubt : null);
   }
 
   synchronized void clear() {
     sizes.clear();
     Arrays.fill(olderTexts, null);
-    any = matchesAll = hasEscaped = hasListened = false;
+    any = matchesAll = hasEscaped = hasSynchronised = false;
     doubt = null;
   }
 

@@ -126,7 +126,7 @@ public final class Refusals {
   }
 
   /** It counts only if the run could learn the thread's result. */
-  static void changedText(Task owner) {
+  static void doubtText(Task owner) {
     if (owner.printed.hasDoubt()) return;
     String cause = thisThread() + " parses text, or reads a number in another way" + AFTER_PRINTING;
     owner.printed.noteDoubt(describeUnlessPassive(cause, AVOID_TEXT));

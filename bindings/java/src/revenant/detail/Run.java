@@ -106,7 +106,7 @@ public final class Run implements AutoCloseable {
       seedInputs();
       result = call.get();
       task.unseenThreads.refuseIfAnyRan();
-      task.printed.countingDoubt().ifPresent(task::fail);
+      task.printed.doubtIfSynchronised().ifPresent(task::fail);
       if (recording != null) task.values.endSegment();
       finished = true;
     } catch (RuntimeException thrown) {

@@ -39,7 +39,7 @@ public final class Synchronisation {
   }
 
   private static void take(Object shared, Task task) {
-    task.printed.noteListening();
+    task.printed.noteSynchronisation();
     task.unseenThreads.take(shared);
   }
 }

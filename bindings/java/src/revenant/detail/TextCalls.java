@@ -1,5 +1,7 @@
 package revenant.detail;
 
+import java.math.BigDecimal;
+
 /** The JDK's calls that turn numbers into text, send it away, or make numbers of an answer. */
 public final class TextCalls {
   private TextCalls() {}
@@ -42,8 +44,9 @@ public final class TextCalls {
       if (!run.printed.any()) continue;
       if (run.printed.mayHaveGiven(result, source, false)) {
         Refusals.text(run, task);
-      } else if (mayReadForRuns(task) || run.printed.mayHaveGiven(result, source, true)) {
-        Refusals.changedText(run);
+      } else if (mayReadForRuns(task)
+          || (!isSetting(result, task) && run.printed.mayHaveGiven(result, source, true))) {
+        Refusals.doubtText(run);
       }
     }
   }
@@ -54,17 +57,26 @@ public final class TextCalls {
       if (!run.printed.any()) continue;
       if (run == task) task.unseenThreads.take(null);
       if (task.mayWorkFor(run)) {
-        if (LoadedClasses.hasStartedProcess() || LoadedClasses.hasOpenedSocket()) {
+        if (LoadedClasses.PROCESSES.exist() || LoadedClasses.SOCKETS.exist()) {
           Refusals.answerToText(run, task);
         }
       } else if (mayReadForRuns(task)) {
-        Refusals.changedText(run);
+        Refusals.doubtText(run);
       }
     }
   }
 
+  /** Another gradient's round number, such as 1e-6 or 100, that is not a mantissa. */
+  private static boolean isSetting(Object parsed, Task reader) {
+    if (!reader.hasRun() || !(parsed instanceof Double number)) return false;
+    double size = Math.abs(number);
+    return Double.isFinite(size)
+        && (size < 1 || size >= 10)
+        && BigDecimal.valueOf(size).stripTrailingZeros().precision() <= 2;
+  }
+
   /** A child's output is often read by a thread that is kept for the purpose. */
   private static boolean mayReadForRuns(Task task) {
-    return !task.hasRun() && LoadedClasses.hasStartedProcess();
+    return !task.hasRun() && LoadedClasses.PROCESSES.exist();
   }
 }

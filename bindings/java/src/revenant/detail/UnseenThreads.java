@@ -28,8 +28,8 @@ import revenant.transform.Opacity;
 final class UnseenThreads {
   /** Each can take milliseconds. After so many, the run counts as exposed. */
   private static final int MOST_SEARCHES = 256;
-  /** As a time, it counts as having run. */
-  private static final long UNKNOWN = -1;
+  /** In place of a time. It is also that of a thread which has ended. */
+  private static final long HAS_RUN = -1;
 
   /** What a thread held when it had used so much processor time. */
   private record Roots(long time, List<Object> objects) {}
@@ -65,7 +65,9 @@ final class UnseenThreads {
     }
     for (Task run : Task.RUNNING) {
       UnseenThreads watch = run.unseenThreads;
-      if (watch != null && watch.add(Thread.currentThread())) watch.expectChange();
+      if (watch != null && watch.times.put(Thread.currentThread(), HAS_RUN) == null) {
+        watch.expectChange();
+      }
     }
   }
 
@@ -110,7 +112,7 @@ final class UnseenThreads {
     if (exposure == null) return;
     times.forEach(
         (thread, time) -> {
-          if (time < 0 || Stacks.timeOf(thread) != time) task.fail(exposure.apply(thread));
+          if (time == HAS_RUN || Stacks.timeOf(thread) != time) task.fail(exposure.apply(thread));
         });
   }
 
@@ -130,7 +132,7 @@ final class UnseenThreads {
 
   private void search() {
     isStale = false;
-    if (!LoadedClasses.hasUntransformed()) return;
+    if (!LoadedClasses.UNTRANSFORMED.exist()) return;
     Map<Thread, Long> before = Stacks.times();
     addUnseen(before);
     if (times.isEmpty() || exposure != null) return;
@@ -153,11 +155,11 @@ final class UnseenThreads {
         (thread, time) -> {
           if (!times.containsKey(thread) && isUnseen(thread)) times.putIfAbsent(thread, time);
         });
-    if (!LoadedClasses.hasUntransformedFunction() || thatRanSince(before).isEmpty()) return;
+    if (!LoadedClasses.UNTRANSFORMED_FUNCTIONS.exist() || thatRanSince(before).isEmpty()) return;
     Predicate<Class<?>> enters = type -> Wrappers.isWrapper(type) && ObjectGraph.isOpen(type);
     if (Stacks.reachAtOnce(times.keySet(), Stream.of(), enters).stream()
         .anyMatch(object -> Wrappers.isUntransformedFunction(object.getClass()))) {
-      thatRanSince(before).forEach(thread -> times.putIfAbsent(thread, UNKNOWN));
+      thatRanSince(before).forEach(thread -> times.putIfAbsent(thread, HAS_RUN));
     }
   }
 
@@ -173,7 +175,7 @@ final class UnseenThreads {
   /** Between the turns of a periodic task, only its pool's queue leads to it. */
   private boolean isUnseen(Thread thread) {
     return Arrays.stream(Stacks.classesOf(thread)).anyMatch(Opacity::hasNoTwins)
-        || (LoadedClasses.hasUntransformedFunction()
+        || (LoadedClasses.UNTRANSFORMED_FUNCTIONS.exist()
             && Wrappers.untransformedFunctionIn(rootsOf(thread)) != null);
   }
 
@@ -186,10 +188,6 @@ final class UnseenThreads {
     objects.add(thread);
     roots.put(thread, new Roots(time, objects));
     return objects;
-  }
-
-  private boolean add(Thread thread) {
-    return times.putIfAbsent(thread, Stacks.timeOf(thread)) == null;
   }
 
   /** It goes on past an active value, since all that they reach must be known. */

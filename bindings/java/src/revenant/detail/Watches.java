@@ -109,7 +109,7 @@ public final class Watches {
     if (task == null) return;
     Exposure.reachesActive(root, task);
     for (Task run : Task.RUNNING) {
-      if (EscapedText.escapesThrough(root, run)) Refusals.changedText(run);
+      if (EscapedText.escapesThrough(root, run)) Refusals.doubtText(run);
     }
   }
 

@@ -4,6 +4,9 @@ import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
 import java.util.Arrays;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import revenant.transform.Coverage;
 import revenant.transform.Opacity;
 
@@ -13,7 +16,7 @@ final class Wrappers {
 
   /** The class of one that the root leads to through such objects alone, or null. */
   static Class<?> untransformedFunctionIn(Object root) {
-    if (!isWrapper(root.getClass()) || !LoadedClasses.hasUntransformedFunction()) return null;
+    if (!mayCall(root) || !LoadedClasses.UNTRANSFORMED_FUNCTIONS.exist()) return null;
     var graph = new ObjectGraph(false);
     graph.follow(root);
     Object found =
@@ -27,6 +30,13 @@ final class Wrappers {
 
   static boolean isUntransformedFunction(Class<?> type) {
     return Opacity.isUntransformed(type) && isFunction(type);
+  }
+
+  /** A future that is done holds only its result, which may be large. */
+  private static boolean mayCall(Object object) {
+    Class<?> type = object.getClass();
+    boolean isPlainFuture = type == FutureTask.class || type == CompletableFuture.class;
+    return isPlainFuture ? !((Future<?>) object).isDone() : isWrapper(type);
   }
 
   private static boolean isFunction(Class<?> type) {

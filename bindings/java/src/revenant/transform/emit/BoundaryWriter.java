@@ -6,7 +6,6 @@ import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.ClassNode;
 import org.objectweb.asm.tree.MethodNode;
-import revenant.detail.Batch;
 import revenant.detail.Calls;
 import revenant.detail.Frames;
 import revenant.detail.Layout.Added;
@@ -64,13 +63,13 @@ record BoundaryWriter(ClassNode type, MethodNode method, Flow flow, Code code, S
   }
 
   /** Call last, so that the method's own handlers come first. */
-  void finishBatchOnUnwinding(Label start) {
+  void onUnwinding(Label start, List<Object> ownLocals, Runnable action) {
     var handler = new Label();
     code.visitTryCatchBlock(start, handler, handler, null);
-    Object[] locals = slots.twinFrame(List.of());
+    Object[] locals = slots.twinFrame(ownLocals);
     code.mark(handler);
     code.visitFrame(Opcodes.F_NEW, locals.length, locals, 1, new Object[] {"java/lang/Throwable"});
-    code.runtime(Batch.class, "finish");
+    action.run();
     code.athrow();
   }
 

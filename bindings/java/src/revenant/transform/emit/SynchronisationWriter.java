@@ -20,19 +20,19 @@ record SynchronisationWriter(ClassNode type, MethodNode method, Effects effects,
       code.dup();
       code.runtime(Synchronisation.class, "unlock");
     } else if (returns && Modifier.isSynchronized(method.access)) {
-      loadOwnMonitor();
-      code.runtime(Synchronisation.class, "unlock");
+      unlockOwnMonitor();
     } else if (effects.accessesVolatile(instruction)) {
       access((FieldInsnNode) instruction);
     }
   }
 
-  private void loadOwnMonitor() {
+  void unlockOwnMonitor() {
     if (Code.isStatic(method)) {
       code.aconst(null);
     } else {
       code.loadObject(0);
     }
+    code.runtime(Synchronisation.class, "unlock");
   }
 
   private void access(FieldInsnNode field) {

@@ -1,5 +1,6 @@
 package revenant.transform.emit;
 
+import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -37,6 +38,7 @@ public final class TwinWriter {
   private final Code code;
   private final BoundaryWriter boundary;
   private final SynchronisationWriter synchronisation;
+  private final HandlerWriter handlers;
 
   public TwinWriter(
       ClassNode type,
@@ -51,6 +53,7 @@ public final class TwinWriter {
     code = new Code(twin, slots.task);
     boundary = new BoundaryWriter(type, method, flow, code, slots);
     synchronisation = new SynchronisationWriter(type, method, effects, code);
+    handlers = new HandlerWriter(method, code);
     for (int k = 0; k < steps.size(); ++k) {
       Step step = steps.get(k);
       Flow.Statement statement = flow.statements().get(k);
@@ -69,7 +72,7 @@ public final class TwinWriter {
     boundary.enter();
     var start = new Label();
     code.mark(start);
-    method.tryCatchBlocks.forEach(block -> block.accept(code));
+    handlers.writeTable();
     Set<AbstractInsnNode> starts = flow.statementStarts();
     for (AbstractInsnNode instruction : method.instructions) {
       if (starts.contains(instruction)) slots.releaseTemporaries();
@@ -79,7 +82,13 @@ public final class TwinWriter {
       takeSteps(instruction, Moment.AFTER);
       if (exits.contains(instruction)) code.runtime(Batch.class, "finish");
     }
-    if (!loopExits.isEmpty()) boundary.finishBatchOnUnwinding(start);
+    if (!loopExits.isEmpty()) {
+      boundary.onUnwinding(start, List.of(), () -> code.runtime(Batch.class, "finish"));
+    }
+    if (Modifier.isSynchronized(method.access)) {
+      List<Object> self = Code.isStatic(method) ? List.of() : List.of("java/lang/Object");
+      boundary.onUnwinding(start, self, synchronisation::unlockOwnMonitor);
+    }
   }
 
   private void write(AbstractInsnNode instruction) {
@@ -87,13 +96,15 @@ public final class TwinWriter {
     if (instruction instanceof FrameNode frame) {
       Object[] locals = slots.twinFrame(frame.local);
       Object[] stack = frame.stack.toArray();
-      new FrameNode(Opcodes.F_NEW, locals.length, locals, stack.length, stack).accept(code);
+      var inTwin = new FrameNode(Opcodes.F_NEW, locals.length, locals, stack.length, stack);
+      inTwin.accept(code);
       if (stack.length > 0) boundary.caught();
+      handlers.continueAt(frame, inTwin);
     } else if (flow.calls().containsKey(instruction)) {
       new CallWriter(code, slots, boundary, instruction, flow.calls().get(instruction))
           .write(() -> setArguments(instruction));
     } else {
-      synchronisation.writeBefore(instruction);
+      if (!handlers.hasChecked(instruction)) synchronisation.writeBefore(instruction);
       if (opcode >= Opcodes.IRETURN && opcode <= Opcodes.RETURN) boundary.leave();
       instruction.accept(code);
     }
