@@ -1,23 +1,22 @@
 package automatic;
 
+import java.util.Collections;
 import java.util.LinkedList;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 
-/** Makes a task that keeps moving its mail from one end of a long list to the other. */
+/** Makes a task that keeps moving its mail between its own hands and the middle of a long list. */
 public enum Juggler implements Function<Mail, Runnable> {
   INSTANCE;
 
   @Override
   public Runnable apply(Mail mail) {
-    var places = new LinkedList<Object>();
     Object[] near = {mail};
     Object[] far = {null};
-    for (int k = 0; k < 5000; ++k) places.add(k == 2500 ? far : null);
+    var places = new LinkedList<Object[]>(Collections.nCopies(5000, null));
+    places.set(2500, far);
     return () -> {
-      while (!places.isEmpty() && !answers(near, (Object[]) places.get(2500))) {
-        LockSupport.parkNanos(100_000);
-      }
+      while (!answers(near, places.get(2500))) LockSupport.parkNanos(100_000);
     };
   }
 

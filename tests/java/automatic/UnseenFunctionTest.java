@@ -2,6 +2,7 @@ package automatic;
 
 import static automatic.Oracle.assertAccepted;
 import static automatic.Oracle.assertRefused;
+import static automatic.Oracle.assertSlopeOnce;
 
 import java.io.PrintStream;
 import java.lang.invoke.MethodHandleProxies;
@@ -14,12 +15,15 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Code without twins that the run reaches by way of the JDK, or gives text. */
 class UnseenFunctionTest {
+  private static final int SIZE = 100_000;
   private static final String PARSES = "may parse";
 
   @SuppressWarnings("unchecked")
@@ -48,6 +52,20 @@ class UnseenFunctionTest {
 
     var followed = Function.<Double>identity().andThen(y -> y * y);
     assertAccepted(x -> CompletableFuture.completedFuture(x[0]).thenApply(followed).get());
+  }
+
+  @Test
+  @Timeout(60)
+  void theResultOfAFinishedFutureIsNotSearched() {
+    copyOf(Library.DOUBLES);
+    var table = CompletableFuture.completedFuture(IntStream.range(0, SIZE).boxed().toList());
+    assertSlopeOnce(
+        SIZE,
+        x -> {
+          double sum = 0;
+          for (int k = 0; k < SIZE && !Thread.interrupted(); ++k) sum += x[0] * table.get().get(1);
+          return sum;
+        });
   }
 
   @Test

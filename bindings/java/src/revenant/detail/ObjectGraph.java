@@ -45,8 +45,8 @@ final class ObjectGraph {
 
   /** Whether a walk goes through all that an instance refers to. */
   static boolean isOpen(Class<?> type) {
-    return type == null
-        || (!isSkipped(type) && !DEAD_ENDS.contains(type.getName()) && isOpen(type.getSuperclass()));
+    if (type == null) return true;
+    return !isSkipped(type) && !DEAD_ENDS.contains(type.getName()) && isOpen(type.getSuperclass());
   }
 
   /** Every class but the JDK's and ours. */
@@ -86,8 +86,8 @@ final class ObjectGraph {
       forEachRootIn(thread, this::follow);
     }
     for (Class<?> type = object.getClass(); !type.isArray() && type != Object.class; ) {
-      boolean isDone = type == Thread.class || type == Reference.class;
-      if (!isDone && !DEAD_ENDS.contains(type.getName())) {
+      boolean wasReadAbove = type == Thread.class || type == Reference.class;
+      if (!wasReadAbove && !DEAD_ENDS.contains(type.getName())) {
         References.forEach(type, object, this::follow);
       }
       type = type.getSuperclass();

@@ -140,7 +140,7 @@ final class UnseenThreads {
     reach.follow(System.getProperties());
     reach.followStatics();
     reachesActive = Exposure.searchStatics(layout -> true, owner -> owner == task);
-    before.keySet().forEach(this::rootsOf);
+    for (Thread thread : before.keySet()) reach.follow(rootsOf(thread));
     roots.values().forEach(held -> reach.follow(held.objects));
     walk();
     if (!Stacks.times().equals(before)) {
@@ -182,7 +182,7 @@ final class UnseenThreads {
   private List<Object> rootsOf(Thread thread) {
     long time = Stacks.timeOf(thread);
     Roots known = roots.get(thread);
-    if (known != null && (time == known.time || time < 0)) return known.objects;
+    if (known != null && (time == known.time || time == HAS_RUN)) return known.objects;
     var objects = new ArrayList<>(Arrays.asList(Stacks.localsOf(thread)));
     ObjectGraph.forEachRootIn(thread, objects::add);
     objects.add(thread);
