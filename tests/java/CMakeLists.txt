@@ -15,12 +15,15 @@ target_link_libraries(java_test_keeper PRIVATE revenant_jni_headers)
 add_dependencies(java_tests java_test_keeper)
 string(JOIN ":" classpath "${java_tests_CLASSES}" "${REVENANT_JAR}" ${libraries} ${launcher})
 
-# Runs one package of tests in a JVM with the options that follow.
+# Runs one package of tests in a JVM with the options that follow. TAGS chooses among them.
 function(add_junit_test name package)
+  cmake_parse_arguments(PARSE_ARGV 2 the "" TAGS "")
+  list(TRANSFORM the_TAGS PREPEND --include-tag=)
   add_test(NAME java.${name}
-           COMMAND "${Java_JAVA_EXECUTABLE}" -Xcheck:jni ${ARGN} -cp "${classpath}"
-                   org.junit.platform.console.ConsoleLauncher --disable-banner --details=summary
-                   --disable-ansi-colors --fail-if-no-tests --select-package ${package})
+           COMMAND "${Java_JAVA_EXECUTABLE}" -Xcheck:jni ${the_UNPARSED_ARGUMENTS}
+                   -cp "${classpath}" org.junit.platform.console.ConsoleLauncher --disable-banner
+                   --details=summary --disable-ansi-colors --fail-if-no-tests
+                   --select-package ${package} ${the_TAGS})
   # -Xcheck:jni only warns of most mistakes.
   set_tests_properties(java.${name} PROPERTIES FAIL_REGULAR_EXPRESSION "WARNING")
 endfunction()
@@ -29,8 +32,11 @@ foreach(collector Serial Parallel G1)
   add_junit_test(manual.${collector} manual -XX:+Use${collector}GC -Xmx48m)
 endforeach()
 foreach(collector Serial Parallel G1)
-  add_junit_test(automatic.${collector} automatic -XX:+Use${collector}GC -Xmx128m
-                 "-javaagent:${REVENANT_JAR}" "-Djava.library.path=${CMAKE_CURRENT_BINARY_DIR}")
+  set(options -XX:+Use${collector}GC -Xmx128m "-javaagent:${REVENANT_JAR}"
+              "-Djava.library.path=${CMAKE_CURRENT_BINARY_DIR}")
+  # Once untransformed or native code is loaded, it changes what every later run checks.
+  add_junit_test(automatic.${collector} automatic ${options} TAGS !unseen)
+  add_junit_test(unseen.${collector} automatic ${options} TAGS unseen)
 endforeach()
 add_junit_test(tooling tooling -XX:TieredStopAtLevel=1 "-Drevenant.jar=${REVENANT_JAR}"
                "-Drevenant.example=${PROJECT_SOURCE_DIR}/examples/java")

@@ -71,14 +71,16 @@ void reportInFrame(JNIEnv* env, Target target, jmethodID method, Arguments argum
   jclass owner = nullptr;
   if (tools(env).GetMethodDeclaringClass(method, &owner) != 0) return;
   std::vector<jobject> objects{owner, target.receiver};
-  addObjects(kindsOfParameters(descriptor.data), arguments, objects);
+  const std::string kinds = kindsOfParameters(descriptor.data);
+  addObjects(kinds, arguments, objects);
 
   const auto count = static_cast<jsize>(objects.size());
   jobjectArray operands = env->NewObjectArray(count, env->GetSuperclass(javaSide), nullptr);
   jstring text = operands == nullptr ? nullptr : env->NewStringUTF(name.data);
   if (text == nullptr) return;
   for (jsize k = 0; k < count; ++k) env->SetObjectArrayElement(operands, k, objects[k]);
-  original.CallStaticVoidMethod(env, javaSide, calledMethod, operands, text);
+  const jint passesNumbers = kinds.find_first_of("DF") == std::string::npos ? JNI_FALSE : JNI_TRUE;
+  original.CallStaticVoidMethod(env, javaSide, calledMethod, operands, text, passesNumbers);
 }
 
 template <class Arguments>
@@ -131,7 +133,7 @@ struct Family {
 
 void wrapCalls(JNIEnv* env, Table& table) {
   calledMethod =
-      env->GetStaticMethodID(javaSide, "called", "([Ljava/lang/Object;Ljava/lang/String;)V");
+      env->GetStaticMethodID(javaSide, "called", "([Ljava/lang/Object;Ljava/lang/String;Z)V");
   Family<jobject, jclass>::wrap<REVENANT_ENTRIES(NewObject)>(table);
   REVENANT_WRAP_CALLS(void, Void);
   REVENANT_WRAP_CALLS(jobject, Object);

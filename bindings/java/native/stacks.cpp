@@ -1,6 +1,4 @@
 // The native methods of revenant.detail.Stacks. A running JVM grants the capabilities they need.
-#include <vector>
-
 #include "jni_support.hpp"
 #include "tool_interface.hpp"
 
@@ -89,30 +87,6 @@ jint tagReached(jvmtiHeapReferenceKind kind, const jvmtiHeapReferenceInfo* place
 }  // namespace
 
 extern "C" {
-
-JNIEXPORT jobjectArray Java_revenant_detail_Stacks_classesOf(JNIEnv* env, jclass self,
-                                                             jthread thread) {
-  return guarded(env, [&] {
-    std::vector<jvmtiFrameInfo> frames(32);
-    jint count = 0;
-    do {
-      frames.resize(2 * frames.size());
-      const auto room = static_cast<jint>(frames.size());
-      if (tools(env).GetStackTrace(thread, 0, room, frames.data(), &count) != JVMTI_ERROR_NONE) {
-        count = 0;  // It has ended.
-      }
-    } while (count == std::ssize(frames));
-    jobjectArray result = env->NewObjectArray(count, env->GetObjectClass(self), self);
-    for (jint k = 0; result != nullptr && k < count; ++k) {
-      jclass type = nullptr;
-      // A class may have been unloaded since.
-      if (tools(env).GetMethodDeclaringClass(frames[k].method, &type) != JVMTI_ERROR_NONE) continue;
-      env->SetObjectArrayElement(result, k, type);
-      env->DeleteLocalRef(type);
-    }
-    return result;
-  });
-}
 
 JNIEXPORT jobjectArray Java_revenant_detail_Stacks_localsOf(JNIEnv* env, jclass /*self*/,
                                                             jthread thread) {

@@ -53,6 +53,10 @@ public final class Mail {
     object = value;
   }
 
+  public void setNumber(double value) {
+    number = value;
+  }
+
   double awaitAnswer() {
     while (answer == null) Thread.yield();
     return answer;

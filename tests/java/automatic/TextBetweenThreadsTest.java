@@ -2,6 +2,7 @@ package automatic;
 
 import static automatic.Oracle.POINT;
 import static automatic.Oracle.assertRefused;
+import static automatic.Oracle.check;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -284,6 +285,13 @@ class TextBetweenThreadsTest {
   }
 
   @Test
+  void aRoundPercentageThatAnotherGradientParses() {
+    Job parser = inGradient(self -> Double.parseDouble(self.text().replace("%", "")) / 100);
+    var percent = new Worker(parser);
+    assertRefused(CAUSE, x -> percent.ask(new DecimalFormat("0%").format(x[0])));
+  }
+
+  @Test
   void aWaitingThreadThatPrintsTheRunsBox() {
     List<Job> jobs =
         List.of(
@@ -342,6 +350,25 @@ class TextBetweenThreadsTest {
         x -> Double.parseDouble(setting) * x[0] + ("" + x[0]).length() + same.ask(setting));
     var equal = new Worker(inGradient(PARSERS.get(0)));
     assertRefused(CAUSE, x -> Double.parseDouble(setting) * equal.ask("" + x[0]));
+  }
+
+  private static volatile int parsed;
+
+  @Test
+  void anUnrelatedThreadMayParseWhileTheRunPrints() {
+    var parser =
+        new Thread(
+            () -> {
+              while (!Thread.interrupted()) parsed += (int) Double.parseDouble(" 1".strip());
+            });
+    parser.start();
+    check(
+        x -> {
+          String.valueOf(x[0]);
+          for (int seen = parsed; parsed - seen < 2; ) Thread.onSpinWait();
+          return x[0] * x[1];
+        });
+    parser.interrupt();
   }
 
   private static double printMany(double number, int count, int distinct) {

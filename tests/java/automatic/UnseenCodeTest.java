@@ -7,12 +7,17 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.awt.geom.Path2D;
 import java.awt.geom.PathIterator;
+import java.io.IOException;
 import java.lang.invoke.CallSite;
 import java.lang.invoke.ConstantCallSite;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.ref.Cleaner;
 import java.lang.ref.WeakReference;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -22,7 +27,9 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.Function;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.objectweb.asm.ClassWriter;
@@ -31,6 +38,7 @@ import org.objectweb.asm.Opcodes;
 import revenant.Revenant;
 
 /** Code that has no twins, and finds an active value by some way other than its arguments. */
+@Tag("unseen")
 class UnseenCodeTest {
   static {
     System.loadLibrary("java_test_keeper");
@@ -81,6 +89,32 @@ class UnseenCodeTest {
   private static native int countKept();
 
   private static native void runKept();
+
+  enum Reply {
+    FIELD,
+    CALL,
+    BUFFER
+  }
+
+  /** Starts a thread that waits for the file, parses it, and replies through the mail. */
+  private static native void watchFile(String path, int reply, Mail mail, ByteBuffer buffer);
+
+  private static double askByFile(Reply reply, Path file, double number) throws IOException {
+    var mail = new Mail();
+    var buffer = ByteBuffer.allocateDirect(Double.BYTES).order(ByteOrder.nativeOrder());
+    watchFile(file.toString(), reply.ordinal(), mail, buffer);
+    Files.move(Files.writeString(file.resolveSibling("draft"), "" + number), file);
+    while (!mail.isReady) Thread.yield();
+    return reply == Reply.BUFFER ? buffer.getDouble(0) : mail.number;
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aNativeThreadThatReadsAFile(Reply reply, @TempDir Path folder) {
+    String message = Oracle.refusal(x -> askByFile(reply, folder.resolve("active"), x[0]));
+    assertTrue(message.matches(".*native code.* text.*"), message);
+    Oracle.assertSlopeOnce(2.5, x -> x[0] * askByFile(reply, folder.resolve("passive"), 2.5));
+  }
 
   private static double store(Call call, double number, double[] array, Object[] kept) {
     array[0] = number;
@@ -296,25 +330,6 @@ class UnseenCodeTest {
     assertRefused("parses text", withWaiting(worker, new State()));
   }
 
-  private static volatile int parsed;
-
-  @Test
-  void anUnrelatedThreadMayParseWhileTheRunPrints() {
-    var parser =
-        new Thread(
-            () -> {
-              while (!Thread.interrupted()) parsed += (int) Double.parseDouble(" 1".strip());
-            });
-    parser.start();
-    check(
-        x -> {
-          String.valueOf(x[0]);
-          for (int seen = parsed; parsed - seen < 2; ) Thread.onSpinWait();
-          return x[0] * x[1];
-        });
-    parser.interrupt();
-  }
-
   private record Segment(double end, int[] visited) implements PathIterator {
     @Override
     public int currentSegment(double[] coordinates) {
@@ -372,6 +387,8 @@ class UnseenCodeTest {
 
   @Test
   void finalizersAndCleaners() {
+    check(x -> x[0]);
+    var older = Thread.getAllStackTraces().keySet();
     for (boolean cleans : new boolean[] {false, true}) {
       assertRefused(
           "another thread",
@@ -381,6 +398,11 @@ class UnseenCodeTest {
             while (!last.isDone()) System.gc();
             return last.get();
           });
+    }
+    // While it lives, a cleaner's thread counts against the runs of later tests.
+    for (Thread thread : Thread.getAllStackTraces().keySet()) {
+      if (older.contains(thread)) continue;
+      while (thread.getName().startsWith("Cleaner-") && thread.isAlive()) System.gc();
     }
   }
 }

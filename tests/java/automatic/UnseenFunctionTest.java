@@ -12,16 +12,23 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.text.DecimalFormat;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.logging.FileHandler;
+import java.util.logging.Formatter;
+import java.util.logging.LogRecord;
+import java.util.logging.Logger;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Code without twins that the run reaches by way of the JDK, or gives text. */
+@Tag("unseen")
 class UnseenFunctionTest {
   private static final int SIZE = 100_000;
   private static final String PARSES = "may parse";
@@ -120,6 +127,52 @@ class UnseenFunctionTest {
         x -> {
           String text = "" + x[0];
           return (Double) CompletableFuture.supplyAsync(() -> parser.apply(text)).get();
+        });
+  }
+
+  @Test
+  void textThatALoggerWritesToAFile(@TempDir Path folder) throws Exception {
+    var reader = copyOf(Library.PARSES_FILE);
+    Path file = folder.resolve("log");
+    var handler = new FileHandler(file.toString());
+    handler.setFormatter(
+        new Formatter() {
+          @Override
+          public String format(LogRecord entry) {
+            return entry.getMessage();
+          }
+        });
+    Logger logger = Logger.getAnonymousLogger();
+    logger.setUseParentHandlers(false);
+    logger.addHandler(handler);
+    assertRefused(
+        PARSES,
+        x -> {
+          logger.info(() -> "" + x[0] / 13);
+          logger.info(" ".repeat(40)); // So that no buffer still holds the text.
+          return (Double) reader.apply(file);
+        });
+    handler.close();
+  }
+
+  @Test
+  void textThatAWaitingThreadWritesToAFile(@TempDir Path folder) {
+    var reader = copyOf(Library.PARSES_FILE);
+    Path file = folder.resolve("number");
+    var mail = new Mail();
+    var writing =
+        new FutureTask<>(
+            () -> {
+              mail.isReady = true;
+              return Files.writeString(file, (String) mail.requests.take());
+            });
+    new Thread(writing).start();
+    while (!mail.isReady) Thread.yield();
+    assertRefused(
+        PARSES,
+        x -> {
+          mail.requests.put("" + x[0] / 17);
+          return (Double) reader.apply(writing.get());
         });
   }
 

@@ -23,12 +23,14 @@ import java.util.function.Function;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.RepeatedTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Threads whose code is not transformed, and which the run never calls. */
+@Tag("unseen")
 class UnseenThreadTest {
   private final ScheduledExecutorService pool = Executors.newScheduledThreadPool(2);
   private Path folder;

@@ -2,6 +2,9 @@
 #include <jni.h>
 
 #include <cstdlib>
+#include <fstream>
+#include <string>
+#include <thread>
 
 namespace {
 
@@ -9,6 +12,7 @@ jobject kept;
 
 // As in the test.
 enum class Access { kRegion, kElements, kCritical, kWrite, kField, kStatic, kBox };
+enum class Reply { kField, kCall, kBuffer };
 enum class Call {
   kCopy,
   kClone,
@@ -74,6 +78,26 @@ double copyFirst(JNIEnv* env, jobject array) {
   env->CallStaticVoidMethod(system, env->GetStaticMethodID(system, "arraycopy", descriptor), array,
                             0, copy, 0, 1);
   return firstOf(env, checked(env, copy));
+}
+
+void answerFile(JavaVM* machine, const std::string& path, Reply reply, jobject mail,
+                double* buffer) {
+  double number = 0;
+  while (!(std::ifstream(path) >> number)) std::this_thread::yield();
+  JNIEnv* env = nullptr;
+  machine->AttachCurrentThread(reinterpret_cast<void**>(&env), nullptr);
+  jclass type = env->GetObjectClass(mail);
+  if (reply == Reply::kField) {
+    env->SetDoubleField(mail, env->GetFieldID(type, "number", "D"), number);
+  } else if (reply == Reply::kCall) {
+    env->CallVoidMethod(mail, env->GetMethodID(type, "setNumber", "(D)V"), number);
+    env->ExceptionCheck();
+  } else {
+    *buffer = number;
+  }
+  env->SetBooleanField(mail, env->GetFieldID(type, "isReady", "Z"), JNI_TRUE);
+  env->DeleteGlobalRef(mail);
+  machine->DetachCurrentThread();
 }
 
 }  // namespace
@@ -172,6 +196,17 @@ JNIEXPORT jint Java_automatic_UnseenCodeTest_countKept(JNIEnv* env, jclass /*typ
 
 JNIEXPORT void Java_automatic_UnseenCodeTest_runKept(JNIEnv* env, jclass /*type*/) {
   env->CallVoidMethod(kept, methodOf(env, "java/lang/Runnable", "run", "()V"));
+}
+
+JNIEXPORT void Java_automatic_UnseenCodeTest_watchFile(JNIEnv* env, jclass /*type*/, jstring path,
+                                                       jint reply, jobject mail, jobject buffer) {
+  JavaVM* machine = nullptr;
+  env->GetJavaVM(&machine);
+  const char* letters = env->GetStringUTFChars(path, nullptr);
+  std::thread(answerFile, machine, std::string(letters), static_cast<Reply>(reply),
+              env->NewGlobalRef(mail), static_cast<double*>(env->GetDirectBufferAddress(buffer)))
+      .detach();
+  env->ReleaseStringUTFChars(path, letters);
 }
 
 }  // extern "C"

@@ -1,6 +1,7 @@
 package tooling;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 import static tooling.Workspace.AGENT;
 import static tooling.Workspace.JAR;
 
@@ -8,6 +9,8 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import tooling.Workspace.Finished;
 
 /** Programs that need a JVM to themselves, since what they have loaded decides what is checked. */
@@ -156,5 +159,118 @@ class OutOfSightTest {
     assertEquals(
         new Finished(0, "4.0 refused"),
         workspace.java("-Xcheck:jni", "-cp", "out/app:library:" + JAR, "App"));
+  }
+
+  /** It is left untransformed. However it is started, it squares the number in a static array. */
+  private static final String LATE =
+      """
+      public class Late {
+        public static final double[] CELL = new double[1];
+        public static volatile Double answer;
+        public static void square(double[] cell) { answer = cell[0] * cell[0]; }
+        public static void squareFrom(String owner) {
+          try { square((double[]) Class.forName(owner).getField("OWN").get(null)); }
+          catch (ReflectiveOperationException e) { answer = 0.0; }
+        }
+        public static Runnable task() { return Late::squareCell; }
+        public static void squareCell() { square(CELL); }
+        public static class Job implements Comparable<Object> {
+          public int compareTo(Object other) { square(CELL); return 0; }
+        }
+        public static class Mortal {
+          protected void finalize() { square(CELL); }
+        }
+      }
+      """;
+
+  private static final String LATE_CALLERS =
+      """
+      import java.util.concurrent.*;
+      public class App {
+        %s
+        @interface Note {}
+        @Note enum Stage { NEW, READY, ASKED }
+        public static final double[] OWN = new double[1];
+        static volatile Stage stage = Stage.NEW;
+        static volatile Object held;
+        static volatile Double answer;
+        static void await(Stage wanted) { while (stage != wanted) Thread.yield(); }
+        static double serve() { stage = Stage.READY; await(Stage.ASKED); return 0; }
+        static double ask(double x) {
+          Late.CELL[0] = x;
+          held = null;
+          stage = Stage.ASKED;
+          while (Late.answer == null) System.gc();
+          return Late.answer;
+        }
+        static double askOwn(double x) {
+          OWN[0] = x;
+          stage = Stage.ASKED;
+          while (answer == null) Thread.yield();
+          return answer;
+        }
+        static void start(Runnable work) { new Thread(work).start(); await(Stage.READY); }
+        static void finalizer() { held = new Late.Mortal(); report(App::ask); }
+        static void cleaner() {
+          java.lang.ref.Cleaner.create().register(held = new Object(), Late.task());
+          report(App::ask);
+        }
+        static void calledLater() {
+          start(() -> { serve(); Late.squareCell(); });
+          report(App::ask);
+        }
+        static void loadedLater() {
+          start(() -> { serve(); Late.squareFrom("App"); answer = Late.answer; });
+          report(App::askOwn);
+        }
+        static void queued() {
+          var pool = Executors.newSingleThreadExecutor();
+          var task = new FutureTask<>(Late.task(), null);
+          var gate = new CountDownLatch(1);
+          pool.submit(() -> {
+            gate.await();
+            return revenant.Revenant.gradient(x -> serve(), new double[1]);
+          });
+          pool.execute(task);
+          pool.shutdown();
+          gate.countDown();
+          await(Stage.READY);
+          report(App::ask);
+        }
+        static void throughInterface() {
+          Comparable<Object> job = new Late.Job();
+          start(() -> { serve(); job.compareTo(null); });
+          report(App::ask);
+        }
+        static void allTransformed() {
+          Stage.class.getAnnotations();
+          java.util.random.RandomGenerator.getDefault().nextInt();
+          start(() -> { serve(); answer = 2.0; });
+          report(x -> x * askOwn(x));
+        }
+        public static void main(String[] arguments) { %s(); }
+      }
+      """;
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "finalizer", "cleaner", "calledLater", "loadedLater", "queued", "throughInterface"
+      })
+  void untransformedCodeThatIsOnNoStackWhenTheRunPublishes(String caller) throws Exception {
+    String output = outputOf(caller);
+    assertTrue(output.matches("refused|.*not transformed, such as Late.*"), output);
+  }
+
+  @Test
+  void transformedThreadsMayRunWhileTheRunPublishes() throws Exception {
+    assertEquals("2.0", outputOf("allTransformed"));
+  }
+
+  private String outputOf(String caller) throws Exception {
+    workspace.compile("library", "Late", LATE);
+    workspace.compile("app", "App", LATE_CALLERS.formatted(REPORT, caller));
+    workspace.java("-jar", JAR, "out", "app");
+    return workspace.java("-cp", "out/app:library:" + JAR, "App").output();
   }
 }

@@ -44,6 +44,11 @@ final class EscapedText {
     return true;
   }
 
+  /** Whether native code may have read such text from a file, which takes no call of JNI's. */
+  static boolean mayBeReadNatively(Task run) {
+    return run.printed.hasEscaped() && NativeLibrary.isAnotherLoaded();
+  }
+
   private static boolean holdsPrinted(Object object, Task run) {
     String text = textOf(object);
     if (text == null) return false;

@@ -22,6 +22,7 @@ final class JniWatch {
     Task task = Task.current();
     if (task == null) return;
     Exposure.searchWithin(holder, JniWatch::refuse);
+    refuseAnswers();
   }
 
   /** Called from native code, with a string or an array of bytes or characters. */
@@ -33,10 +34,11 @@ final class JniWatch {
   }
 
   /** Called from native code. The operands are the method's class, receiver and objects. */
-  private static void called(Object[] operands, String method) {
+  private static void called(Object[] operands, String method, boolean passesNumbers) {
     Task task = Task.current();
     var owner = (Class<?>) operands[0];
     if (task == null) return;
+    if (passesNumbers) refuseAnswers();
     boolean isOutOfSight =
         Coverage.isJdk(owner)
             ? !READS_NO_NUMBER.matcher(owner.getName() + "." + method).matches()
@@ -44,6 +46,11 @@ final class JniWatch {
     if (!isOutOfSight) return;
     Exposure.searchFrom(operands, task, JniWatch::refuse);
     readText(operands);
+  }
+
+  /** Call when a number crosses JNI. */
+  private static void refuseAnswers() {
+    Task.RUNNING.stream().filter(EscapedText::mayBeReadNatively).forEach(Refusals::nativeAnswer);
   }
 
   /** Says that the search goes on, for the sake of other runs. */

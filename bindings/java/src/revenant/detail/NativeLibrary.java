@@ -6,12 +6,18 @@ import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import revenant.RevenantException;
 
 /** Unpacks the jar's native libraries side by side, where they find each other, and loads them. */
 final class NativeLibrary {
+  private static final Set<String> UNKNOWN_PATHS = Set.of("/unknown");
+
   private static boolean loaded;
+  /** The JDK's own record of the libraries that are loaded. */
+  private static volatile Set<?> paths;
 
   private NativeLibrary() {}
 
@@ -29,6 +35,32 @@ final class NativeLibrary {
           failure);
     }
     loaded = true;
+  }
+
+  /** Whether the program has loaded one that is neither ours nor the JDK's. */
+  static boolean isAnotherLoaded() {
+    if (paths == null) paths = findPaths();
+    // The JDK holds this lock to change the set.
+    synchronized (paths) {
+      return paths.stream().map(Object::toString).anyMatch(NativeLibrary::isAnother);
+    }
+  }
+
+  private static Set<?> findPaths() {
+    var statics = new ArrayList<Object>();
+    try {
+      References.forEach(Class.forName("jdk.internal.loader.NativeLibraries"), null, statics::add);
+    } catch (ClassNotFoundException anotherJdk) {
+      return UNKNOWN_PATHS;
+    }
+    return (Set<?>) statics.stream().filter(Set.class::isInstance).findAny().orElse(UNKNOWN_PATHS);
+  }
+
+  /** One that is linked into the JVM has only a name. */
+  private static boolean isAnother(String path) {
+    return path.startsWith("/")
+        && !path.startsWith(System.getProperty("java.home") + "/")
+        && !path.endsWith("/librevenant_jni.so");
   }
 
   private static void unpackAndLoad() throws IOException {

@@ -1,6 +1,7 @@
 package revenant.detail;
 
 import java.lang.ref.Cleaner;
+import java.util.ArrayList;
 import java.util.function.LongConsumer;
 import revenant.RevenantException;
 
@@ -28,5 +29,12 @@ abstract class NativeMemory implements AutoCloseable {
   public void close() {
     handle = 0;
     cleanable.clean();
+  }
+
+  /** Whether this is the task of our own cleaner's thread. */
+  static boolean isCleanedBy(Object task) {
+    var held = new ArrayList<Object>();
+    References.forEach(Cleaner.class, CLEANER, held::add);
+    return held.contains(task);
   }
 }

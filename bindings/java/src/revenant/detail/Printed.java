@@ -27,10 +27,9 @@ final class Printed {
   private int nextText;
   private volatile boolean any;
   private volatile boolean matchesAll;
-  /** Whether code without twins may have some of the text. */
   private volatile boolean hasEscaped;
   /** Whether the run has since synchronised, and so may have taken another thread's result. */
-  private boolean hasSynchronised;
+  private volatile boolean hasSynchronised;
   /** For a number that another thread has read, and that only may have come from the text. */
   private volatile RevenantException doubt;
 
@@ -43,16 +42,17 @@ final class Printed {
     return matchesAll;
   }
 
+  /** Whether code without twins may have some of the text. Another thread may have written it. */
   boolean hasEscaped() {
-    return hasEscaped;
+    return any && (hasEscaped || hasSynchronised);
   }
 
   void noteEscape() {
-    hasEscaped = true;
+    if (!hasEscaped) hasEscaped = true;
   }
 
   void noteSynchronisation() {
-    hasSynchronised = any;
+    if (any && !hasSynchronised) hasSynchronised = true;
   }
 
   boolean hasDoubt() {

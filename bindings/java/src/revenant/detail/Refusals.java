@@ -122,7 +122,7 @@ public final class Refusals {
   }
 
   static void answerToText(Task owner, Task reader) {
-    refuseReader(owner, reader, " decodes a number that another process may have sent");
+    refuseReader(owner, reader, " decodes a number that a process or native code may have sent");
   }
 
   /** It counts only if the run could learn the thread's result. */
@@ -147,7 +147,7 @@ public final class Refusals {
   /** A method that can return no number may be a logger. A later call is checked for itself. */
   static void nativeText(Task owner) {
     if (nativeFrame().map(at -> Callee.mayGiveNumbers(at.getDescriptor())).orElse(true)) {
-      failUnlessPassive(owner, mayParse(nativeCode()), AVOID_TEXT);
+      nativeAnswer(owner);
     }
   }
 
@@ -155,14 +155,16 @@ public final class Refusals {
   static Function<Thread, RevenantException> unseenThread() {
     List<StackFrame> frames = userFrames();
     if (isPassive(frames)) return null;
-    return thread ->
-        describe(
-            frames,
-            "another thread, '"
-                + thread.getName()
-                + "', runs code that is not transformed, and may take a value that depends on the"
-                + " inputs, or its text",
-            "do this work on the thread that called Revenant, transform that code, or " + DECLARE);
+    return thread -> untransformedOn(thread, LoadedClasses.UNTRANSFORMED.example(), frames);
+  }
+
+  static void cleanup(Thread thread, String type, Task task) {
+    task.fail(untransformedOn(thread, type, userFrames()));
+  }
+
+  /** For a number that native code may have made of text that it read from a file. */
+  static void nativeAnswer(Task owner) {
+    failUnlessPassive(owner, mayParse(nativeCode()), AVOID_TEXT);
   }
 
   /** The reader goes on: an exception on its thread might leave the run waiting for ever. */
@@ -174,6 +176,18 @@ public final class Refusals {
                 + Thread.currentThread().getName()
                 + "', uses a value that depends on the inputs",
             "do this work on the thread that called Revenant"));
+  }
+
+  private static RevenantException untransformedOn(
+      Thread thread, String type, List<StackFrame> frames) {
+    return describe(
+        frames,
+        "another thread, '"
+            + thread.getName()
+            + "', may run code that is not transformed, such as "
+            + type
+            + ", and take a value that depends on the inputs, or its text",
+        "transform that code, keep other threads idle during the gradient, or " + DECLARE);
   }
 
   private static void refuse(Task task, String cause, String wayOut) {

@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.toMap;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
@@ -13,26 +12,22 @@ import java.util.stream.Stream;
 final class Stacks {
   private Stacks() {}
 
-  /** The processor time of each live thread that has no run, and is not the JVM's own. */
+  /** The processor time of each other live thread that is not the JVM's own. */
   static Map<Thread, Long> times() {
     return threads().filter(Stacks::isWatched).collect(toMap(thread -> thread, Stacks::timeOf));
   }
 
   /**
-   * What such threads, but for those left out, and the classes' statics all lead to at one instant.
-   * It stops every thread for a pass over the heap.
+   * What such threads and the classes' statics all lead to at one instant. It stops every thread
+   * for a pass over the heap.
    */
-  static List<Object> reachAtOnce(
-      Set<Thread> leftOut, Stream<Class<?>> withStatics, Predicate<Class<?>> enters) {
+  static List<Object> reachAtOnce(Stream<Class<?>> withStatics, Predicate<Class<?>> enters) {
     Stream<Object> closed =
         Stream.concat(
-            threads().filter(thread -> !isWatched(thread) || leftOut.contains(thread)),
+            threads().filter(thread -> !isWatched(thread)),
             References.classes().filter(enters.negate()));
     return Arrays.asList(reachAtOnce(withStatics.toArray(), closed.toArray()));
   }
-
-  /** The class of each of its frames. */
-  static native Class<?>[] classesOf(Thread thread);
 
   /** The objects that its frames refer to. It stops every thread for a moment. */
   static native Object[] localsOf(Thread thread);
@@ -42,7 +37,7 @@ final class Stacks {
 
   private static native Object[] reachAtOnce(Object[] withStatics, Object[] closed);
 
-  private static Stream<Thread> threads() {
+  static Stream<Thread> threads() {
     ThreadGroup system = Thread.currentThread().getThreadGroup();
     while (system.getParent() != null) system = system.getParent();
     var threads = new Thread[16];
@@ -56,6 +51,6 @@ final class Stacks {
     return group != null
         && group.getParent() != null
         && !group.getName().equals("InnocuousThreadGroup")
-        && Task.RUNNING.stream().noneMatch(run -> run.thread == thread);
+        && thread != Thread.currentThread();
   }
 }

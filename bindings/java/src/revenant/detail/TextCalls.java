@@ -29,6 +29,11 @@ public final class TextCalls {
     if (receiver == null || Receiver.of(receiver).writes()) task.printed.noteEscape();
   }
 
+  /** Before a logger's call. It may have a file, and may print only within the call. */
+  public static void log(Task task) {
+    task.printed.noteEscape();
+  }
+
   /** Before the JDK turns text into a number. */
   public static void parse(Task task) {
     for (Task run : Task.RUNNING) {
@@ -45,7 +50,7 @@ public final class TextCalls {
       if (run.printed.mayHaveGiven(result, source, false)) {
         Refusals.text(run, task);
       } else if (mayReadForRuns(task)
-          || (!isSetting(result, task) && run.printed.mayHaveGiven(result, source, true))) {
+          || (!isSetting(result, source, task) && run.printed.mayHaveGiven(result, source, true))) {
         Refusals.doubtText(run);
       }
     }
@@ -57,22 +62,26 @@ public final class TextCalls {
       if (!run.printed.any()) continue;
       if (run == task) task.unseenThreads.take(null);
       if (task.mayWorkFor(run)) {
-        if (LoadedClasses.PROCESSES.exist() || LoadedClasses.SOCKETS.exist()) {
+        if (LoadedClasses.PROCESSES.exist()
+            || LoadedClasses.SOCKETS.exist()
+            || EscapedText.mayBeReadNatively(run)) {
           Refusals.answerToText(run, task);
         }
-      } else if (mayReadForRuns(task)) {
+      } else if (mayReadForRuns(task) || EscapedText.mayBeReadNatively(run)) {
         Refusals.doubtText(run);
       }
     }
   }
 
-  /** Another gradient's round number, such as 1e-6 or 100, that is not a mantissa. */
-  private static boolean isSetting(Object parsed, Task reader) {
+  /** Another gradient's round literal, such as "1e-6" or "100", that is not a mantissa. */
+  private static boolean isSetting(Object parsed, Object source, Task reader) {
     if (!reader.hasRun() || !(parsed instanceof Double number)) return false;
     double size = Math.abs(number);
     return Double.isFinite(size)
         && (size < 1 || size >= 10)
-        && BigDecimal.valueOf(size).stripTrailingZeros().precision() <= 2;
+        && BigDecimal.valueOf(size).stripTrailingZeros().precision() <= 2
+        && source instanceof String text
+        && new String(text).intern() == text;
   }
 
   /** A child's output is often read by a thread that is kept for the purpose. */

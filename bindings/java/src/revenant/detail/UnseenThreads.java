@@ -3,24 +3,19 @@ package revenant.detail;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
-import java.util.function.Predicate;
-import java.util.stream.Stream;
 import revenant.RevenantException;
-import revenant.transform.Opacity;
 
 /**
- * One run's watch on the threads whose code is not transformed, and so has no checks of its own.
+ * One run's watch on the other threads, once the program has untransformed code. That has no checks
+ * of its own, and any thread may begin it at any time.
  *
- * <p>Short of a data race, such a thread gets a value only when the run synchronises on an object
- * that it can reach. If it can then reach an active value too, the run is exposed. An exposed run
- * is refused unless all such threads have slept throughout.
+ * <p>Short of a data race, a thread gets a value only when the run synchronises on an object that
+ * it can reach. If it can then reach an active value too, the run is exposed. An exposed run is
+ * refused unless all other threads have slept throughout.
  *
  * <p>A thread that runs during a walk can move an object out of its way. So a walk stands only if
  * no thread ran meanwhile; otherwise the JVM repeats it, at more cost, with all of them stopped.
@@ -35,16 +30,21 @@ final class UnseenThreads {
   private record Roots(long time, List<Object> objects) {}
 
   private final Task task;
+  private final Cleanups cleanups = new Cleanups();
   /** The processor time that each had used when it was first seen. */
   private final Map<Thread, Long> times = new ConcurrentHashMap<>();
-  /** Of every other thread, since one with twins can pass a box on. They outlast the thread. */
+  /** They outlast the thread, which may have passed them on. */
   private final Map<Thread, Roots> roots = new HashMap<>();
 
   /** Whether threads may have begun, or have come to reach more, since the last search. */
   private volatile boolean isStale = true;
-  /** Null unless there are such threads, and the run is not yet exposed. */
+  /** Null unless there has been a search, and the run is not yet exposed. */
   private ObjectGraph reach;
 
+  /** Whether the run went without a search, as all classes were then transformed. */
+  private boolean hasSkippedSearch;
+
+  private boolean hasSynchronised;
   private boolean reachesActive;
   private long searches;
   /** Makes the refusal, for the place at which the run was exposed; or is null. */
@@ -61,10 +61,9 @@ final class UnseenThreads {
       caller.unseenThreads.searches -= 2;
       caller.unseenThreads.give(null);
       caller.unseenThreads.expectChange();
-      return;
     }
     for (Task run : Task.RUNNING) {
-      UnseenThreads watch = run.unseenThreads;
+      UnseenThreads watch = run == caller ? null : run.unseenThreads;
       if (watch != null && watch.times.put(Thread.currentThread(), HAS_RUN) == null) {
         watch.expectChange();
       }
@@ -82,6 +81,7 @@ final class UnseenThreads {
 
   /** Before the run publishes through the object. Says whether they can reach that. */
   boolean give(Object shared) {
+    hasSynchronised = true;
     boolean wasInReach = isInReach(shared);
     if (wasInReach || isStale) search();
     if (reach == null || !(wasInReach || isInReach(shared))) return false;
@@ -100,6 +100,7 @@ final class UnseenThreads {
 
   /** Before the run learns something through the object. Text can have gone out by any route. */
   void take(Object shared) {
+    hasSynchronised = true;
     boolean hasPrinted = task.printed.any();
     if (hasPrinted && !isInReach(shared)) refresh();
     if (!isInReach(shared)) return;
@@ -109,7 +110,10 @@ final class UnseenThreads {
 
   /** Call when the function has returned. */
   void refuseIfAnyRan() {
+    cleanups.refuseIfAnyRan(task, hasSynchronised);
+    if (exposure == null && hasSkippedSearch && LoadedClasses.UNTRANSFORMED.exist()) expose();
     if (exposure == null) return;
+    Stacks.times().keySet().forEach(thread -> times.putIfAbsent(thread, HAS_RUN));
     times.forEach(
         (thread, time) -> {
           if (time == HAS_RUN || Stacks.timeOf(thread) != time) task.fail(exposure.apply(thread));
@@ -132,9 +136,14 @@ final class UnseenThreads {
 
   private void search() {
     isStale = false;
-    if (!LoadedClasses.UNTRANSFORMED.exist()) return;
+    if (!LoadedClasses.UNTRANSFORMED.exist()) {
+      if (!hasSkippedSearch) Stacks.times().forEach(times::putIfAbsent);
+      hasSkippedSearch = true;
+      return;
+    }
+    cleanups.noteThreads();
     Map<Thread, Long> before = Stacks.times();
-    addUnseen(before);
+    before.forEach(times::putIfAbsent);
     if (times.isEmpty() || exposure != null) return;
     reach = new ObjectGraph(false);
     reach.follow(System.getProperties());
@@ -144,39 +153,10 @@ final class UnseenThreads {
     roots.values().forEach(held -> reach.follow(held.objects));
     walk();
     if (!Stacks.times().equals(before)) {
-      reach.follow(Stacks.reachAtOnce(Set.of(), ObjectGraph.usersClasses(), ObjectGraph::isOpen));
+      reach.follow(Stacks.reachAtOnce(ObjectGraph.usersClasses(), ObjectGraph::isOpen));
       walk();
     }
     if (++searches > MOST_SEARCHES) expose();
-  }
-
-  private void addUnseen(Map<Thread, Long> before) {
-    before.forEach(
-        (thread, time) -> {
-          if (!times.containsKey(thread) && isUnseen(thread)) times.putIfAbsent(thread, time);
-        });
-    if (!LoadedClasses.UNTRANSFORMED_FUNCTIONS.exist() || thatRanSince(before).isEmpty()) return;
-    Predicate<Class<?>> enters = type -> Wrappers.isWrapper(type) && ObjectGraph.isOpen(type);
-    if (Stacks.reachAtOnce(times.keySet(), Stream.of(), enters).stream()
-        .anyMatch(object -> Wrappers.isUntransformedFunction(object.getClass()))) {
-      thatRanSince(before).forEach(thread -> times.putIfAbsent(thread, HAS_RUN));
-    }
-  }
-
-  /** Among those not yet known to be unseen. It includes any that have begun or ended. */
-  private Set<Thread> thatRanSince(Map<Thread, Long> before) {
-    Map<Thread, Long> now = Stacks.times();
-    var threads = new HashSet<>(now.keySet());
-    threads.addAll(before.keySet());
-    threads.removeIf(at -> times.containsKey(at) || Objects.equals(before.get(at), now.get(at)));
-    return threads;
-  }
-
-  /** Between the turns of a periodic task, only its pool's queue leads to it. */
-  private boolean isUnseen(Thread thread) {
-    return Arrays.stream(Stacks.classesOf(thread)).anyMatch(Opacity::hasNoTwins)
-        || (LoadedClasses.UNTRANSFORMED_FUNCTIONS.exist()
-            && Wrappers.untransformedFunctionIn(rootsOf(thread)) != null);
   }
 
   private List<Object> rootsOf(Thread thread) {

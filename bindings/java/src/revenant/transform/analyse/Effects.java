@@ -79,6 +79,11 @@ public record Effects(Hierarchy hierarchy) {
         "java/util/Collections\\.addAll.*"),
     /** It writes a file, with no stream for Receiver to see. */
     WRITES_FILE("java/nio/file/Files\\.(write|copy).*"),
+    /** It gives a logger text, which that may write to a file. */
+    LOGS(
+        "java/(util/logging/|lang/System\\$)Logger\\.(log\\w*|severe|warning|info|config|fine\\w*"
+            + "|entering|exiting|throwing)\\(.*",
+        "java/util/logging/\\w*Handler\\.publish.*"),
     /** It makes a number from bytes. */
     DECODES(
         "java/(io/\\w*(Input|InputStream|File)\\.read|nio/\\w*ByteBuffer\\.get)(Double|Float).*",

@@ -87,6 +87,7 @@ record CallWriter(
 
   private void checkText() {
     if (has(Effect.PARSES)) code.runtime(TextCalls.class, "parse");
+    if (has(Effect.LOGS)) code.runtime(TextCalls.class, "log");
     if (has(Effect.WRITES_FILE)) noteWriting();
     if (!has(Effect.PRINTS) && !has(Effect.PRINTS_FIELDS)) return;
     for (Value object : operandsOf(call).filter(CallWriter::isReference).toList()) {
