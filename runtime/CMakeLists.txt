@@ -4,14 +4,19 @@ find_package(absl REQUIRED)
 set(REVENANT_FOUNDATION_SOURCES
     alloc/address_map.cpp
     alloc/caller_memory.cpp
-    alloc/caller_variables.cpp
     alloc/chunk_table.cpp
-    alloc/exposure.cpp
     alloc/heap.cpp
     alloc/planes.cpp
     alloc/storage_pool.cpp
+    exposure/caller_objects.cpp
+    exposure/caller_variables.cpp
+    exposure/libraries.cpp
+    exposure/search.cpp
+    system/imports.cpp
+    system/loaded_modules.cpp
     system/malloc_blocks.cpp
     system/mapping.cpp
+    system/sanitizers.cpp
     system/thread_stack.cpp
     tape/saved_ranges.cpp
     tape/value_stack.cpp)
@@ -27,7 +32,10 @@ add_library(revenant SHARED
             task/allocator_hooks.cpp
             task/collected_chunks.cpp
             task/collector_imports.cpp
+            task/exposure_calls.cpp
+            task/free_imports.cpp
             task/guard.cpp
+            task/library_threads.cpp
             task/modules.cpp
             task/operations.cpp
             task/strays.cpp

@@ -1,5 +1,6 @@
 #include "ir.hpp"
 
+#include <llvm/Analysis/CaptureTracking.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Transforms/Utils/Local.h>
 
@@ -32,6 +33,60 @@ void splitNormalEdges(Function& function) {
       FoldSingleEntryPHINodes(normal);
     }
   }
+}
+
+CallInst* callRuntime(IRBuilderBase& builder, StringRef name, ArrayRef<Value*> arguments,
+                      Type* result) {
+  const auto types = map_to_vector(arguments, [](Value* value) { return value->getType(); });
+  CallInst* call = builder.CreateCall(
+      builder.GetInsertBlock()->getModule()->getOrInsertFunction(
+          name, FunctionType::get(result != nullptr ? result : builder.getVoidTy(), types, false)),
+      arguments);
+  call->setDoesNotThrow();
+  return call;
+}
+
+void storeWords(IRBuilderBase& builder, Value* array, ArrayRef<Value*> words) {
+  Type* type = builder.getInt64Ty();
+  for (const auto [k, word] : enumerate(words)) {
+    builder.CreateStore(word->getType()->isPointerTy() ? word : builder.CreateSExt(word, type),
+                        builder.CreateConstInBoundsGEP1_64(type, array, k));
+  }
+}
+
+void addReferences(GlobalObject& from, SetVector<GlobalValue*>& found) {
+  SetVector<Constant*> constants;
+  const auto addOperands = [&](User& user) {
+    for (Value* operand : user.operand_values()) {
+      if (isa<Constant>(operand) && !isa<ConstantData, BlockAddress>(operand))
+        constants.insert(cast<Constant>(operand));
+    }
+  };
+  addOperands(from);
+  if (auto* function = dyn_cast<Function>(&from)) for_each(instructions(*function), addOperands);
+  for (std::size_t k = 0; k < constants.size(); ++k) {  // NOLINT(modernize-loop-convert): it grows.
+    if (auto* global = dyn_cast<GlobalObject>(constants[k])) {
+      found.insert(global);
+    } else {
+      addOperands(*constants[k]);
+    }
+  }
+}
+
+void addUsers(SetVector<Constant*>& named, function_ref<bool(Constant&)> counts) {
+  for (std::size_t k = 0; k < named.size(); ++k) {  // NOLINT(modernize-loop-convert): it grows.
+    for (User* user : named[k]->users()) {
+      auto* instruction = dyn_cast<Instruction>(user);
+      Constant* holder = instruction != nullptr ? instruction->getFunction() : cast<Constant>(user);
+      if (counts(*holder)) named.insert(holder);
+    }
+  }
+}
+
+bool mayBeShared(const Value* pointer) {
+  const Value* object = getUnderlyingObject(pointer);
+  if (isa<AllocaInst>(object)) return PointerMayBeCaptured(object, true, true);
+  return !isa<ConstantData, Function>(object) && !isConstantData(object);
 }
 
 bool isConstantData(const Value* pointer) {

@@ -57,11 +57,27 @@ inline void replaceAndErase(Instruction& instruction, Value* replacement) {
   instruction.eraseFromParent();
 }
 
+// Calls a function that cannot throw, and declares it if need be.
+CallInst* callRuntime(IRBuilderBase& builder, StringRef name, ArrayRef<Value*> arguments,
+                      Type* result = nullptr);
+
+// Fills an array with pointers, and integers that are widened to their size.
+void storeWords(IRBuilderBase& builder, Value* array, ArrayRef<Value*> words);
+
 // Turns an invoke into a call that falls through, for callees that cannot throw.
 CallInst& asPlainCall(CallBase& call);
 
 // Gives each invoke a normal successor of its own.
 void splitNormalEdges(Function& function);
+
+// The functions and variables that a body or an initial value names.
+void addReferences(GlobalObject& from, SetVector<GlobalValue*>& found);
+
+// Adds all that names one of them, directly or through others that count.
+void addUsers(SetVector<Constant*>& named, function_ref<bool(Constant&)> counts);
+
+// False for constants, and for slots that no other code can reach.
+bool mayBeShared(const Value* pointer);
 
 // True for a pointer into a constant.
 bool isConstantData(const Value* pointer);

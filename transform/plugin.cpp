@@ -18,15 +18,12 @@ namespace revenant::transform {
 namespace {
 
 // False if the build has failed.
-bool differentiate(Module& program) {
-  Diagnostics diagnostics(program);
-  const std::optional<Prepared> prepared = prepare(program, diagnostics);
-  if (!prepared) return true;
+bool differentiate(Module& program, const Prepared& prepared, Diagnostics& diagnostics) {
   // Set by the driver's --revenant-plain-plan.
   const bool plainest = std::getenv("REVENANT_PLAIN_PLAN") != nullptr;
-  const Analysis analysis = analyse(*prepared, !plainest, diagnostics);
+  const Analysis analysis = analyse(prepared, !plainest, diagnostics);
   if (diagnostics.buildFailed()) return false;
-  emit(program, *prepared, analysis, plainest, diagnostics);
+  emit(program, prepared, analysis, plainest, diagnostics);
   applyWrappers(program);
 
   // Malformed code could compute anything, so it must not get as far as running.
@@ -73,11 +70,13 @@ struct RevenantPass : PassInfoMixin<RevenantPass> {
   static PreservedAnalyses run(Module& program, ModuleAnalysisManager& /*analyses*/) {
     lowerProfileCounters(program);
     const std::vector<WeakVH> internalised = findInternalised(program);
-    if (differentiate(program)) {
+    Diagnostics diagnostics(program);
+    const std::optional<Prepared> prepared = prepare(program, diagnostics);
+    if (!prepared || differentiate(program, *prepared, diagnostics)) {
       callAllocatorDirectly(program);
       // Set by the driver.
       optimiseProgram(program, internalised, std::getenv("REVENANT_O3") != nullptr);
-      reportCallerVariables(program);
+      if (prepared) reportCallerVariables(program, *prepared);
     } else {
       // The linker goes on to generate code before it gives up; leave it none.
       for (Function& function : program) {

@@ -1,7 +1,6 @@
 #include "alloc/caller_memory.hpp"
 
-#include <dlfcn.h>
-#include <unistd.h>
+#include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
 #include <fstream>
@@ -9,8 +8,6 @@
 #include <string>
 
 #include "revenant/error.hpp"
-#include "system/malloc_blocks.hpp"
-#include "system/thread_stack.hpp"
 
 namespace revenant::detail {
 
@@ -18,14 +15,6 @@ namespace {
 
 // Zones are whole regions, with slack for a stack or a library's heap that grows during the run.
 constexpr std::uintptr_t kZoneUnit = std::uintptr_t{1} << 25;
-
-// Empty if the address is in none.
-CallerMemory::Span moduleAround(std::uintptr_t address) {
-  dl_find_object module{};
-  if (_dl_find_object(reinterpret_cast<void*>(address), &module) != 0) return {};
-  return {reinterpret_cast<std::uintptr_t>(module.dlfo_map_start),
-          reinterpret_cast<std::uintptr_t>(module.dlfo_map_end)};
-}
 
 }  // namespace
 
@@ -54,10 +43,10 @@ void CallerMemory::redraw() {
         "cannot read /proc/self/maps, which derivatives of the caller's memory need: "
         "mount /proc");
   }
-  writable_.clear();
+  mapped_.clear();
   views_.clear();
   last_ = nullptr;
-  Span run{};
+  AddressSpan run{};
   FileView span{};
   char dash = 0;
   std::string permissions;
@@ -66,7 +55,7 @@ void CallerMemory::redraw() {
     maps.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
     span.isShared = permissions.ends_with('s');
     if (span.isShared || span.inode != 0) views_.push_back(span);
-    if (permissions.starts_with("rw")) writable_.push_back(span);
+    mapped_.push_back({span, permissions.starts_with("rw"), span.inode == 0});
     // Large reservations with no access, as virtual machines make, would only widen the zones.
     if (!permissions.starts_with('r') || span.end >= kFarTag) continue;
     if (span.first / kZoneUnit * kZoneUnit > run.end) {
@@ -85,7 +74,7 @@ void CallerMemory::redraw() {
 
 std::size_t CallerMemory::timesMapped(std::uintptr_t address) {
   if (!touched()) redraw();
-  const auto own = std::ranges::upper_bound(views_, address, {}, &Span::end);
+  const auto own = std::ranges::upper_bound(views_, address, {}, &AddressSpan::end);
   if (own == views_.end() || !own->contains(address) || !own->isShared) return 0;
   const auto endOf = [](const FileView& view) { return view.offset + (view.end - view.first); };
   return std::ranges::count_if(views_, [&](const FileView& view) {
@@ -95,16 +84,16 @@ std::size_t CallerMemory::timesMapped(std::uintptr_t address) {
 }
 
 void CallerMemory::drawLike(const CallerMemory& other) {
-  if (std::ranges::equal(zones_, other.zones_, std::equal_to<Span>())) return;
+  if (std::ranges::equal(zones_, other.zones_, std::equal_to<AddressSpan>())) return;
   reset();
-  for (const Span& span : other.zones_) zones_.push_back({span, {}});
+  for (const AddressSpan& span : other.zones_) zones_.push_back({span, {}});
 }
 
 // A zone that has storage cannot change, so the span gives way to it; others are merged in.
-void CallerMemory::add(Span span) {
+void CallerMemory::add(AddressSpan span) {
   for (auto zone = zones_.begin(); zone != zones_.end() && span.first < span.end; ++zone) {
     if (zone->end <= span.first || span.end <= zone->first) continue;
-    const Span old = *zone;
+    const AddressSpan old = *zone;
     if (std::ranges::any_of(zone->storage, &Mapping::size)) {
       if (span.first < old.first) add({span.first, old.first});
       if (old.end < span.end) add({old.end, span.end});
@@ -122,43 +111,15 @@ bool CallerMemory::hasStorage(std::uintptr_t address, Plane plane) {
   return zone != nullptr && zone->storage[static_cast<unsigned>(plane)].data() != nullptr;
 }
 
-CallerMemory::Span CallerMemory::writableAround(std::uintptr_t address) {
+CallerMemory::Mapped CallerMemory::mappedAround(std::uintptr_t address) {
   if (!touched()) redraw();
-  const auto span = std::ranges::upper_bound(writable_, address, {}, &Span::end);
-  return span != writable_.end() && span->contains(address) ? *span : Span{address, address};
+  const auto span = std::ranges::upper_bound(mapped_, address, {}, &AddressSpan::end);
+  return span != mapped_.end() && span->contains(address) ? *span : Mapped{};
 }
 
 std::size_t CallerMemory::writableAt(std::uintptr_t address) {
-  return writableAround(address).end - address;
-}
-
-// An array may begin in a module's last page of data, and go on in the mapping that follows.
-CallerMemory::Span CallerMemory::mappingAround(std::uintptr_t address) {
-  const Span writable = writableAround(address);
-  const Span module = moduleAround(address);
-  return writable.contains(address) && module.contains(address) ? module : writable;
-}
-
-CallerMemory::Span CallerMemory::objectAround(std::uintptr_t address, Span mapping) {
-  const auto known = blockStartsByEnd_.lower_bound(address);
-  if (known != blockStartsByEnd_.end() && known->second <= address) {
-    return {known->second, known->first};
-  }
-  const Span rest{address, mapping.end};
-  if (threadStack().contains(address) || moduleAround(address) == mapping ||
-      std::ranges::count(withoutBlocks_, mapping) != 0) {
-    return rest;
-  }
-  const std::uintptr_t start = mallocBlockAround(address, mapping.first, mapping.end);
-  if (start == 0) {
-    // In the heap it is a pointer to free memory, and says nothing of the blocks around it.
-    if (mapping.contains(reinterpret_cast<std::uintptr_t>(sbrk(0)) - 1)) return {address, address};
-    withoutBlocks_.push_back(mapping);
-    return rest;
-  }
-  const std::uintptr_t end = start + mallocBlockAt(start, mapping.end - start + sizeof start);
-  blockStartsByEnd_.emplace(end, start);
-  return {start, end};
+  const Mapped mapped = mappedAround(address);
+  return mapped.isWritable ? mapped.end - address : 0;
 }
 
 void CallerMemory::dropStorage() noexcept {
@@ -168,9 +129,6 @@ void CallerMemory::dropStorage() noexcept {
 void CallerMemory::reset() noexcept {
   if (!touched()) return;
   zones_.clear();
-  blockStartsByEnd_.clear();
-  withoutBlocks_.clear();
-  withoutPointers.clear();
   last_ = nullptr;
 }
 

@@ -4,9 +4,6 @@
 // each zone, a run of adjacent mappings, gets storage of its own length, zeroed as it is touched.
 #pragma once
 
-#include <absl/container/btree_map.h>
-#include <absl/container/flat_hash_set.h>
-
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -20,12 +17,8 @@ namespace revenant::detail {
 
 class CallerMemory {
  public:
-  struct Span {
-    std::uintptr_t first, end;
-    [[nodiscard]] bool contains(std::uintptr_t address) const {
-      return address - first < end - first;
-    }
-    bool operator==(const Span&) const = default;
+  struct Mapped : AddressSpan {
+    bool isWritable, isAnonymous;
   };
 
   // Makes sure that a zone covers `address`, if that is mapped now.
@@ -46,10 +39,8 @@ class CallerMemory {
   std::size_t roomAt(std::uintptr_t address) { return zoneOf(address).end - address; }
   // The same, to the end of the writable memory there; 0 if there was none.
   std::size_t writableAt(std::uintptr_t address);
-  // That writable memory or, for a variable of a module, all of the module. It may be empty.
-  Span mappingAround(std::uintptr_t address);
-  // The block from malloc that holds `address`, or else all from there to the end of `mapping`.
-  Span objectAround(std::uintptr_t address, Span mapping);
+  // As it was when the zones were drawn. It is empty if there was none.
+  Mapped mappedAround(std::uintptr_t address);
 
   // 0 unless it lies in a shared mapping. Then the mappings of those bytes, with that one.
   std::size_t timesMapped(std::uintptr_t address);
@@ -58,32 +49,25 @@ class CallerMemory {
   void dropStorage() noexcept;
   void reset() noexcept;
 
-  // The large objects in which a search during this run found none.
-  absl::flat_hash_set<std::uintptr_t> withoutPointers;
-
  private:
-  struct Zone : Span {
+  struct Zone : AddressSpan {
     std::array<Mapping, kPlaneCount> storage;
   };
 
-  struct FileView : Span {
+  struct FileView : AddressSpan {
     std::string device;
     std::uint64_t inode, offset;
     bool isShared;
   };
 
-  Span writableAround(std::uintptr_t address);
   Zone* find(std::uintptr_t address);
   Zone& zoneOf(std::uintptr_t address);
-  void add(Span span);
+  void add(AddressSpan span);
 
   std::vector<Zone> zones_;
-  std::vector<Span> writable_;
+  std::vector<Mapped> mapped_;
   // Those of the files that have a shared one.
   std::vector<FileView> views_;
-  // What the searches for blocks have found, since each takes as long as its block is.
-  absl::btree_map<std::uintptr_t, std::uintptr_t> blockStartsByEnd_;
-  std::vector<Span> withoutBlocks_;
   Zone* last_ = nullptr;
 };
 

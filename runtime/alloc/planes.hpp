@@ -35,6 +35,8 @@ void forEachPlane(PlaneSet planes, Action action) {
 struct Range {
   PseudoAddress first;
   std::size_t bytes;
+
+  bool operator==(const Range&) const = default;
 };
 
 class Planes {

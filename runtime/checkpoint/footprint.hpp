@@ -60,7 +60,6 @@ class Footprint : public Witness {
   std::vector<Chunk> chunks;
 
  private:
-  static constexpr std::size_t kPageBytes = 4096;
   using PageBits = std::array<std::uint64_t, kPageBytes / 64>;
   struct Page {
     PageBits touched{}, written{};

@@ -59,8 +59,7 @@ void beginCollecting(Task& task, const Collector& collector) {
 
 // The table lies in the program's module, which must then outlast any dlclose.
 [[gnu::noinline]] void adopt(const Collector* collector) {
-  std::optional<Unwatched> unwatched;
-  if (runningTask != nullptr) unwatched.emplace(*runningTask);
+  const UnwatchedIfRunning unwatched;
   if (Dl_info module{}; dladdr(collector, &module) != 0) {
     dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
   }

@@ -19,6 +19,8 @@ struct Copied {
   // If so, the argument points to them.
   bool isText;
   std::size_t bytes;
+  // They are not copied, but %n writes over them.
+  bool isCount = false;
 };
 
 const char* textAt(const std::byte* argument) {
@@ -42,6 +44,10 @@ std::vector<Copied> findCopied(Heap& heap, const FormattingEvent& event) {
       offset += addressOf(area + offset) % alignof(long double) + kArgumentBytes;
     } else if (type == PA_STRING) {
       all.push_back({offset, true, lengthOf(heap, textAt(area + offset), event.writing.bytes)});
+    } else if ((type & PA_FLAG_PTR) != 0) {
+      all.push_back({offset, true, sizeof(int), true});
+      // It may be wider, and printf.h does not say. Then it is aligned as such.
+      if (addressOf(textAt(area + offset)) % sizeof(long) == 0) all.back().bytes = sizeof(long);
     } else if (type == PA_CHAR || (event.parsesIntegers != 0 && (type & ~PA_FLAG_MASK) == PA_INT)) {
       all.push_back({offset, false, kArgumentBytes});
     }
@@ -60,12 +66,13 @@ std::size_t forEachWrite(TaskState* state, void* arguments, void (*step)(TaskSta
     std::vector<Copied> all;
     if (!revenant_replays(state)) all = findCopied(task.heap, event);
     logAll(task, all);
-    for (const auto [offset, isText, bytes] : all) {
+    for (const auto [offset, isText, bytes, isCount] : all) {
       const std::byte* argument = static_cast<const std::byte*>(event.writing.first) + offset;
       WritingEvent writing = event.writing;
       writing.first = isText ? static_cast<const void*>(textAt(argument)) : argument;
       writing.bytes = bytes;
       if (isText) writing.planes = event.textPlanes;
+      if (isCount) writing.channel = static_cast<std::uint64_t>(Channel::Memory);
       step(state, &writing);
     }
     return all.size();

@@ -1,19 +1,36 @@
-// What can be learnt of memory that was allocated while the runtime was not watching.
+// The blocks that glibc's malloc gave out while the runtime was not watching. Its wiki describes
+// their layout, under "MallocInternals".
 #pragma once
+
+#include <absl/container/btree_map.h>
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+
+#include "system/address_span.hpp"
 
 namespace revenant::detail {
 
-bool isMapped(std::uintptr_t first, std::size_t bytes) noexcept;
+// A block's span includes the word after it, which is the next one's header.
+inline constexpr std::size_t kMallocHeaderBytes = sizeof(std::size_t);
 
-// The size of the block of glibc's malloc that is in use and starts at `address`, or 0. From the
-// word before it, `room` bytes were writable when that was last seen.
-std::size_t mallocBlockAt(std::uintptr_t address, std::size_t room) noexcept;
+class MallocBlocks {
+ public:
+  // Empty for malloc's own memory and for what is free. Nothing unless `address`, which lies in
+  // `mapping`, is in one of its heaps.
+  std::optional<AddressSpan> inHeapAround(std::uintptr_t address, AddressSpan mapping);
+  void clear() { known_.clear(); }
 
-// The start of such a block that holds `address`, or 0. It searches back as far as `first`.
-std::uintptr_t mallocBlockAround(std::uintptr_t address, std::uintptr_t first,
-                                 std::uintptr_t end) noexcept;
+ private:
+  std::optional<AddressSpan> walk(std::uintptr_t start, std::uintptr_t address, std::uintptr_t end);
+
+  // Places to walk from: the starts of some blocks, and their sizes.
+  absl::btree_map<std::uintptr_t, std::size_t> known_;
+};
+
+// The block that has a mapping of its own, if one begins with this page and ends by `end`.
+// If not, it is empty.
+AddressSpan mappedBlockAt(std::uintptr_t page, std::uintptr_t end);
 
 }  // namespace revenant::detail

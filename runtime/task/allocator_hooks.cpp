@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
+#include <span>
 
 #include "task/guard.hpp"
 #include "task/task.hpp"
@@ -30,14 +31,16 @@ class Real;
 template <const char* name, class Result, class... Arguments>
 class Real<name, Result(Arguments...)> {
  public:
+  using Pointer = Result (*)(Arguments...) noexcept;
+
   static Result call(Arguments... arguments) noexcept {
     return function.load(std::memory_order_relaxed)(arguments...);
   }
-  static void find() noexcept { function = reinterpret_cast<Pointer>(dlsym(RTLD_NEXT, name)); }
+  static Pointer next() noexcept { return reinterpret_cast<Pointer>(dlsym(RTLD_NEXT, name)); }
+  static void find() noexcept { function = next(); }
+  static void replace(Pointer other) noexcept { function = other; }
 
  private:
-  using Pointer = Result (*)(Arguments...) noexcept;
-
   static Result resolve(Arguments... arguments) noexcept {
     resolveAll();
     return call(arguments...);
@@ -71,6 +74,25 @@ void resolveAll() noexcept {
 
 [[gnu::noinline]] void guardedFree(void* block) noexcept {
   if (!Guard::anyExists() || !Guard::holds(block)) RealFree::call(block);
+}
+
+constinit std::atomic<bool> clearsBlocks = false;
+
+// The first `kept` bytes stay. Pages that nobody has touched cost no memory afterwards either.
+void* cleared(void* block, std::size_t kept = 0) noexcept {
+  constexpr std::size_t kMostToWrite = std::size_t{1} << 20;
+  if (block == nullptr || !clearsBlocks.load(std::memory_order_relaxed)) return block;
+  const std::size_t bytes = malloc_usable_size(block);
+  if (bytes <= kept) return block;
+  const std::span rest = std::span(static_cast<std::byte*>(block), bytes).subspan(kept);
+  if (rest.size() <= kMostToWrite) {
+    std::ranges::fill(rest, std::byte{});
+  } else {
+    std::ranges::fill(rest.first(kPageBytes), std::byte{});
+    std::ranges::fill(rest.last(kPageBytes), std::byte{});
+    dropPages(addressOf(rest.data()), rest.size());
+  }
+  return block;
 }
 
 void* born(void* block, std::size_t bytes) {
@@ -109,14 +131,30 @@ Task* exchangeRunningTask(Task* task) {
 
 Task* watchingTask() { return *watches ? runningTask : nullptr; }
 
+void clearNewBlocks() {
+  using Malloc = Real<kMalloc, void*(std::size_t)>;
+  static constinit Malloc::Pointer plain = nullptr;
+  if (!allocatorHooksWork() || clearsBlocks.exchange(true)) return;
+  resolveAll();
+  plain = Malloc::next();
+  // So that other programs' calls pay for no test.
+  Malloc::replace([](std::size_t bytes) noexcept {
+    // calloc knows which pages are fresh, but has no cache for small blocks.
+    return bytes > kPageBytes ? Real<kCalloc, void*(std::size_t, std::size_t)>::call(1, bytes)
+                              : cleared(plain(bytes));
+  });
+}
+
+bool comesFirst(const char* hook) {
+  Dl_info first{};
+  Dl_info ours{};
+  return dladdr(dlsym(RTLD_DEFAULT, hook), &first) != 0 &&
+         dladdr(reinterpret_cast<void*>(&comesFirst), &ours) != 0 &&
+         first.dli_fbase == ours.dli_fbase;
+}
+
 bool allocatorHooksWork() {
-  static const bool work = [] {
-    Dl_info first{};
-    Dl_info ours{};
-    return dladdr(dlsym(RTLD_DEFAULT, kMalloc), &first) != 0 &&
-           dladdr(reinterpret_cast<void*>(&allocatorHooksWork), &ours) != 0 &&
-           first.dli_fbase == ours.dli_fbase;
-  }();
+  static const bool work = comesFirst(kMalloc);
   return work;
 }
 
@@ -157,24 +195,27 @@ extern "C" {
        (task != nullptr && (task->isCheckpointed || task->holds.shared != nullptr)))) [[unlikely]] {
     return reallocHeld(block, bytes);
   }
-  void* moved = Real<kRealloc, void*(void*, std::size_t)>::call(block, bytes);
+  const std::size_t kept = clearsBlocks ? malloc_usable_size(block) : 0;
+  void* moved = cleared(Real<kRealloc, void*(void*, std::size_t)>::call(block, bytes), kept);
   if (task != nullptr && (moved != nullptr || bytes == 0)) revenant_slot_death(task, block);
   return born(moved, bytes);
 }
 
 [[gnu::noinline]] void* aligned_alloc(std::size_t alignment, std::size_t bytes) noexcept {
-  return born(Real<kAlignedAlloc, void*(std::size_t, std::size_t)>::call(alignment, bytes), bytes);
+  return born(cleared(Real<kAlignedAlloc, void*(std::size_t, std::size_t)>::call(alignment, bytes)),
+              bytes);
 }
 
 [[gnu::noinline]] void* memalign(std::size_t alignment, std::size_t bytes) noexcept {
-  return born(Real<kMemalign, void*(std::size_t, std::size_t)>::call(alignment, bytes), bytes);
+  return born(cleared(Real<kMemalign, void*(std::size_t, std::size_t)>::call(alignment, bytes)),
+              bytes);
 }
 
 [[gnu::noinline]] int posix_memalign(void** block, std::size_t alignment,
                                      std::size_t bytes) noexcept {
   const int error =
       Real<kPosixMemalign, int(void**, std::size_t, std::size_t)>::call(block, alignment, bytes);
-  if (error == 0) born(*block, bytes);
+  if (error == 0) born(cleared(*block), bytes);
   return error;
 }
 

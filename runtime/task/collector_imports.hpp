@@ -6,11 +6,15 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
+
+#include "system/address_span.hpp"
 
 namespace revenant::detail {
 
 // True if it was loaded no later than the runtime. If not, no import can be bound.
 bool collectorIsLinked();
+std::optional<AddressSpan> collectedObjectAround(std::uintptr_t address);
 
 // Binds those of the modules that are new, and returns how many have been found in all.
 std::size_t bindCollectorImports();

@@ -7,11 +7,9 @@
 #include <cstdint>
 #include <vector>
 
-namespace revenant::detail {
+#include "system/address_span.hpp"
 
-struct AddressSpan {
-  std::uintptr_t first, end;
-};
+namespace revenant::detail {
 
 class Guard {
  public:

@@ -6,17 +6,14 @@
 #include <cstdint>
 #include <exception>
 #include <mutex>
-#include <optional>
 #include <shared_mutex>
 #include <span>
 #include <vector>
 
-#include "alloc/caller_variables.hpp"
 #include "alloc/poison.hpp"
 #include "revenant/detail/abi.hpp"
 #include "revenant/error.hpp"
-#include "task/allocator_hooks.hpp"
-#include "task/task.hpp"
+#include "system/loaded_modules.hpp"
 
 namespace revenant::detail {
 
@@ -40,11 +37,6 @@ struct Registry {
 Registry& registry() {
   static auto* const instance = new Registry;
   return *instance;
-}
-
-const link_map* objectOf(const void* code) {
-  dl_find_object found{};
-  return _dl_find_object(const_cast<void*>(code), &found) == 0 ? found.dlfo_link_map : nullptr;
 }
 
 const Site* siteOf(double derivative) {
@@ -83,16 +75,6 @@ void revenant_unregister_module(const Module* module) {
   for (const Module* other : all.modules) all.index(*other);
 }
 
-void revenant_add_variables(const RootExtent* variables, std::size_t count) noexcept {
-  std::optional<Unwatched> unwatched;
-  if (runningTask != nullptr) unwatched.emplace(*runningTask);
-  addVariables({variables, count});
-}
-
-void revenant_remove_variables(const RootExtent* variables, std::size_t count) noexcept {
-  removeVariables({variables, count});
-}
-
 const ExportedFunction* revenant_find_exported(const void* function) noexcept {
   const std::shared_lock lock(registry().mutex);
   const auto found = registry().exported.find(function);
@@ -101,8 +83,8 @@ const ExportedFunction* revenant_find_exported(const void* function) noexcept {
 
 bool revenant_is_standard_library(const void* function) noexcept {
   // Linked statically, the library cannot be told from the user's own native code.
-  static const link_map* const library = objectOf(dlsym(RTLD_NEXT, "_ZSt9terminatev"));
-  return library != nullptr && objectOf(function) == library;
+  static const link_map* const library = moduleAround(dlsym(RTLD_NEXT, "_ZSt9terminatev"));
+  return library != nullptr && moduleAround(function) == library;
 }
 
 }  // namespace revenant::detail

@@ -12,6 +12,7 @@
 namespace revenant::detail {
 
 constinit std::atomic<bool> revenant_strays_are_heard = false;
+constinit std::atomic<int> revenant_strays_finalizing = 0;
 
 namespace {
 
@@ -161,13 +162,16 @@ bool revenant_call_meets_strays() noexcept {
   return runningTask->strays.meet(runningTask->heap);
 }
 
-void revenant_stray_finalizes(int change) noexcept { finalizerDepth += change; }
+void revenant_stray_finalizes(int change) noexcept {
+  finalizerDepth += change;
+  revenant_strays_finalizing.fetch_add(change, std::memory_order_relaxed);
+}
 
 void revenant_stray_access(const void* first, std::size_t bytes, const Site* writer) noexcept {
   const bool finalizes = finalizerDepth != 0;
+  if (bytes == 0) return;
   if (finalizes ? writer == nullptr : runningTask != nullptr) return;
-  std::optional<Unwatched> unwatched;
-  if (runningTask != nullptr) unwatched.emplace(*runningTask);
+  const UnwatchedIfRunning unwatched;
   Strays::report(addressOf(first), {bytes, writer, writer == nullptr, finalizes});
 }
 

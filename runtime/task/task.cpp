@@ -10,6 +10,7 @@
 #include "task/allocator_hooks.hpp"
 #include "task/collector_imports.hpp"
 #include "task/errors.hpp"
+#include "task/free_imports.hpp"
 #include "task/modules.hpp"
 
 namespace revenant::detail {
@@ -28,6 +29,10 @@ constexpr const char* kLateCollector =
     "a library that uses the Boehm collector was loaded too late for its objects to be seen: link "
     "the main program with -lgc, and load that library before the differentiated code runs";
 
+constexpr const char* kLateLibrary =
+    "a library was loaded during the run, and the blocks that it frees could not be seen because "
+    "another malloc comes before Revenant's: load it first, or take the gradient again";
+
 template <class Number>
 void throwIfAnyPoisoned(const Number* numbers, std::size_t count) {
   for (std::size_t k = 0; k < count; ++k) {
@@ -39,6 +44,7 @@ void throwIfAnyPoisoned(const Number* numbers, std::size_t count) {
 
 Running::Running(Task& task) : task_(task), outer_(exchangeRunningTask(&task)) {
   task.watchesAllocator = true;
+  task.runFrames = addressOf(__builtin_frame_address(0));
 }
 
 Running::~Running() {
@@ -60,12 +66,18 @@ void Task::forward(const Twins& twins, void* callable, Mode mode, const Inputs& 
     valueStack.open();
     markers.open();
   }
+  const std::size_t freeImports = allocatorHooksWork() ? 0 : bindFreeImports();
   heap.beginForward(mode == Mode::Tangent ? nullptr : &markers);
   const std::size_t collectorImports = collectorIsLinked() ? bindCollectorImports() : 0;
   try {
     const absl::Cleanup stopListening = [&] { collected.endForward(); };
     const Running running(*this);
     twins.forward(callable, inputs.count, this);
+    if (!allocatorHooksWork()) {
+      attempt([&] {
+        if (bindFreeImports() != freeImports) throw Error(kLateLibrary);
+      });
+    }
     if (collected.isListening() || heap.caller().touched()) {
       attempt([&] {
         if (bindCollectorImports() != collectorImports) throw Error(kLateCollector);
@@ -314,28 +326,12 @@ std::size_t Task::tapeBytes() const {
          log.bytes();
 }
 
-std::uint64_t Task::expose(std::span<const RootExtent> roots, bool followPointers,
-                           const Site& site) {
-  const auto isOwn = [&](std::uintptr_t first, std::size_t bytes) {
-    // An allocator rounds up by less than this.
-    const auto fits = [&](std::size_t size) { return bytes - size < 2 * kGranuleBytes; };
-    if (fits(sizeof(ChunkPage)) && heap.isTablePage(first)) return true;
-    return fits(sizeof(Task)) && addressOf(reinterpret_cast<const Task*>(first)->self_) == first;
-  };
-  std::vector<Range> exposed;
-  for (const auto [first, knownBytes] : roots) {
-    if (followPointers) {
-      const Exposure exposure =
-          exposeReachable(heap, addressOf(first), knownBytes, mode_ == Mode::Record, isOwn);
-      if (exposure.reachesCallerMemory) refuse(site);
-      exposed.insert(exposed.end(), exposure.ranges.begin(), exposure.ranges.end());
-    } else if (knownBytes != 0) {
-      exposed.push_back({heap.lookup(addressOf(first)), knownBytes});
-    }
-  }
-  if (exposed.empty()) return 0;
-  exposures.push_back(std::move(exposed));
-  return exposures.size();
+bool Task::isOwn(AddressSpan block) const {
+  // An allocator rounds up by less than this.
+  const auto fits = [&](std::size_t size) { return block.bytes() - size < 2 * kGranuleBytes; };
+  if (fits(sizeof(ChunkPage)) && heap.isTablePage(block.first)) return true;
+  return fits(sizeof(Task)) &&
+         addressOf(reinterpret_cast<const Task*>(block.first)->self_) == block.first;
 }
 
 Statistics Task::statistics() const {
@@ -361,6 +357,7 @@ void Task::reset() noexcept {
   for (const std::unique_ptr<Task>& servant : servants_) servant->reset();
   heap.reset();
   planes.reset();
+  if (search) search->endRun();
   clearTape();
   log.clear();
   budget = {};

@@ -9,20 +9,22 @@
 #include <cstddef>
 #include <exception>
 #include <memory>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
 
-#include "alloc/exposure.hpp"
 #include "alloc/heap.hpp"
 #include "alloc/holds.hpp"
 #include "alloc/planes.hpp"
+#include "exposure/search.hpp"
 #include "revenant/detail/abi.hpp"
 #include "revenant/revenant.hpp"
 #include "tape/call_log.hpp"
 #include "tape/marker_stack.hpp"
 #include "tape/saved_ranges.hpp"
 #include "tape/value_stack.hpp"
+#include "task/allocator_hooks.hpp"
 #include "task/attachments.hpp"
 #include "task/collected_chunks.hpp"
 #include "task/guard.hpp"
@@ -30,10 +32,6 @@
 #include "task/strays.hpp"
 
 namespace revenant::detail {
-
-inline std::uintptr_t addressOf(const void* pointer) {
-  return reinterpret_cast<std::uintptr_t>(pointer);
-}
 
 // Hides the runtime's own allocations from the allocator hooks.
 class Unwatched {
@@ -183,7 +181,8 @@ class Task : public TaskState {
   }
   // Call after changing `holds`.
   void applyHolds() { heap.guardBelow(holds.bound()); }
-  std::uint64_t expose(std::span<const RootExtent> roots, bool followPointers, const Site& site);
+  // Whether a block is a task, or a page of this one's chunks.
+  [[nodiscard]] bool isOwn(AddressSpan block) const;
 
   TapeBudget budget;
   ValueStack valueStack{values, budget};
@@ -204,6 +203,9 @@ class Task : public TaskState {
     std::size_t second, third;
   } pendingFree{};
   std::vector<void*> dynamicSlots;
+  std::unique_ptr<Search> search;
+  // On its thread's stack, its twins' frames lie below this.
+  std::uintptr_t runFrames = 0;
   std::vector<std::vector<Range>> exposures;
   const std::vector<std::vector<Range>>* readExposures = &exposures;
 
@@ -264,6 +266,13 @@ class Task : public TaskState {
 
   std::vector<Seed> seeds_;
   bool swept_ = false;
+};
+
+// For what plain code calls, in a run or outside one.
+struct UnwatchedIfRunning : std::optional<Unwatched> {
+  UnwatchedIfRunning() {
+    if (runningTask != nullptr) emplace(*runningTask);
+  }
 };
 
 }  // namespace revenant::detail

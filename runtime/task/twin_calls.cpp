@@ -21,15 +21,6 @@ auto onPlanes(TaskState* task, Step step) {
   return step(Task::of(task).planes);
 }
 
-template <class Action>
-void forEachExposed(TaskState* task, std::uint64_t exposure, PlaneSet planes, Action action) {
-  if (exposure == 0) return;
-  const Unwatched unwatched(*task);
-  for (const Range& range : (*Task::of(task).readExposures)[exposure - 1]) {
-    forEachPlane(planes, [&](Plane plane) { action(range, plane); });
-  }
-}
-
 [[gnu::noinline]] void unusualBirth(Task& task, void* block, std::size_t bytes) noexcept {
   if (block == nullptr || block == MAP_FAILED) return;
   task.attempt([&] { task.heap.birth(addressOf(block), bytes); });
@@ -220,37 +211,6 @@ void revenant_copy_tangents(TaskState* task, PseudoAddress to, PseudoAddress fro
   onPlanes(task, [&](Planes& all) {
     forEachPlane(planes, [&](Plane plane) { all.copyTangents(to, from, bytes, plane); });
   });
-}
-
-std::uint64_t revenant_expose(TaskState* task, const void* first, std::size_t knownBytes,
-                              bool followPointers, const Site* site) noexcept {
-  Task& owner = Task::of(task);
-  return owner.attempt(
-      [&] { return owner.expose({{{first, knownBytes}}}, followPointers, *site); });
-}
-
-std::uint64_t revenant_expose_globals(TaskState* task, const RootExtent* globals, std::size_t count,
-                                      const Site* site) noexcept {
-  Task& owner = Task::of(task);
-  return owner.attempt([&] { return owner.expose({globals, count}, true, *site); });
-}
-
-void revenant_poison_exposed(TaskState* task, std::uint64_t exposure, PlaneSet planes,
-                             const Site* site) {
-  forEachExposed(task, exposure, planes, [&](Range range, Plane plane) {
-    Task::of(task).planes.fill(range, plane, site->poison);
-  });
-}
-
-void revenant_check_exposed(TaskState* task, std::uint64_t exposure, PlaneSet planes,
-                            const Site* site) {
-  forEachExposed(task, exposure, planes, [&](Range range, Plane plane) {
-    if (!Task::of(task).planes.nonzero(range, plane).empty()) Task::of(task).refuse(*site);
-  });
-  if (exposure != 0) {
-    const Unwatched unwatched(*task);
-    Task::of(task).exposures.pop_back();
-  }
 }
 
 void revenant_forward_inputs(TaskState* task, void* first) noexcept {

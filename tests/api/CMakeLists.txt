@@ -10,6 +10,18 @@ endforeach()
 find_package(TBB REQUIRED)
 target_link_libraries(binary_data_test PRIVATE TBB::tbb)
 
+# Static, its data lies among the program's own.
+set(kinds STATIC SHARED)
+set(levels -O2 -O0)
+foreach(kind level IN ZIP_LISTS kinds levels)
+  string(TOLOWER ${kind} name)
+  add_library(keeping_${name} ${kind} keeping_library.cpp)
+  set_target_properties(keeping_${name} PROPERTIES CXX_VISIBILITY_PRESET default)
+  add_differentiated_program(kept_${name}_test SOURCES kept_pointers_test.cpp FLAGS ${level}
+                             LIBRARIES keeping_${name} GTest::gtest_main)
+  gtest_discover_tests(kept_${name}_test TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST)
+endforeach()
+
 # The C library's headers then call other functions.
 add_differentiated_program(fortified_test SOURCES library_test.cpp
                            FLAGS -O2 -D_FORTIFY_SOURCE=3 -Wno-unused-result LIBRARIES GTest::gtest_main)

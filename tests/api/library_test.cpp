@@ -1,7 +1,10 @@
 // What the C and C++ libraries' compiled code does to numbers, and to the functions that it calls.
 #include <gtest/gtest.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/times.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,6 +17,7 @@
 #include <cstdio>
 #include <cstring>
 #include <ctime>
+#include <functional>
 #include <future>
 #include <memory_resource>
 #include <mutex>
@@ -148,6 +152,49 @@ TEST(Library, SoDoesAnythingElseThatItWritesThere) {
   expectSlope(writing([](char* to) { stat("", reinterpret_cast<struct stat*>(to)); }), 3);
 }
 
+TEST(Library, AndWhatFunctionsThatOnlyKeepHouseWrite) {
+  const auto writing = [](const auto& write) {
+    return [=](double x) {
+      std::vector<double> numbers(100, x);
+      write(static_cast<void*>(numbers.data()));
+      return numbers.front() + 2 * numbers.back();
+    };
+  };
+  const std::time_t epoch = 0;
+  expectSlope(writing([](void* to) { uname(static_cast<utsname*>(to)); }), 2);
+  expectSlope(writing([](void* to) { getrlimit(RLIMIT_CORE, static_cast<rlimit*>(to)); }), 2);
+  expectSlope(writing([](void* to) { getrlimit(-1, static_cast<rlimit*>(to)); }), 3);
+  expectSlope(writing([](void* to) { times(static_cast<tms*>(to)); }), 2);
+  expectSlope(writing([](void* to) { timespec_get(static_cast<timespec*>(to), TIME_UTC); }), 2);
+  expectSlope(writing([&](void* to) { gmtime_r(&epoch, static_cast<std::tm*>(to)); }), 2);
+  expectSlope(writing([](void* to) { rand_r(static_cast<unsigned*>(to) + 1); }), 2);
+  expectSlope(writing([](void* to) { std::strtod("1", static_cast<char**>(to)); }), 2);
+  expectSlope(
+      writing([](void* to) { pthread_mutex_init(static_cast<pthread_mutex_t*>(to), nullptr); }), 2);
+  expectSlope(writing([](void* to) { std::istringstream("7") >> static_cast<int*>(to)[1]; }), 2);
+  const auto readsLine = [](const std::string& text) {
+    return [=](void* to) {
+      std::FILE* file = std::tmpfile();
+      std::fputs(text.c_str(), file);
+      std::fseek(file, 0, SEEK_SET);
+      char* line = static_cast<char*>(to);
+      std::size_t room = 64;
+      getline(&line, &room, file);
+      std::fclose(file);
+    };
+  };
+  expectSlope(writing(readsLine("1234567")), 2);
+  expectSlope(writing(readsLine("")), 3);
+
+  const std::string changes = "changes or copies the bytes";
+  const double withNoZeros = 1.0 / 3;
+  expectRefusal(writing([](void* to) {
+                  static_cast<char*>(to)[8] = 0, std::strtok(static_cast<char*>(to), "?");
+                }),
+                changes, withNoZeros);
+  expectRefusal(writing([](void* to) { std::printf("%n", static_cast<int*>(to) + 1); }), changes);
+}
+
 [[gnu::noinline]] void printList(char* to, const char* format, ...) {
   std::va_list list;
   va_start(list, format);
@@ -206,6 +253,21 @@ TEST(Library, BitsThatArePrintedAsAnIntegerAndParsed) {
   expectRefusal(printing(inserts), "copies the bytes");
   expectRefusal(printing([](unsigned long bits) { return std::to_string(bits); }), "to_string");
   expectSlope([&](double x) { return x * std::stoi(formats(static_cast<int>(2 * x))); }, 3);
+}
+
+TEST(Library, BytesThatGoToAWordByAnAddressFromBeforeTheRun) {
+  static std::array<void*, 2> words;
+  static volatile std::size_t one = 1;
+  void* const volatile first = static_cast<void*>(words.data());
+  const void* const volatile second = static_cast<const void*>(&words[1]);
+  const auto f = [to = first, from = second](double x) {
+    std::memcpy(to, &x, sizeof x);
+    words[one] = words[one - 1];
+    double back = 0;
+    std::memcpy(&back, from, sizeof back);
+    return 2 * back;
+  };
+  expectSlope(f, 2);
 }
 
 TEST(Library, BitsInAStreamsWords) {
@@ -390,6 +452,71 @@ TEST(Library, NumbersThatACallbackCopiesAsABlock) {
     return pairs[0].second;
   };
   expectRefusal(throws, "the C++ library calls back");
+}
+
+// It leaves its work to a function that it is given.
+struct Relay : std::streambuf {
+  explicit Relay(std::function<void(char*)> action) : work(std::move(action)) {}
+  int overflow(int character) override { return work(buffer.data()), character; }
+  int underflow() override {
+    work(buffer.data());
+    setg(buffer.data(), buffer.data(), buffer.data() + buffer.size());
+    return static_cast<unsigned char>(buffer.front());
+  }
+  std::function<void(char*)> work;
+  std::array<char, sizeof(double)> buffer{};
+};
+
+TEST(Library, NumbersThatACallbackWritesThroughAPointer) {
+  const auto doubling = [](bool usesIt) {
+    return [=](double x) {
+      double number = x;
+      Relay relay([&](char*) { number *= 2; });
+      std::ostream(&relay) << "c";
+      return usesIt ? number : x;
+    };
+  };
+  expectRefusal(doubling(true), "the C++ library calls back");
+  expectSlope(doubling(false), 1);
+}
+
+struct LateView : std::streambuf {
+  explicit LateView(double& number) : first(bytesOf(number)) {}
+  int underflow() override {
+    return setg(first, first, first + 8), static_cast<unsigned char>(*first);
+  }
+  char* first;
+};
+
+TEST(Library, BytesThatACallbackMoves) {
+  const std::string copies = "a copy of bytes by a function that the C++ library calls back";
+  const auto reading = [](bool isActive, bool isWhole, std::size_t steps) {
+    return [=](double x) {
+      std::vector<double> numbers{4, x};
+      const char* from = bytesOf(numbers[isActive ? 1 : 0]);
+      Relay relay([=](char* to) {
+        if (isWhole) std::memcpy(to, from, sizeof x);
+        for (std::size_t k = 0; !isWhole && k < sizeof x; ++k) to[k] = from[k];
+      });
+      std::istream stream(&relay);
+      double read = x;
+      const auto step = [&](std::size_t) { stream.read(bytesOf(read), sizeof read); };
+      if (steps == 0) step(0);
+      revenant::checkpointed_for(steps, revenant::Snapshots{1}, step);
+      return read * numbers[1];
+    };
+  };
+  for (const bool isWhole : {false, true}) {
+    for (const std::size_t steps : {0, 3}) {
+      expectRefusal(reading(true, isWhole, steps), copies);
+      expectSlope(reading(false, isWhole, steps), 4);
+    }
+  }
+  const auto lends = [](double x) {
+    LateView view(x);
+    return readFrom(std::istream(&view));
+  };
+  expectRefusal(lends, copies);
 }
 
 TEST(Library, CallOnceInCheckpointedSteps) {

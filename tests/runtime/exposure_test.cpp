@@ -1,7 +1,7 @@
-#include "alloc/exposure.hpp"
-
 #include <array>
 
+#include "exposure/caller_variables.hpp"
+#include "exposure/search.hpp"
 #include "heap_fixture.hpp"
 
 namespace revenant::detail {
@@ -21,10 +21,15 @@ class ExposureTest : public HeapFixture {
   auto chunk(const Node& node) {
     return FieldsAre(born(addressOf(&node), sizeof node), sizeof node);
   }
-  Exposure expose(const void* root, std::size_t knownBytes = 0, bool detectCallerMemory = false) {
-    return exposeReachable(heap, addressOf(root), knownBytes, detectCallerMemory,
-                           [](std::uintptr_t, std::size_t) { return false; });
+  Search::Result expose(const void* root, std::size_t knownBytes = 0, bool callerIsInput = false) {
+    search.begin(0, callerIsInput);
+    search.addArgument(addressOf(root), knownBytes);
+    return search.finish();
   }
+
+  Search search{heap,
+                {[](AddressSpan) { return false; }, [](std::uintptr_t) { return std::nullopt; },
+                 [] { return std::vector<LibraryThread>(); }}};
 };
 
 TEST_F(ExposureTest, FollowsInteriorPointersRoundACycle) {
@@ -37,15 +42,16 @@ TEST_F(ExposureTest, FollowsInteriorPointersRoundACycle) {
   EXPECT_THAT(expose(&first.value).ranges, reachable);
 }
 
-TEST_F(ExposureTest, ScansTheKnownBytesOfARootThatIsNoChunkOrElseItsStart) {
+TEST_F(ExposureTest, ScansTheKnownBytesOfARootThatIsNoChunkOrElseItsVariable) {
   const Node node;
-  std::array<const void*, 16> root{};
-  root.back() = &node;
+  std::array<const void*, 17> root{};
+  root[15] = &node;
   const auto reachable = UnorderedElementsAre(chunk(node));
   EXPECT_THAT(expose(&root, sizeof root).ranges, reachable);
-  EXPECT_THAT(expose(&root).ranges, IsEmpty());
-  root[1] = &node;
-  EXPECT_THAT(expose(&root).ranges, reachable);
+  EXPECT_THAT(expose(&root, sizeof root / 2).ranges, IsEmpty());
+  addFrame({}, {{{&root, sizeof root - kVariablePadding}}});
+  EXPECT_THAT(expose(&root[1]).ranges, reachable);
+  removeReported({addressOf(&root), addressOf(&root + 1)});
   EXPECT_THAT(expose(nullptr).ranges, IsEmpty());
 }
 
@@ -59,9 +65,9 @@ TEST_F(ExposureTest, DetectsTheCallersVariablesButNotItsConstants) {
   double variable = 0;
   Node node{"constant"};
   chunk(node);
-  EXPECT_FALSE(expose(&node, 0, /*detectCallerMemory=*/true).reachesCallerMemory);
+  EXPECT_FALSE(expose(&node, 0, /*callerIsInput=*/true).isGivenInput);
   node.link = &variable;
-  EXPECT_TRUE(expose(&node, 0, /*detectCallerMemory=*/true).reachesCallerMemory);
+  EXPECT_TRUE(expose(&node, 0, /*callerIsInput=*/true).isGivenInput);
 }
 
 }  // namespace

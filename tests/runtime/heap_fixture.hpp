@@ -17,10 +17,6 @@ inline constexpr std::size_t kLine = std::size_t{1} << kLineBits;
 inline constexpr std::size_t kRegion = std::size_t{1} << kRegionBits;
 inline constexpr std::size_t kSerialSpan = std::size_t{1} << kOffsetBits;
 
-inline std::uintptr_t addressOf(const void* pointer) {
-  return reinterpret_cast<std::uintptr_t>(pointer);
-}
-
 class HeapFixture : public testing::Test {
  protected:
   HeapFixture() { heap.beginForward(&markers); }

@@ -54,6 +54,9 @@ Activity::Activity(const Prepared& prepared, const PointsTo& pointsTo, bool spec
       any_of(prepared.entries, [](const Entry& entry) { return entry.mode == Mode::Record; })) {
     memory_.addToOutside({.varied = kAllPlanes, .useful = kAllPlanes});
   }
+  // Another module may have copied a number's bytes into a pointer or an integer.
+  if (prepared.open)
+    memory_.addToOutside({.variedAsBits = kAllPlanes, .variedAsWords = kAllPlanes});
   // Memory's facts settle first, so that no context is made for arguments that are only half known.
   findVaried(0);
   if (specialise) findVaried(kMostSpecialisations);

@@ -1,5 +1,7 @@
 #include "analyse/analyse.hpp"
 
+#include <llvm/Analysis/ValueTracking.h>
+
 #include "analyse/activity.hpp"
 #include "analyse/certainty.hpp"
 #include "prepare/drives.hpp"
@@ -63,9 +65,14 @@ class Summariser {
                              });
   }
 
-  bool mayHoldVariable(const Value* value) const {
+  // A function does, and so may a constant that is not text.
+  bool mayLeadToVariable(const Value* value) const {
+    StringRef text;
+    if (value->getType()->isPointerTy())
+      return !isa<ConstantData>(value) && !getConstantStringInfo(value, text);
     const Objects& objects = pointsTo_.mayHold(value);
-    return objects.count() > (objects.test(kConstants) ? 1U : 0U);
+    return value->getType()->isIntegerTy(64) &&
+           objects.count() > (objects.test(kConstants) ? 1U : 0U);
   }
 
   PlaneSet activePlanes(const Value* pointer) const {
@@ -91,10 +98,7 @@ class Summariser {
       fact.planes = memory_.outside().varied;
       if (fact.planes != 0) accessed_.set(kOutside);
       for (const auto [k, argument] : enumerate(call.args())) {
-        const bool mayBeAddress =
-            argument->getType()->isPointerTy() || argument->getType()->isIntegerTy(64);
-        if (kind == Effect::Unknown && k < 64 && mayBeAddress && fact.planes != 0 &&
-            mayHoldVariable(argument)) {
+        if (kind == Effect::Unknown && k < 64 && fact.planes != 0 && mayLeadToVariable(argument)) {
           fact.exposedArguments |= std::uint64_t{1} << k;
         }
       }

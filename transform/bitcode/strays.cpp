@@ -17,6 +17,10 @@ extern "C" {
   revenant_stray_finalizes(change);
 }
 
+[[gnu::always_inline]] bool revenant_any_calls_back() noexcept {
+  return revenant_strays_finalizing.load(std::memory_order_relaxed) != 0;
+}
+
 void revenant_meet_strays() noexcept {
   if (!revenant_call_meets_strays()) return;
   // To the analyses, any variable stands for all the memory that has escaped.

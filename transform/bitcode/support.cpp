@@ -6,8 +6,10 @@
 
 #include "bitcode/marks.hpp"
 #include "revenant/detail/abi.hpp"
+#include "revenant/detail/exposure_abi.hpp"
 #include "revenant/detail/file_abi.hpp"
 #include "revenant/detail/replay_abi.hpp"
+#include "revenant/detail/stray_abi.hpp"
 #include "revenant/detail/text_abi.hpp"
 
 using namespace revenant::detail;
@@ -162,12 +164,14 @@ void revenant_declarations(void (*keep)(...)) {
        revenant_block_size, revenant_room_in_chunk, revenant_is_shared, revenant_lookup_range,
        revenant_read, revenant_take, revenant_add, revenant_clear, revenant_expect_none,
        revenant_copy_adjoints, revenant_copy_tangents, revenant_expose, revenant_expose_globals,
-       revenant_poison_exposed, revenant_check_exposed, revenant_forward_inputs,
-       revenant_forward_outputs, revenant_reverse_inputs, revenant_reverse_outputs,
-       revenant_mark_overwritten, revenant_mark_consumed, revenant_mark_refused,
-       revenant_forward_operation, revenant_advance_operation, revenant_forward_drive,
-       revenant_tangent_drive, revenant_advance_drive, revenant_birth_from, revenant_unmap,
-       revenant_call_is_checkpointed, revenant_call_outlives, revenant_call_touches,
+       revenant_expose_library, revenant_expose_to_threads, revenant_thread_calls_library,
+       revenant_stray_moves, revenant_stray_moves_count, revenant_call_watches_moves,
+       &revenant_stray_moved, revenant_poison_exposed, revenant_check_exposed,
+       revenant_forward_inputs, revenant_forward_outputs, revenant_reverse_inputs,
+       revenant_reverse_outputs, revenant_mark_overwritten, revenant_mark_consumed,
+       revenant_mark_refused, revenant_forward_operation, revenant_advance_operation,
+       revenant_forward_drive, revenant_tangent_drive, revenant_advance_drive, revenant_birth_from,
+       revenant_unmap, revenant_call_is_checkpointed, revenant_call_outlives, revenant_call_touches,
        revenant_call_reads_text, revenant_call_touches_tree, revenant_call_touches_list,
        revenant_call_uses_exception, revenant_call_begins, revenant_call_writes,
        revenant_call_writes_stream, revenant_call_writes_string, revenant_call_opens,

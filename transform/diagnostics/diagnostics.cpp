@@ -90,6 +90,14 @@ Refusal unknownCall(const CallBase& call) {
             "derivative passes through it"};
   }
   if (callee->getName() == kUnseenMark) return libraryCopy("");
+  if (callee->getName() == kHandOverMark) {
+    return {"a synchronisation with another thread",
+            "a thread runs a library that was not compiled with Revenant, and can reach data that "
+            "depends on the inputs",
+            std::string(kUseParallelFor) +
+                "; if that thread uses none, synchronise in a function declared with "
+                "REVENANT_PASSIVE"};
+  }
   if (callee->isIntrinsic()) {
     return {"the built-in operation '" + callee->getName().str() + "'",
             "it has no derivative rule, and is given a value that depends on the inputs",
@@ -128,8 +136,8 @@ Refusal libraryCopy(StringRef function) {
             "the rule does not use it, declare the function with REVENANT_PASSIVE too"};
   }
   return {"the call to '" + sourceName(function) + "'",
-          "it copies the bytes of a number that depends on the inputs to where they cannot be "
-          "followed",
+          "it changes or copies the bytes of a number that depends on the inputs, in a way that "
+          "cannot be followed",
           "keep the bytes in a std::vector<char>, or make the call from a function declared with "
           "REVENANT_PASSIVE if they are never used as numbers again"};
 }

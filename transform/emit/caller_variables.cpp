@@ -2,26 +2,20 @@
 
 #include <llvm/Analysis/CaptureTracking.h>
 #include <llvm/Transforms/Utils/EscapeEnumerator.h>
-#include <llvm/Transforms/Utils/GlobalStatus.h>
 
+#include "emit/caller_globals.hpp"
 #include "emit/emit.hpp"
-#include "rules/effects.hpp"
+#include "revenant/detail/exposure_abi.hpp"
 
 namespace revenant::transform {
 
 namespace {
 
-struct Variable {
-  Value* first;
-  std::uint64_t bytes;
-};
-
-// A smaller one holds no pointer, and nothing before or after the number that is pointed at.
-bool needsBounds(const Variable& variable) { return variable.bytes >= sizeof(void*); }
-
 bool followsPointers(Module& program) {
   const Function* expose = program.getFunction("revenant_expose");
-  return program.getFunction("revenant_expose_globals") != nullptr ||
+  return any_of(std::array{"revenant_expose_globals", "revenant_expose_library",
+                           "revenant_expose_to_threads"},
+                [&](const char* name) { return program.getFunction(name) != nullptr; }) ||
          (expose != nullptr && any_of(expose->users(), [](const User* call) {
             constexpr unsigned kFollowPointers = 3;
             return !PatternMatch::match(call->getOperand(kFollowPointers), PatternMatch::m_Zero());
@@ -30,101 +24,133 @@ bool followsPointers(Module& program) {
 
 // Naming a function counts as calling it: that is how an optimiser gets its objective.
 SmallVector<Function*> findCallersOfEntries(Module& program) {
-  SetVector<Constant*> leading;
-  for (GlobalVariable& global : program.globals()) {
-    if (global.getName().starts_with(kTwinsOfEntry)) leading.insert(&global);
-  }
+  SetVector<Constant*> leading = twinsOfEntries(program);
+  addUsers(leading, [](const Constant& /*user*/) { return true; });
   SmallVector<Function*> callers;
-  for (std::size_t k = 0; k < leading.size(); ++k) {
-    if (auto* function = dyn_cast<Function>(leading[k])) callers.push_back(function);
-    for (User* user : leading[k]->users()) {
-      auto* instruction = dyn_cast<Instruction>(user);
-      leading.insert(instruction != nullptr ? instruction->getFunction() : cast<Constant>(user));
-    }
+  for (Constant* each : leading) {
+    if (auto* function = dyn_cast<Function>(each)) callers.push_back(function);
   }
   return callers;
 }
 
-SmallVector<Variable> escapingSlots(Function& function) {
-  SmallVector<Variable> slots;
-  for (AllocaInst* slot : all<AllocaInst>(function)) {
-    if (!slot->isStaticAlloca()) continue;
-    const Variable variable{slot, *slot->getAllocationSize(function.getDataLayout())};
-    if (needsBounds(variable) && PointerMayBeCaptured(slot, true, true)) slots.push_back(variable);
-  }
-  return slots;
+// Returns its size without the padding.
+Value* pad(AllocaInst& slot) {
+  IRBuilder<> builder(&slot);
+  Value* bytes = builder.CreateMul(
+      builder.CreateZExt(slot.getArraySize(), builder.getInt64Ty()),
+      builder.getInt64(slot.getDataLayout().getTypeAllocSize(slot.getAllocatedType())));
+  slot.setOperand(0, builder.CreateAdd(bytes, builder.getInt64(detail::kVariablePadding)));
+  slot.setAllocatedType(builder.getInt8Ty());
+  return bytes;
 }
 
-SmallVector<Variable> escapingGlobals(Module& program) {
-  SmallVector<Variable> globals;
-  for (GlobalVariable& global : program.globals()) {
-    if (global.isDeclaration() || global.isThreadLocal() || global.hasAppendingLinkage() ||
-        !mayHoldNumbers(global)) {
-      continue;
-    }
-    const Variable variable{&global,
-                            program.getDataLayout().getTypeAllocSize(global.getValueType())};
-    GlobalStatus uses;
-    if (needsBounds(variable) &&
-        (!global.hasLocalLinkage() || GlobalStatus::analyzeGlobal(&global, uses))) {
-      globals.push_back(variable);
-    }
-  }
-  return globals;
+Value* endOfFrame(IRBuilderBase& builder) {
+  return builder.CreatePtrAdd(
+      builder.CreateIntrinsic(Intrinsic::addressofreturnaddress, {builder.getPtrTy()}, {}),
+      builder.getInt64(sizeof(void*)));
 }
 
-void report(IRBuilderBase& builder, Value* table, std::size_t count, bool areAlive) {
-  const FunctionCallee callee = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
-      areAlive ? "revenant_add_variables" : "revenant_remove_variables", builder.getVoidTy(),
-      builder.getPtrTy(), builder.getInt64Ty());
-  builder.CreateCall(callee, {table, builder.getInt64(count)})->setDoesNotThrow();
+// They lie in the caller's frame, which does not list them.
+void copyArgumentsToSlots(Function& function) {
+  for (Argument& argument : function.args()) {
+    if (!argument.hasByValAttr()) continue;
+    AllocaInst* slot = newSlot(function, argument.getParamByValType());
+    slot->setAlignment(std::max(slot->getAlign(), argument.getParamAlign().valueOrOne()));
+    argument.replaceAllUsesWith(slot);
+    IRBuilder<>(&*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca())
+        .CreateMemCpy(slot, {}, &argument, {}, *slot->getAllocationSize(function.getDataLayout()));
+  }
+}
+
+void reportSlots(ArrayRef<AllocaInst*> slots, Instruction& before, bool isWholeFrame) {
+  IRBuilder<> builder(&before);
+  SmallVector<Value*> fields;
+  for (AllocaInst* slot : slots) {
+    fields.append({slot, pad(*slot)});
+    // What earlier frames left in it would be taken for pointers.
+    builder.CreateMemSet(slot, builder.getInt8(0), fields.back(), MaybeAlign());
+  }
+  Value* table = newSlot(*before.getFunction(), ArrayType::get(builder.getPtrTy(), fields.size()));
+  storeWords(builder, table, fields);
+  Value* first = builder.CreateStackSave();
+  callRuntime(
+      builder, "revenant_add_variables",
+      {first, isWholeFrame ? endOfFrame(builder) : first, table, builder.getInt64(slots.size())});
 }
 
 void reportFrame(Function& function) {
-  const SmallVector<Variable> slots = escapingSlots(function);
-  if (slots.empty()) return;
+  copyArgumentsToSlots(function);
+  SmallVector<AllocaInst*> slots = all<AllocaInst>(function);
+  erase_if(slots, [](AllocaInst* slot) { return !PointerMayBeCaptured(slot, true, true); });
   BasicBlock& entry = function.getEntryBlock();
-  for (const Variable& slot : slots) {
-    cast<AllocaInst>(slot.first)->moveBefore(entry, entry.begin());
+  SmallVector<AllocaInst*> fixed;
+  for (AllocaInst* slot : slots) {
     // Disjoint scopes would share an address.
-    for (User* user : to_vector(slot.first->users())) {
+    for (User* user : to_vector(slot->users())) {
       if (auto* mark = dyn_cast<LifetimeIntrinsic>(user)) mark->eraseFromParent();
     }
+    if (slot->isStaticAlloca()) {
+      slot->moveBefore(entry, entry.begin());
+      fixed.push_back(slot);
+    } else {
+      reportSlots(slot, *slot->getNextNode(), false);
+    }
   }
-  IRBuilder<> builder(&*entry.getFirstNonPHIOrDbgOrAlloca());
-  Type* extent = StructType::get(builder.getPtrTy(), builder.getInt64Ty());
-  Value* table = newSlot(function, ArrayType::get(extent, slots.size()));
-  for (const auto [k, slot] : enumerate(slots)) {
-    // What earlier frames left in it would be taken for pointers.
-    builder.CreateMemSet(slot.first, builder.getInt8(0), slot.bytes, MaybeAlign());
-    builder.CreateStore(slot.first, builder.CreateConstGEP2_32(extent, table, k, 0));
-    builder.CreateStore(builder.getInt64(slot.bytes),
-                        builder.CreateConstGEP2_32(extent, table, k, 1));
+  reportSlots(fixed, *entry.getFirstNonPHIOrDbgOrAlloca(), true);
+
+  const auto removeBelow = [](IRBuilderBase& builder, Value* end) {
+    callRuntime(builder, "revenant_remove_variables", {builder.CreateStackSave(), end});
+  };
+  for (IntrinsicInst* call : all<IntrinsicInst>(function)) {
+    IRBuilder<> builder(call);
+    if (call->getIntrinsicID() == Intrinsic::stackrestore)
+      removeBelow(builder, call->getArgOperand(0));
   }
-  report(builder, table, slots.size(), true);
   EscapeEnumerator exits(function);
-  while (IRBuilder<>* exit = exits.Next()) report(*exit, table, slots.size(), false);
+  while (IRBuilder<>* exit = exits.Next()) removeBelow(*exit, endOfFrame(*exit));
 }
 
-void reportGlobals(Module& program) {
-  const SmallVector<Variable> globals = escapingGlobals(program);
-  if (globals.empty()) return;
-  SmallVector<Constant*> fields;
-  for (const auto [first, bytes] : globals) {
-    fields.append({cast<Constant>(first), IRBuilder<>(program.getContext()).getInt64(bytes)});
+// Any other thread counts as a library's.
+void reportThreadStart(CallBase& call, StringRef name) {
+  const auto* start = dyn_cast<Function>(call.getArgOperand(name == "pthread_create" ? 2 : 1));
+  IRBuilder<> builder(&call);
+  if (start == nullptr || !start->isDeclaration())
+    callRuntime(builder, "revenant_starts_compiled_thread", {});
+}
+
+void reportMapping(CallBase& call, StringRef name) {
+  IRBuilder<> builder(&call);
+  Value* first = call.getArgOperand(0);
+  Value* bytes = call.getArgOperand(1);
+  if (name == "munmap" || name == "mremap") {
+    callRuntime(builder, "revenant_remove_variables", {first, builder.CreatePtrAdd(first, bytes)});
+  } else if (isa<CallInst>(call) && isa<ConstantPointerNull>(first)) {
+    builder.SetInsertPoint(placeAfter(call));
+    callRuntime(builder, "revenant_add_mapping", {&call, bytes});
   }
-  Constant* table = addConstant(program, ConstantStruct::getAnon(fields), "revenant.variables");
-  runAtLoadAndUnload(program, "revenant.bounds", [&](IRBuilderBase& builder, bool isLoad) {
-    report(builder, table, globals.size(), isLoad);
-  });
+}
+
+void reportSystemCalls(Module& program) {
+  for (Function& function : program) {
+    const StringRef name = function.getName();
+    const bool starts = detail::startsThread(name);
+    if (!starts && !is_contained({"mmap", "mmap64", "munmap", "mremap"}, name)) continue;
+    for (User* user : function.users()) {
+      auto* call = dyn_cast<CallBase>(user);
+      if (call != nullptr && call->getCalledFunction() == &function)
+        (starts ? reportThreadStart : reportMapping)(*call, name);
+    }
+  }
 }
 
 }  // namespace
 
-void reportCallerVariables(Module& program) {
-  if (!followsPointers(program)) return;
-  for (Function* caller : findCallersOfEntries(program)) reportFrame(*caller);
-  reportGlobals(program);
+void reportCallerVariables(Module& program, const Prepared& prepared) {
+  const bool searches = followsPointers(program);
+  if (!searches && !prepared.open) return;
+  if (searches) for_each(findCallersOfEntries(program), [](Function* each) { reportFrame(*each); });
+  reportSystemCalls(program);
+  reportGlobals(program, prepared.nativeSymbols, searches && prepared.mayMeetLibraries);
 }
 
 }  // namespace revenant::transform

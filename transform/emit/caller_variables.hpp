@@ -6,9 +6,10 @@
 #pragma once
 
 #include "ir.hpp"
+#include "prepare/prepare.hpp"
 
 namespace revenant::transform {
 
-void reportCallerVariables(Module& program);
+void reportCallerVariables(Module& program, const Prepared& prepared);
 
 }  // namespace revenant::transform

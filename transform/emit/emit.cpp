@@ -16,6 +16,8 @@ namespace revenant::transform {
 
 namespace {
 
+constexpr StringLiteral kTwinsOfEntry = "revenant.twins";
+
 void defineTwin(const TwinTable::Request& request, TwinTable& table, const PlanOptions& options,
                 Tools& tools, Diagnostics& diagnostics) {
   Twin twin(*request.instance, table.twinOf(*request.instance, request.kind), request.kind);
@@ -92,6 +94,14 @@ void registerModule(Module& program, Constant* exports, std::size_t exportCount,
 Constant* addConstant(Module& program, Constant* contents, const Twine& name) {
   return new GlobalVariable(program, contents->getType(), true, GlobalValue::InternalLinkage,
                             contents, name);
+}
+
+SetVector<Constant*> twinsOfEntries(Module& program) {
+  SetVector<Constant*> found;
+  for (GlobalVariable& global : program.globals()) {
+    if (global.getName().starts_with(kTwinsOfEntry)) found.insert(&global);
+  }
+  return found;
 }
 
 void runAtLoadAndUnload(Module& program, const Twine& name,

@@ -12,7 +12,7 @@ void emit(Module& program, const Prepared& prepared, const Analysis& analysis, b
           Diagnostics& diagnostics);
 
 // What the names of the constants that answer the program's requests for twins begin with.
-inline constexpr StringLiteral kTwinsOfEntry = "revenant.twins";
+SetVector<Constant*> twinsOfEntries(Module& program);
 
 Constant* addConstant(Module& program, Constant* contents, const Twine& name);
 void runAtLoadAndUnload(Module& program, const Twine& name,

@@ -259,6 +259,12 @@ class StepPlanner {
     // An invoke's block pushes nothing, so its step belongs to the block before.
     if (isa<InvokeInst>(call)) at_ = call.getParent()->getSinglePredecessor()->getTerminator();
     builder_.SetInsertPoint(at_);
+    if (call.getCalledOperand()->getName() == kHandOverMark) {
+      if (fact.planes == 0) return;
+      step.exposures.push_back(callSupport(builder_, "revenant_expose_to_threads",
+                                           {twin_.task, call.getArgOperand(0), step.site}));
+      return add(step);
+    }
     for (const auto [k, argument] : enumerate(call.args())) {
       for (const Lane lane : twin_.fact(argument).active.list())
         step.arguments.push_back({argument, lane});
@@ -281,6 +287,11 @@ class StepPlanner {
     if (fact.planes != 0 && !call.isInlineAsm() && !isa<IntrinsicInst>(call) &&
         !call.onlyAccessesArgMemory()) {
       exposeGlobals(step);
+      const auto* callee = dyn_cast<Function>(call.getCalledOperand());
+      if (callee == nullptr || !callee->isDeclaration() || isUnknownLibraryFunction(*callee)) {
+        step.exposures.push_back(callSupport(builder_, "revenant_expose_library",
+                                             {twin_.task, call.getCalledOperand(), step.site}));
+      }
     }
     if (!step.arguments.empty() || !step.exposures.empty()) add(step);
   }

@@ -2,7 +2,9 @@
 // place: overrides in stream buffers, memory resources and facets, and destructors of exceptions.
 #pragma once
 
+#include "diagnostics/diagnostics.hpp"
 #include "ir.hpp"
+#include "prepare/call_targets.hpp"
 
 namespace revenant::transform {
 
@@ -12,5 +14,15 @@ SetVector<Function*> findCallbacks(Module& program);
 
 // True for a call in a copy that may run one.
 bool mayCallBack(const Instruction& instruction);
+
+// Gives the callbacks their own clones of `code`, so that reporting slows nothing else. Returns
+// what they then run.
+SetVector<Function*> isolateCallbacks(const SetVector<Function*>& callbacks,
+                                      const SetVector<Function*>& code, const CallTargets& targets);
+
+// For the bytes that a callback copies, or lends to a stream.
+bool movesBytes(Function* function);
+void reportMoves(Function& function);
+void checkMovesDuring(CallBase& call, Diagnostics& diagnostics);
 
 }  // namespace revenant::transform

@@ -201,22 +201,17 @@ void CallLowering::serialiseParallelRegion(CallBase& fork) {
   CallInst& call = asPlainCall(fork);
   IRBuilder<> builder(&call);
   Value* location = call.getArgOperand(0);
-  const auto callRuntime = [&](StringRef name, Type* result, ArrayRef<Value*> arguments) {
-    const auto types = map_to_vector(arguments, [](Value* value) { return value->getType(); });
-    return builder.CreateCall(
-        workspace_.module().getOrInsertFunction(name, FunctionType::get(result, types, false)),
-        arguments);
-  };
-  Value* thread = callRuntime("__kmpc_global_thread_num", builder.getInt32Ty(), {location});
+  Value* thread =
+      callRuntime(builder, "__kmpc_global_thread_num", {location}, builder.getInt32Ty());
   SmallVector<Value*> arguments;
   for (Value* number : {thread, static_cast<Value*>(builder.getInt32(0))}) {
     arguments.push_back(newSlot(*call.getFunction(), builder.getInt32Ty()));
     builder.CreateStore(number, arguments.back());
   }
   arguments.append(call.arg_begin() + 3, call.arg_end());
-  callRuntime("__kmpc_serialized_parallel", builder.getVoidTy(), {location, thread});
+  callRuntime(builder, "__kmpc_serialized_parallel", {location, thread});
   CallInst* region = builder.CreateCall(cast<Function>(call.getArgOperand(2)), arguments);
-  callRuntime("__kmpc_end_serialized_parallel", builder.getVoidTy(), {location, thread});
+  callRuntime(builder, "__kmpc_end_serialized_parallel", {location, thread});
   call.eraseFromParent();
   lower(*region);
 }

@@ -106,6 +106,8 @@ Value* bytesOverwritten(CallBase& call, const Effect& effect, IRBuilderBase& bui
       return onlyIf(builder, builder.CreateIsNotNull(&call), bytesOfText(builder, &call));
     case Effect::Outcome::Printed: {
       Value* terminated = builder.CreateAdd(whole, builder.getInt64(1));
+      if (effect.overwrites.isIndirect)
+        return onlyIf(builder, builder.CreateIsNotNull(whole), terminated);
       if (effect.room == Extent::kNone) return terminated;
       return builder.CreateBinaryIntrinsic(Intrinsic::umin, terminated,
                                            call.getArgOperand(effect.room));
@@ -116,7 +118,7 @@ Value* bytesOverwritten(CallBase& call, const Effect& effect, IRBuilderBase& bui
 
 void markOverwritten(CallBase& call, const Effect& effect, Instruction* before) {
   IRBuilder<> builder(before);
-  Value* first = call.getArgOperand(effect.overwrites.pointer);
+  Value* first = emitFirst(builder, call, effect.overwrites);
   if (isa<ConstantPointerNull>(first)) return;
   Value* bytes = bytesOverwritten(call, effect, builder);
   callSupport(builder, "revenant_mark_overwritten",
@@ -173,10 +175,13 @@ void markLibraryEffects(CallBase& call) {
   const Effect effect = effectOf(call);
   if (effect.outcome == Effect::Outcome::Line) return replaceLineReading(call);
   IRBuilder<> builder(&call);
-  if (effect.consumes.pointer != Extent::kNone && effect.stream == Effect::Stream::None &&
-      !isConstantData(call.getArgOperand(effect.consumes.pointer))) {
-    markConsumed(call, call.getArgOperand(effect.consumes.pointer),
-                 emitBytes(builder, call, effect.consumes));
+  if (effect.consumes.pointer != Extent::kNone && effect.stream == Effect::Stream::None) {
+    Value* first = emitFirst(builder, call, effect.consumes);
+    if (!isConstantData(first) && !isa<ConstantPointerNull>(first)) {
+      markConsumed(call, first,
+                   onlyIf(builder, builder.CreateIsNotNull(first),
+                          emitBytes(builder, call, effect.consumes)));
+    }
   }
   for (unsigned k = 0; k < effect.copiesWords; ++k) {
     const auto [first, bytes] = wordsOf(builder, call.getArgOperand(k));

@@ -1,6 +1,8 @@
 #include "prepare/link_line.hpp"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/InterfaceStub/ELFObjHandler.h>
+#include <llvm/InterfaceStub/IFSStub.h>
 #include <llvm/Object/Archive.h>
 #include <llvm/Object/ELFObjectFile.h>
 #include <llvm/Support/Allocator.h>
@@ -9,30 +11,76 @@
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Path.h>
 
+#include "revenant/detail/exposure_abi.hpp"
+
 namespace revenant::transform {
 
 namespace {
 
 using namespace llvm;
 
-void readLibrary(const Twine& path, LinkLine& line) {
-  auto binary = object::ObjectFile::createObjectFile(path.str());
-  if (!binary) return consumeError(binary.takeError());  // A linker script, for one.
-  const auto* library = dyn_cast<object::ELFObjectFileBase>(binary->getBinary());
-  if (library == nullptr) return;
-  std::vector<StringRef> defined;
-  bool registers = false;
-  for (const object::ELFSymbolRef& symbol : library->getDynamicSymbolIterators()) {
-    const StringRef name = cantFail(symbol.getName());
-    if ((cantFail(symbol.getFlags()) & object::SymbolRef::SF_Undefined) == 0) {
-      defined.push_back(name);
-    } else if (name == "revenant_register_module") {
-      registers = true;
+using Symbols = std::vector<object::ELFSymbolRef>;
+
+bool isImport(const object::ELFSymbolRef& symbol) {
+  return (cantFail(symbol.getFlags()) & object::SymbolRef::SF_Undefined) != 0;
+}
+
+// Each ELF file in it, with the symbols that it shares. Bitcode and linker scripts have none.
+void forEachNative(const object::Binary& binary,
+                   function_ref<void(const Symbols&, bool isShared)> visit) {
+  if (const auto* archive = dyn_cast<object::Archive>(&binary)) {
+    Error error = Error::success();
+    for (const object::Archive::Child& child : archive->children(error)) {
+      if (const auto member = expectedToStdOptional(child.getAsBinary())) {
+        forEachNative(**member, visit);
+      }
     }
+    consumeError(std::move(error));
+  } else if (const auto* native = dyn_cast<object::ELFObjectFileBase>(&binary)) {
+    const bool isShared = !native->isRelocatableObject();
+    Symbols symbols;
+    copy_if(isShared ? native->getDynamicSymbolIterators() : native->symbols(),
+            std::back_inserter(symbols),
+            [](const object::ELFSymbolRef& each) { return each.getBinding() != ELF::STB_LOCAL; });
+    visit(symbols, isShared);
   }
-  if (!registers) return;
-  line.hasRevenantLibrary = true;
-  line.functionsWithTwins.insert(defined.begin(), defined.end());
+}
+
+std::string loadedName(const object::Binary& library, StringRef fileName) {
+  const auto stub = expectedToStdOptional(ifs::readELFFile(library.getMemoryBufferRef()));
+  return stub && (*stub)->SoName ? *(*stub)->SoName : fileName.str();
+}
+
+void readInput(const std::string& path, bool hasStaticCollector, LinkLine& line) {
+  const StringRef name = sys::path::filename(path);
+  // libgccpp is among these. It defines operator new, whose births twins report.
+  if (detail::isSystemLibrary(name) || name.starts_with("crt") || name.starts_with("Scrt")) return;
+  const auto file = expectedToStdOptional(object::createBinary(path));
+  if (!file) return;
+  bool definesFree = false;
+  bool frees = false;
+  forEachNative(*file->getBinary(), [&](const Symbols& symbols, bool isShared) {
+    const bool hasTwins = isShared && any_of(symbols, [](const object::ELFSymbolRef& each) {
+                            return cantFail(each.getName()) == "revenant_register_module";
+                          });
+    line.hasRevenantLibrary |= hasTwins;
+    const std::string library = isShared ? loadedName(*file->getBinary(), name) : "";
+    for (const object::ELFSymbolRef& each : symbols) {
+      const StringRef symbol = cantFail(each.getName());
+      if (!hasTwins) line.nativeSymbols[library].insert(symbol);
+      if (hasTwins && !isImport(each)) line.functionsWithTwins.insert(symbol);
+      if (hasStaticCollector && !isShared && isImport(each) && symbol.starts_with("GC_") &&
+          symbol.contains("alloc")) {
+        line.unseenCollectorUser = path;
+      }
+      if (isShared) continue;
+      definesFree |= symbol == "free" && !isImport(each);
+      frees |=
+          isImport(each) && (symbol == "free" || symbol == "realloc" || symbol.starts_with("_Zd"));
+    }
+  });
+  line.hasStaticFree |= definesFree;
+  if (frees && !definesFree) line.staticUserOfFree = path;
 }
 
 std::string findLibrary(ArrayRef<StringRef> directories, ArrayRef<std::string> names) {
@@ -41,40 +89,6 @@ std::string findLibrary(ArrayRef<StringRef> directories, ArrayRef<std::string> n
       std::string path = (directory + "/" + name).str();
       if (sys::fs::exists(path)) return path;
     }
-  }
-  return {};
-}
-
-bool callsCollector(const object::Binary& binary) {
-  if (const auto* archive = dyn_cast<object::Archive>(&binary)) {
-    Error error = Error::success();
-    bool calls = false;
-    for (const object::Archive::Child& child : archive->children(error)) {
-      const auto member = expectedToStdOptional(child.getAsBinary());
-      calls |= member && callsCollector(**member);
-    }
-    consumeError(std::move(error));
-    return calls;
-  }
-  const auto* native = dyn_cast<object::ELFObjectFileBase>(&binary);
-  return native != nullptr && native->isRelocatableObject() &&
-         any_of(native->symbols(), [](const object::ELFSymbolRef& symbol) {
-           const StringRef name = cantFail(symbol.getName());
-           return name.starts_with("GC_") && name.contains("alloc") &&
-                  (cantFail(symbol.getFlags()) & object::SymbolRef::SF_Undefined) != 0;
-         });
-}
-
-std::string findUnseenCollectorUser(ArrayRef<std::string> inputs) {
-  const auto isNamed = [](StringRef path, StringRef name) {
-    return sys::path::filename(path) == name;
-  };
-  if (none_of(inputs, [&](StringRef path) { return isNamed(path, "libgc.a"); })) return {};
-  for (const std::string& path : inputs) {
-    // The second defines operator new, whose births twins report.
-    if (isNamed(path, "libgc.a") || isNamed(path, "libgccpp.a")) continue;
-    const auto file = expectedToStdOptional(object::createBinary(path));
-    if (file && callsCollector(*file->getBinary())) return path;
   }
   return {};
 }
@@ -116,10 +130,9 @@ LinkLine readLinkLine() {
     }
   }
   for (const auto& names : libraries) inputs.push_back(findLibrary(directories, names));
-  for (const StringRef path : inputs) {
-    if (path.contains(".so")) readLibrary(path, line);
-  }
-  line.unseenCollectorUser = findUnseenCollectorUser(inputs);
+  const bool hasStaticCollector =
+      any_of(inputs, [](StringRef path) { return sys::path::filename(path) == "libgc.a"; });
+  for (const std::string& path : inputs) readInput(path, hasStaticCollector, line);
   return line;
 }
 

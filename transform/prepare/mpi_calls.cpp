@@ -4,7 +4,6 @@
 
 #include "bitcode/embedded.hpp"
 #include "lanes.hpp"
-#include "prepare/retyping.hpp"
 #include "revenant/detail/mpi_abi.hpp"
 #include "rules/effects.hpp"
 
@@ -204,10 +203,8 @@ class Lowering {
                               : planes_;
     callSupport(builder_, "revenant_mark_active", {buffer, builder_.getInt32(contents)});
     // The other end may give the same bytes another type.
-    if (prepared_.readsWordsAsNumbers ||
-        (mayHoldAnything(type) && call.getAttributes().hasParamAttr(k, kHoldsWordsAttribute))) {
+    if (prepared_.readsWordsAsNumbers || mayHoldAnything(type))
       prepared_.retyped.emplace_back(buffer);
-    }
   }
 
   Function* thunkFor(CallBase& call) {
@@ -284,9 +281,6 @@ void lowerMpiCalls(Module& program, Prepared& prepared, Diagnostics& diagnostics
       lowering.lower(*call, *signature);
     }
   }
-  // The library's own objects, behind its handles, hold none of the program's numbers.
-  erase_if(prepared.exposedGlobals,
-           [](const GlobalVariable* global) { return global->getName().starts_with("ompi_"); });
   if (communicating.empty() && !prepared.open) return;
 
   lowering.reportCommunicators();

@@ -6,6 +6,7 @@
 #include "prepare/calls.hpp"
 #include "prepare/drives.hpp"
 #include "prepare/forms.hpp"
+#include "prepare/library_threads.hpp"
 #include "prepare/link_line.hpp"
 #include "prepare/mpi_calls.hpp"
 #include "prepare/replays.hpp"
@@ -111,42 +112,26 @@ void lowerResumes(Module& workspace) {
   }
 }
 
-void addReferences(Value* value, SetVector<GlobalValue*>& found) {
-  if (auto* global = dyn_cast<GlobalValue>(value)) {
-    found.insert(global);
-  } else if (auto* constant = dyn_cast<Constant>(value); constant && !isa<BlockAddress>(constant)) {
-    for (Value* operand : constant->operand_values()) addReferences(operand, found);
-  }
+// Passive functions count too.
+bool anyCallsLibrary(ArrayRef<Function*> copies) {
+  return any_of(copies, [](Function* copy) {
+    return any_of(all<CallBase>(*copy), [](const CallBase* call) {
+      const Function* callee = call->getCalledFunction();
+      return callee == nullptr || isUnknownLibraryFunction(*callee) ||
+             (call->hasFnAttr(kPassiveAttribute) && !call->hasFnAttr(kModelAttribute));
+    });
+  });
 }
 
-void addReferences(Function& function, SetVector<GlobalValue*>& found) {
-  for (Instruction& instruction : instructions(function)) {
-    // Only the runtime calls a drive's driver.
-    const auto* call = dyn_cast<CallBase>(&instruction);
-    if (call != nullptr && driveOf(*call)) continue;
-    for (Value* operand : instruction.operand_values()) addReferences(operand, found);
-  }
-}
-
-// Native code can name the variables that the linker left visible, and can reach the others by
-// calling back the original functions whose addresses the copies hand out.
+// The rest of what native code can name or call back is found at run time, from what it keeps.
 std::vector<GlobalVariable*> findExposedGlobals(ArrayRef<Function*> copies) {
   SetVector<GlobalValue*> inCopies;
   for (Function* copy : copies) addReferences(*copy, inCopies);
-  SetVector<GlobalValue*> inCallbacks;
-  for (GlobalValue* global : inCopies) {
-    auto* function = dyn_cast<Function>(global);
-    if (function != nullptr && !function->hasFnAttribute("revenant-copy"))
-      inCallbacks.insert(global);
-  }
-  for (std::size_t k = 0; k < inCallbacks.size(); ++k) {
-    if (auto* function = dyn_cast<Function>(inCallbacks[k])) addReferences(*function, inCallbacks);
-  }
   std::vector<GlobalVariable*> exposed;
   for (GlobalValue* global : inCopies) {
     auto* variable = dyn_cast<GlobalVariable>(global);
-    if (variable == nullptr || !mayHoldNumbers(*variable)) continue;
-    if (!variable->hasLocalLinkage() || inCallbacks.contains(variable)) exposed.push_back(variable);
+    if (variable != nullptr && mayHoldNumbers(*variable) && !variable->hasLocalLinkage())
+      exposed.push_back(variable);
   }
   return exposed;
 }
@@ -166,6 +151,9 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
         "' was not compiled with Revenant and allocates from a static Boehm collector, where its "
         "objects cannot be seen: link the shared collector with -lgc, or compile it with Revenant");
   }
+
+  const Function* free = program.getFunction("free");
+  const bool hasOwnFree = link.hasStaticFree || (free != nullptr && !free->isDeclaration());
 
   const CallTargets targets(program);
   for (Function& function : program) {
@@ -212,6 +200,13 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
     copy->setLinkage(GlobalValue::InternalLinkage);
     lowerToPlainForms(*copy);
   }
+  if (hasOwnFree && !link.staticUserOfFree.empty() && anyCallsLibrary(prepared.copies)) {
+    program.getContext().emitError(
+        "'" + link.staticUserOfFree +
+        "' was not compiled with Revenant and is linked with a static malloc, where the blocks "
+        "that it frees cannot be seen: link the allocator as a shared library, or compile it with "
+        "Revenant");
+  }
   const bool hasRanks = anyCommunicates(prepared.copies);
   watchText(prepared.copies, hasRanks || prepared.open, diagnostics);
   watchBinaryData(program, prepared, hasRanks, diagnostics);
@@ -220,6 +215,9 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
   markThrowingDrives(prepared.copies,
                      map_to_vector(prepared.entries, [](const Entry& each) { return each.body; }));
   strays.watch(prepared.copies, diagnostics);
+  prepared.mayMeetLibraries = !link.nativeSymbols.empty() || prepared.open;
+  if (prepared.mayMeetLibraries)
+    exposeToLibraryThreads(prepared.copies, strays.startsThatCallLibraries());
   prepared.blockCode = allowThreadsWherePossible(prepared.copies, diagnostics);
   // Another module may call an export from a step.
   prepared.stepCode = findStepCode(
@@ -227,6 +225,7 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
       map_to_vector(prepared.exports, [](const Export& each) { return each.wrapper; }));
   for (Function* copy : prepared.stepCode) prepareForReplays(*copy);
   prepared.exposedGlobals = findExposedGlobals(prepared.copies);
+  prepared.nativeSymbols = link.nativeSymbols;
   return prepared;
 }
 

@@ -7,6 +7,7 @@
 
 #include "diagnostics/diagnostics.hpp"
 #include "ir.hpp"
+#include "prepare/link_line.hpp"
 
 namespace revenant::transform {
 
@@ -38,6 +39,9 @@ struct Prepared {
   bool open = false;
   // Variables that code without twins may read, though it is given no pointer to them.
   std::vector<GlobalVariable*> exposedGlobals;
+  NativeSymbols nativeSymbols;
+  // Whether there may be any such code besides the system's.
+  bool mayMeetLibraries = false;
   // Pointers to where a number's bytes may be copied into a pointer or an integer, and whether the
   // code may make a number from one of those.
   std::vector<WeakTrackingVH> retyped;

@@ -26,11 +26,6 @@ bool holdsNumbers(Type* type) {
   return type->isFloatingPointTy() || any_of(type->subtypes(), holdsNumbers);
 }
 
-bool holdsNarrowWords(Type* type) {
-  if (type->isIntegerTy()) return holdsWords(type) && type->getIntegerBitWidth() < 64;
-  return any_of(type->subtypes(), holdsNarrowWords);
-}
-
 bool mayHoldBits(Type* type) {
   return holdsNumbers(type) || type->isIntegerTy(64) || isUnion(type);
 }
@@ -105,7 +100,6 @@ class Marker {
     // A union's member, or std::bit_cast.
     readsWordsAsNumbers |= isa<LoadInst>(instruction) && holdsNumbers(instruction.getType()) &&
                            sourceTypeOf(instruction).name == "omnipotent char";
-    if (auto* call = dyn_cast<CallBase>(&instruction)) markBuffersOfWords(*call);
     const std::optional<ByteCopy> copy = byteCopyOf(instruction);
     if (!copy || copiesElements(instruction)) return;
     if (auto* store = dyn_cast<StoreInst>(&instruction)) {
@@ -122,17 +116,6 @@ class Marker {
   bool readsWordsAsNumbers = false;
 
  private:
-  // Nothing in a program that only passes such a message on shows that it holds a number.
-  void markBuffersOfWords(CallBase& call) {
-    if (!call.getCalledOperand()->getName().starts_with("MPI_")) return;
-    for (const auto [k, argument] : enumerate(call.args())) {
-      if (!argument->getType()->isPointerTy()) continue;
-      const PointeeTypes::Types types = types_.of(argument);
-      if (none_of(types, holdsNarrowWords) || any_of(types, holdsNumbers)) continue;
-      call.addParamAttr(k, Attribute::get(call.getContext(), kHoldsWordsAttribute));
-    }
-  }
-
   // clang tags that only if the struct has no base.
   bool assignsStruct(const Instruction& instruction) {
     if (instruction.hasMetadata(LLVMContext::MD_tbaa_struct)) return true;
@@ -155,6 +138,10 @@ class Marker {
 
   bool putsBitsInWords(const Instruction& instruction, const ByteCopy& copy) {
     const PointeeTypes::Types targets = types_.of(copy.to);
+    // The caller, or code without twins, may have given the address of a word.
+    if (targets.empty() && copy.from != nullptr) {
+      return any_of(types_.of(copy.from), holdsNumbers) || types_.isFilled(copy.from);
+    }
     if (none_of(targets, holdsWords)) return false;
     if (copy.from == nullptr) return sourceTypeOf(instruction).name == "omnipotent char";
     if (isConstantData(copy.from)) return false;

@@ -8,9 +8,6 @@
 
 namespace revenant::transform {
 
-// Left on an argument of an MPI call that points to narrow integers, and to no number.
-inline constexpr StringLiteral kHoldsWordsAttribute = "revenant-holds-words";
-
 // Marks each copy of a number's bytes into a pointer or an integer, and each change of a single
 // byte of a number. True if the code may make a number from such a word.
 bool markRetyping(Module& workspace);

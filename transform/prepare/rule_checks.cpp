@@ -82,20 +82,12 @@ class Checks {
                                        builder_.getInt64(bytes))});
   }
 
-  // The mark is in no table, so it is an unknown call.
   void expose(bool withVisibleGlobals) {
-    const FunctionCallee unknown = builder_.GetInsertBlock()->getModule()->getOrInsertFunction(
-        kUnseenMark, FunctionType::get(builder_.getVoidTy(), true));
-    CallInst* mark = builder_.CreateCall(unknown, to_vector(make_first_range(exposed_)));
+    CallInst& mark = markUnknown(builder_, kUnseenMark, to_vector(make_first_range(exposed_)));
     for (const auto [k, each] : enumerate(exposed_)) {
-      if (each.second != 0) mark->addDereferenceableParamAttr(k, each.second);
+      if (each.second != 0) mark.addDereferenceableParamAttr(k, each.second);
     }
-    mark->setDoesNotThrow();
-    if (!withVisibleGlobals) mark->setOnlyAccessesArgMemory();
-    // The rule only might use them, so the build goes on; and a replay has nothing to skip.
-    for (const StringRef name : {kGuessedAttribute, kModelAttribute}) {
-      mark->addFnAttr(Attribute::get(mark->getContext(), name));
-    }
+    if (!withVisibleGlobals) mark.setOnlyAccessesArgMemory();
   }
 
   IRBuilder<> builder_;

@@ -1,13 +1,12 @@
 #include "prepare/strays.hpp"
 
-#include <llvm/Analysis/CaptureTracking.h>
 #include <llvm/Analysis/MemoryLocation.h>
-#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Transforms/Utils/EscapeEnumerator.h>
 
 #include "bitcode/embedded.hpp"
 #include "prepare/callbacks.hpp"
 #include "prepare/drives.hpp"
+#include "prepare/library_threads.hpp"
 #include "prepare/threads.hpp"
 #include "prepare/user_rules.hpp"
 #include "rules/effects.hpp"
@@ -39,16 +38,6 @@ bool isUnknownCall(const Instruction& instruction) {
          !callee->getName().starts_with("revenant_") && effectOf(*call).kind == Effect::Unknown;
 }
 
-// Whether data may pass between threads there.
-bool mayHandOver(const Instruction& instruction) {
-  const StringRef name = calleeName(instruction);
-  return ordersThreads(instruction) || instruction.isVolatile() ||
-         (name.starts_with("pthread_") && name.contains("lock")) ||
-         is_contained({"read", "write", "omp_set_lock", "omp_unset_lock"}, name) ||
-         name.starts_with("mtx_") || name.starts_with("sem_") ||
-         name.starts_with("__kmpc_critical") || name.starts_with("__kmpc_end_critical");
-}
-
 bool anyHandsOver(ArrayRef<Function*> code) {
   return any_of(code, [](Function* each) { return any_of(instructions(*each), mayHandOver); });
 }
@@ -58,18 +47,12 @@ SmallVector<Access> numberAccesses(Function& function) {
   IntegerType* word = Type::getInt64Ty(function.getContext());
   for (Instruction& at : instructions(function)) {
     const auto add = [&](const Value* first, Value* bytes, bool writes) {
-      const Value* object = getUnderlyingObject(first);
-      const auto* global = dyn_cast<GlobalVariable>(object);
-      if (isa<ConstantData, Function>(object) || (global != nullptr && global->isConstant()) ||
-          (isa<AllocaInst>(object) && !PointerMayBeCaptured(object, true, true))) {
-        return;
-      }
-      accesses.push_back({&at, const_cast<Value*>(first), bytes, writes});
+      if (mayBeShared(first)) accesses.push_back({&at, const_cast<Value*>(first), bytes, writes});
     };
-    if (auto* block = dyn_cast<MemIntrinsic>(&at)) {
-      if (auto* copy = dyn_cast<MemTransferInst>(block))
-        add(copy->getRawSource(), copy->getLength(), false);
-      add(block->getRawDest(), block->getLength(), true);
+    if (isBlockOperation(at)) {
+      if (at.getOperand(1)->getType()->isPointerTy())
+        add(at.getOperand(1), at.getOperand(2), false);
+      add(at.getOperand(0), at.getOperand(2), true);
     } else if (isUnknownCall(at)) {
       // Where the library stops is not known; it is taken to use the first number.
       for (const Value* argument : cast<CallBase>(at).args()) {
@@ -99,9 +82,6 @@ bool anyWritesNumbers(ArrayRef<Function*> code) {
 
 bool storesNumbers(Function* function) {
   return any_of(numberAccesses(*function), [](const Access& access) {
-    // A block that is aligned for no number is the text that a stream buffer exists to move.
-    if (const auto* block = dyn_cast<MemIntrinsic>(access.at))
-      return block->getDestAlign().valueOrOne() >= alignof(float);
     return isa<StoreInst>(access.at) && !access.at->isAtomic();
   });
 }
@@ -168,7 +148,7 @@ void reportCalls(Function& finalizer, bool mayThrow) {
 
 }  // namespace
 
-Strays::Strays(Module& program, const CallTargets& targets) {
+Strays::Strays(Module& program, const CallTargets& targets) : targets_(targets) {
   const DenseSet<const Function*> passive = findPassiveFunctions(program);
   SetVector<Function*> starts;
   SetVector<Function*> callbacks = findCallbacks(program);
@@ -187,16 +167,24 @@ Strays::Strays(Module& program, const CallTargets& targets) {
     }
   }
   finalizerCode_ = withPlainCallees(finalizers_.getArrayRef(), &targets, passive);
-  // Callbacks are common, and guessing at their calls would slow much of the plain code.
   for (Function* callback : callbacks) {
-    const SetVector<Function*> code = withPlainCallees(callback, nullptr, passive);
-    if (none_of(code, storesNumbers)) continue;
+    const SetVector<Function*> code = withPlainCallees(callback, &targets, passive);
+    const bool stores = any_of(code, storesNumbers);
+    const bool moves = any_of(code, movesBytes);
+    if (!stores && !moves) continue;
+    callbacksStore_ |= stores;
+    callbacksMove_ |= moves;
     callbacks_.insert(callback);
     callbackCode_.set_union(code);
   }
   for (Function* start : starts) {
     const SetVector<Function*> code = withPlainCallees(start, &targets, passive);
     if (anyHandsOver(code.getArrayRef())) threadCode_.set_union(code);
+    if (start->arg_size() == 1 &&
+        any_of(withPlainCallees(start, nullptr, passive),
+               [&](Function* each) { return callsLibrary(*each, targets, passive); })) {
+      startsThatCallLibraries_.push_back(start);
+    }
     threadsCollect_ |=
         any_of(code, [](Function* each) { return any_of(instructions(*each), callsCollector); });
   }
@@ -210,10 +198,11 @@ void Strays::watch(ArrayRef<Function*> copies, Diagnostics& diagnostics) {
 
   for (Function* copy : copies) {
     for (Instruction* instruction : all<Instruction>(*copy)) {
-      const auto* call = dyn_cast<CallBase>(instruction);
+      auto* call = dyn_cast<CallBase>(instruction);
       const bool drives = call != nullptr && driveOf(*call);
+      if (callbacksMove_ && mayCallBack(*instruction)) checkMovesDuring(*call, diagnostics);
       if ((watchesFinalizers && (drives || callsCollector(*instruction))) ||
-          (!callbacks_.empty() && (drives || mayCallBack(*instruction))) ||
+          (callbacksStore_ && (drives || mayCallBack(*instruction))) ||
           ((watchesThreads || threadsCollect_) &&
            (drives || mayHandOver(*instruction) || isUnknownCall(*instruction)))) {
         auto* invoke = dyn_cast<InvokeInst>(instruction);
@@ -223,6 +212,7 @@ void Strays::watch(ArrayRef<Function*> copies, Diagnostics& diagnostics) {
     }
   }
 
+  callbackCode_ = isolateCallbacks(callbacks_, callbackCode_, targets_);
   SetVector<Function*> code = finalizerCode_;
   code.set_union(threadCode_);
   code.set_union(callbackCode_);
@@ -236,14 +226,20 @@ void Strays::watch(ArrayRef<Function*> copies, Diagnostics& diagnostics) {
     } else if (threadCode_.contains(function) && !finalizers_.contains(function)) {
       refusal.wayOut = kUseParallelFor;
     }
-    for (const auto [at, first, bytes, writes] : numberAccesses(*function)) {
+    for (auto [at, first, bytes, writes] : numberAccesses(*function)) {
       IRBuilder<> builder(at);
+      // While it counts as a move, it is refused only if the bytes are active.
+      if (isBlockOperation(*at) && callbacksMove_ && callbackCode_.contains(function)) {
+        bytes = builder.CreateSelect(callSupport(builder, "revenant_stray_moves_count", {}),
+                                     builder.getInt64(0), bytes);
+      }
       callSupport(builder, "revenant_report_stray",
                   {first, bytes,
                    writes ? diagnostics.site(*at, *function, refusal)
                           : Constant::getNullValue(builder.getPtrTy())});
     }
   }
+  if (callbacksMove_) for_each(callbackCode_, [](Function* each) { reportMoves(*each); });
   for (Function* finalizer : finalizers_) {
     if (finalizerCode_.contains(finalizer)) reportCalls(*finalizer, false);
   }

@@ -17,13 +17,20 @@ class Strays {
 
   // Only once every copy has been made, since it changes the originals.
   void watch(ArrayRef<Function*> copies, Diagnostics& diagnostics);
+  [[nodiscard]] ArrayRef<Function*> startsThatCallLibraries() const {
+    return startsThatCallLibraries_;
+  }
 
  private:
+  const CallTargets& targets_;
   SetVector<Function*> finalizers_;
   SetVector<Function*> finalizerCode_;
   SetVector<Function*> threadCode_;
   SetVector<Function*> callbacks_;
   SetVector<Function*> callbackCode_;
+  SmallVector<Function*> startsThatCallLibraries_;
+  bool callbacksStore_ = false;
+  bool callbacksMove_ = false;
   bool threadsCollect_ = false;
 };
 

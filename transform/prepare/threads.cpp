@@ -85,6 +85,16 @@ bool ordersThreads(const Instruction& instruction) {
                                   location->getFilename().ends_with("/bits/shared_ptr_base.h"));
 }
 
+bool mayHandOver(const Instruction& instruction) {
+  const auto* call = dyn_cast<CallBase>(&instruction);
+  const StringRef name = call != nullptr ? call->getCalledOperand()->getName() : "";
+  return ordersThreads(instruction) || instruction.isVolatile() ||
+         (name.starts_with("pthread_") && name.contains("lock")) ||
+         is_contained({"read", "write", "omp_set_lock", "omp_unset_lock"}, name) ||
+         name.starts_with("mtx_") || name.starts_with("sem_") ||
+         name.starts_with("__kmpc_critical") || name.starts_with("__kmpc_end_critical");
+}
+
 SetVector<Function*> allowThreadsWherePossible(ArrayRef<Function*> copies,
                                                Diagnostics& diagnostics) {
   SetVector<Function*> blockCode;

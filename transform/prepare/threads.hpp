@@ -12,6 +12,8 @@ inline constexpr StringLiteral kSynchronisesAttribute = "revenant-synchronises";
 
 // An atomic operation or a fence, other than std::shared_ptr's counting and a static's guard.
 bool ordersThreads(const Instruction& instruction);
+// Whether data may pass between threads there.
+bool mayHandOver(const Instruction& instruction);
 
 // Marks those loops, warns of the others, and returns the copies that the former's blocks may run.
 SetVector<Function*> allowThreadsWherePossible(ArrayRef<Function*> copies,

@@ -172,12 +172,8 @@ bool reportWrites(CallBase& call, WaysBack ways, Diagnostics& diagnostics) {
 
 void operateOnFiles(IRBuilderBase& builder, StringRef operation, ArrayRef<Value*> fields) {
   Function& function = *builder.GetInsertBlock()->getParent();
-  Type* word = builder.getInt64Ty();
-  Value* event = newSlot(function, ArrayType::get(word, fields.size()));
-  for (const auto [k, field] : enumerate(fields)) {
-    builder.CreateStore(field->getType()->isPointerTy() ? field : builder.CreateSExt(field, word),
-                        builder.CreateConstInBoundsGEP1_64(word, event, k));
-  }
+  Value* event = newSlot(function, ArrayType::get(builder.getInt64Ty(), fields.size()));
+  storeWords(builder, event, fields);
   callSupport(builder, "revenant_operate",
               {function.getParent()->getNamedGlobal(operation), event});
 }

@@ -1,8 +1,14 @@
 #include "rules/effects.hpp"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/times.h>
+#include <sys/utsname.h>
+
+#include <csetjmp>
+#include <ctime>
 
 #include "rules/derivatives.hpp"
 #include "rules/symbol_table.hpp"
@@ -39,6 +45,13 @@ Effect fills(int pointer, unsigned bytes) {
           .overwrites = {pointer, kNone, kNone, bytes},
           .outcome = Effect::Outcome::ErrorCode};
 }
+
+Effect sets(Effect::Kind kind, int pointer, unsigned bytes) {
+  return writes(kind, {pointer, kNone, kNone, bytes});
+}
+
+// It changes some of those bytes, and which is not worth finding out.
+Effect mayChange(Effect::Kind kind, Extent extent) { return {.kind = kind, .consumes = extent}; }
 
 Effect returnsText(int pointer) {
   return {.kind = Retains, .overwrites = {pointer}, .outcome = Effect::Outcome::TextInResult};
@@ -122,7 +135,37 @@ std::vector<SymbolTable<Effect>::Row> rows() {
         .outcome = Effect::Outcome::Printed}},
       {"getcwd", returnsText(0)},
       {"ctime_r asctime_r realpath", returnsText(1)},
-      {"time", writes(Harmless, {0, kNone, kNone, sizeof(time_t)})},
+      {"time", sets(Harmless, 0, sizeof(time_t))},
+      {"times", sets(Harmless, 0, sizeof(tms))},
+      {"timespec_get", sets(Harmless, 0, sizeof(timespec))},
+      {"mktime timegm", sets(Harmless, 0, sizeof(tm))},
+      {"localtime_r gmtime_r", sets(Retains, 1, sizeof(tm))},
+      {"nanosleep", mayChange(Harmless, {1, kNone, kNone, sizeof(timespec)})},
+      {"rand_r", sets(Harmless, 0, sizeof(unsigned))},
+      {"[enj]rand48", sets(Harmless, 0, 3 * sizeof(short))},
+      {"uname", fills(0, sizeof(utsname))},
+      {"getrlimit{,64}", fills(1, sizeof(rlimit))},
+      {"gethostname",
+       {.kind = Harmless,
+        .overwrites = {0, kText},
+        .outcome = Effect::Outcome::Printed,
+        .room = 1}},
+      {"strto[dfl] strtol[dl] strtoul strtoull __isoc??_strto*", sets(Retains, 1, sizeof(char*))},
+      {"mkstemp{,64}", mayChange(Harmless, {0, kText})},
+      {"strtok strtok_r dirname __xpg_basename", mayChange(Retains, {0, kText})},
+      {"strsep", mayChange(Retains, {.pointer = 0, .length = kText, .isIndirect = true})},
+      {"getline {,__}getdelim",
+       {.kind = Retains,
+        .overwrites = {.pointer = 0, .length = kResult, .isIndirect = true},
+        .outcome = Effect::Outcome::Printed}},
+      {"getopt_long{,_only}", mayChange(Retains, {4, kNone, kNone, sizeof(int)})},
+      {"setbuf", mayChange(Retains, {1, kNone, kNone, BUFSIZ})},
+      {"setvbuf", mayChange(Retains, {1, 3})},
+      {"pthread_mutex_init", fills(0, sizeof(pthread_mutex_t))},
+      {"pthread_rwlock_init", fills(0, sizeof(pthread_rwlock_t))},
+      {"pthread_spin_init", fills(0, sizeof(pthread_spinlock_t))},
+      {"omp_init_*lock*", mayChange(Harmless, {0, kNone, kNone, sizeof(void*)})},
+      {"_setjmp setjmp __sigsetjmp", mayChange(Retains, {0, kNone, kNone, sizeof(jmp_buf)})},
       {"gettimeofday", fills(0, sizeof(timeval))},
       {"clock_gettime clock_getres", fills(1, sizeof(timespec))},
       {"getrusage", fills(1, sizeof(rusage))},
@@ -165,8 +208,9 @@ std::vector<SymbolTable<Effect>::Row> rows() {
       {"_ZNKSt7num_getI*3getE*Rd", getsByFacet(8)},
       {"_ZNKSt7num_getI*3getE*Re", getsByFacet(16)},
       {"_ZNSt15basic_streambufIc*4setgE*", sends(Retains, {2, 3})},
+      {"_ZNSt15basic_streambufIc*4setpE*", sends(Retains, {1, 2})},
       {"_ZNSirsER[dlmxy] _ZNSi10_M_extractI[dlmxy]* _ZStrsIf*complex*", extracts(8)},
-      {"_ZNSirsERf _ZNSi10_M_extractIf*", extracts(4)},
+      {"_ZNSirsER[fij] _ZNSi10_M_extractI[fj]*", extracts(4)},
       {"_ZNSirsERe _ZNSi10_M_extractIe* _ZStrsId*complex*", extracts(16)},
       {"_ZNSt13basic_istreamIw*{EErsERf,_M_extractIf*}", extracts(4)},
       {"_ZNSt13basic_istreamIw*{EErsERd,_M_extractId*}", extracts(8)},
@@ -184,30 +228,25 @@ std::vector<SymbolTable<Effect>::Row> rows() {
        "__cxa_guard_* __assert_fail abort exit _exit _Exit",
        {Harmless}},
       {"_ZNSt6thread15_M_start_thread*", {Unknown}},
-      {"*printf *printf_chk putchar ungetc fflush fopen{,64} fdopen tmpfile{,64} mkstemp{,64} "
+      {"*printf *printf_chk putchar ungetc fflush fopen{,64} fdopen tmpfile{,64} "
        "fclose feof ferror clearerr fseek{,o,o64} ftell{,o,o64} lseek{,64} rewind fileno perror "
        "open{,64} close fsync fdatasync ftruncate{,64} isatty setlinebuf",
        {Harmless}},
-      {"rename remove unlink mkdir rmdir chdir access closedir gethostname uname "
-       "getuid getppid [gs]etrlimit{,64} get_nprocs sched_getcpu times mktime timegm",
+      {"rename remove unlink mkdir rmdir chdir access closedir getuid getppid setrlimit{,64} "
+       "get_nprocs sched_getcpu",
        {Harmless}},
-      {"ctime asctime {,__xpg_}basename dirname opendir readdir{,64} "
-       "setvbuf setbuf freopen{,64} getopt{,_long,_long_only} strsep unsetenv",
-       {Retains}},
+      {"ctime asctime basename opendir readdir{,64} freopen{,64} getopt unsetenv", {Retains}},
       {"strlen strnlen strcmp strncmp strcasecmp strncasecmp strchr strrchr strstr "
        "strspn strcspn strpbrk memcmp bcmp memchr memrchr wcslen wmemcmp ato[ifl] atoll toupper "
        "tolower is{alnum,alpha,digit,lower,print,punct,space,upper,xdigit} __fpclassify* __isnan* "
        "__isinf* __finite* __signbit* nan nan[fl] abs labs llabs div ldiv lldiv fe[gs]etround "
        "fe*except",
        {Harmless}},
-      {"clock timespec_get difftime nanosleep usleep "
-       "sleep sched_yield rand srand rand_r random srandom [delnmjs]rand48 getpid sysconf "
-       "pthread_self pthread_mutex_* pthread_rwlock_* pthread_spin_* madvise omp_*",
+      {"clock difftime usleep sleep sched_yield rand srand random srandom [dlms]rand48 getpid "
+       "sysconf pthread_self pthread_mutex_* pthread_rwlock_* pthread_spin_* madvise omp_*",
        {Harmless}},
-      {"strto[dfl] strtol[dl] strtoul strtoull __isoc??_strto* strtok strtok_r strerror "
-       "getenv getline setlocale localtime localtime_r gmtime gmtime_r __errno_location "
-       "__ctype_* atexit __cxa_* _Unwind_* pthread_[gs]etspecific _setjmp setjmp __sigsetjmp "
-       "__kmpc_*",
+      {"strerror getenv setlocale localtime gmtime __errno_location __ctype_* atexit __cxa_* "
+       "_Unwind_* pthread_[gs]etspecific __kmpc_*",
        {Retains}},
   };
 }
@@ -247,6 +286,32 @@ bool isInStandardLibraries(StringRef name) {
   return entry->second;
 }
 
+bool isUnknownLibraryFunction(const Function& function) {
+  const StringRef name = function.getName();
+  static SymbolTable<bool> tools({{"revenant_* __{a,m,t,ub}san_* __sanitizer_*", true}});
+  return function.isDeclaration() && !function.isIntrinsic() && !tools.find(name) &&
+         effectNamed(name).kind == Unknown && !isInStandardLibraries(name);
+}
+
+CallInst& markUnknown(IRBuilderBase& builder, StringRef mark, ArrayRef<Value*> arguments) {
+  CallInst* call = builder.CreateCall(builder.GetInsertBlock()->getModule()->getOrInsertFunction(
+                                          mark, FunctionType::get(builder.getVoidTy(), true)),
+                                      arguments);
+  call->setDoesNotThrow();
+  // So the build goes on, and a replay has nothing to skip.
+  for (const StringRef name : {kGuessedAttribute, kModelAttribute}) {
+    call->addFnAttr(Attribute::get(call->getContext(), name));
+  }
+  return *call;
+}
+
+bool isBlockOperation(const Instruction& instruction) {
+  static SymbolTable<bool> names({{"{,__}mem{cpy,pcpy,move,set}{,_chk}", true}});
+  const auto* call = dyn_cast<CallBase>(&instruction);
+  return call != nullptr &&
+         (isa<MemIntrinsic>(call) || names.find(call->getCalledOperand()->getName()));
+}
+
 bool isNamed(const Function* function, StringRef name) {
   return function != nullptr && function->getName().split('.').first == name;
 }
@@ -268,7 +333,8 @@ Effect effectOf(const CallBase& call) {
 }
 
 bool mayHoldNumbers(const GlobalVariable& variable) {
-  static SymbolTable<bool> others({{"_Z{,N,ZN,ZNK}St* _ZT* std{in,out,err} revenant[._]*", true}});
+  static SymbolTable<bool> others(
+      {{"_Z{,N,ZN,ZNK}St* _ZT* std{in,out,err} ompi_* revenant[._]*", true}});
   return !variable.isConstant() && !variable.getValueType()->isIntegerTy() &&
          !others.find(variable.getName());
 }
@@ -282,9 +348,14 @@ Value* emitTextLength(IRBuilderBase& builder, Value* text) {
   return length;
 }
 
+Value* emitFirst(IRBuilderBase& builder, CallBase& call, const Extent& extent) {
+  Value* argument = call.getArgOperand(extent.pointer);
+  return extent.isIndirect ? builder.CreateLoad(builder.getPtrTy(), argument) : argument;
+}
+
 Value* emitBytes(IRBuilderBase& builder, CallBase& call, const Extent& extent) {
   if (extent.length == Extent::kText)
-    return emitTextLength(builder, call.getArgOperand(extent.pointer));
+    return emitTextLength(builder, emitFirst(builder, call, extent));
   Value* bytes = builder.getInt64(extent.unit);
   for (const int source : {extent.length, extent.count}) {
     if (source == kNone) continue;

@@ -20,6 +20,8 @@ struct Extent {
   int length = kNone;
   int count = kNone;
   unsigned unit = 1;
+  // The argument points to the pointer.
+  bool isIndirect = false;
 };
 
 struct Effect {
@@ -86,14 +88,23 @@ Effect effectOf(const CallBase& call);
 
 // Those of C and C++.
 bool isInStandardLibraries(StringRef name);
+// It has no body, and is neither one of those, nor Revenant's or a sanitizer's, nor in the table.
+bool isUnknownLibraryFunction(const Function& function);
+
+// Calls a mark that is in no table, and so stands for an unknown call that only might happen.
+CallInst& markUnknown(IRBuilderBase& builder, StringRef mark, ArrayRef<Value*> arguments);
+
+// memcpy, memset and the like. With _FORTIFY_SOURCE or -fno-builtin they are no intrinsics.
+bool isBlockOperation(const Instruction& instruction);
 
 // For the inline functions of operation.hpp: linking adds a suffix to a second copy's name.
 bool isNamed(const Function* function, StringRef name);
 
-// False for constants, integers, and the variables of the standard library and of Revenant.
+// False for constants, integers, and the variables of the standard library, MPI and Revenant.
 bool mayHoldNumbers(const GlobalVariable& variable);
 
-// The size of an extent; the builder must stand where its arguments, or the result, are known.
+// For these two the builder must stand where the arguments, or the result, are known.
+Value* emitFirst(IRBuilderBase& builder, CallBase& call, const Extent& extent);
 Value* emitBytes(IRBuilderBase& builder, CallBase& call, const Extent& extent);
 
 // A null pointer has length 0.
@@ -101,6 +112,8 @@ Value* emitTextLength(IRBuilderBase& builder, Value* text);
 
 // Stands for what a rule may do beyond its numbers and operands.
 inline constexpr StringLiteral kUnseenMark = "revenant_mark_unseen";
+// Stands for what a library's own thread may do when the code synchronises at an address.
+inline constexpr StringLiteral kHandOverMark = "revenant_mark_hand_over";
 
 // Attributes that the prepare stage leaves on calls and functions.
 inline constexpr StringLiteral kPassiveAttribute = "revenant-passive";

@@ -48,7 +48,8 @@ std::vector<SymbolTable<TextUse>::Row> rows() {
       {"_ZSt10from_charsPKcS0_Rd*", {Parses, Memory, 2, 8, 1}},
       {"_ZSt10from_charsPKcS0_Re*", {Parses, Memory, 2, 16, 1}},
 
-      {"revenant_call_reads_line getline _ZNSi7getline* _ZSt7getline* _ZSt17__istream_extract* "
+      {"revenant_call_reads_line getline {,__}getdelim _ZNSi7getline* _ZSt7getline* "
+       "_ZSt17__istream_extract* "
        "_ZStrsIc*basic_istream*basic_string*",
        {Reads}},
       {"fopen{,64} freopen{,64} tmpfile{,64}", {Opens, File}},

@@ -158,11 +158,6 @@ struct Module {
   std::size_t functionCount;
 };
 
-struct RootExtent {
-  const void* first;
-  std::size_t bytes;
-};
-
 // Any of free and the forms of operator delete; arguments that it does not take are ignored.
 using Deallocator = void (*)(void*, std::size_t, std::size_t);
 
@@ -171,9 +166,6 @@ extern "C" {
 
 void revenant_register_module(const Module* module);
 void revenant_unregister_module(const Module* module);
-// The variables of a frame of plain code, or of a module.
-void revenant_add_variables(const RootExtent* variables, std::size_t count) noexcept;
-void revenant_remove_variables(const RootExtent* variables, std::size_t count) noexcept;
 const ExportedFunction* revenant_find_exported(const void* function) noexcept;
 bool revenant_is_standard_library(const void* function) noexcept;
 void revenant_refuse(TaskState* task, const Site* site) noexcept;
@@ -221,16 +213,6 @@ void revenant_copy_adjoints(TaskState* task, PseudoAddress to, PseudoAddress fro
                             std::size_t bytes, PlaneSet planes);
 void revenant_copy_tangents(TaskState* task, PseudoAddress to, PseudoAddress from,
                             std::size_t bytes, PlaneSet planes);
-
-// Memory that code without twins can read. Exposing it gives a handle for the last two.
-std::uint64_t revenant_expose(TaskState* task, const void* first, std::size_t knownBytes,
-                              bool followPointers, const Site* site) noexcept;
-std::uint64_t revenant_expose_globals(TaskState* task, const RootExtent* globals, std::size_t count,
-                                      const Site* site) noexcept;
-void revenant_poison_exposed(TaskState* task, std::uint64_t exposure, PlaneSet planes,
-                             const Site* site);
-void revenant_check_exposed(TaskState* task, std::uint64_t exposure, PlaneSet planes,
-                            const Site* site);
 
 // Operations. The forward one pushes the address of its reverse, which the reverse twin pops.
 void revenant_forward_operation(TaskState* task, const Operation* operation,

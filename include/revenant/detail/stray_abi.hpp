@@ -8,6 +8,12 @@
 
 namespace revenant::detail {
 
+struct MovingEvent {
+  // Whether any memory that a callback can reach may be active.
+  std::uint64_t isActive;
+  const Site* site;
+};
+
 extern "C" {
 #pragma GCC visibility push(default)
 
@@ -17,6 +23,14 @@ extern std::atomic<bool> revenant_strays_are_heard;
 void revenant_stray_access(const void* first, std::size_t bytes, const Site* writer) noexcept;
 // A finalizer gives 1 as it begins, and -1 as it returns.
 void revenant_stray_finalizes(int change) noexcept;
+// How many finalizers and callbacks are running, on all threads.
+extern std::atomic<int> revenant_strays_finalizing;
+
+// A callback moves these bytes, or lends them to a stream. That counts only between the last two.
+void revenant_stray_moves(const void* first, std::size_t bytes) noexcept;
+bool revenant_stray_moves_count() noexcept;
+void revenant_call_watches_moves() noexcept;
+extern const Operation revenant_stray_moved;
 
 // Where this is true, twins go on to the operation.
 bool revenant_call_meets_strays() noexcept;
