@@ -43,7 +43,7 @@ std::vector<Range> take(Task& task, const MovingEvent& event) {
 
 template <class Step>
 auto afterCall(TaskState* state, void* arguments, Step step) {
-  isWatching = false;
+  if (!std::exchange(isWatching, false)) moved.clear();
   Task& task = Task::of(state);
   const auto& event = *static_cast<const MovingEvent*>(arguments);
   return task.attempt([&] { return step(task, take(task, event), event.site); });

@@ -512,6 +512,22 @@ TEST(Library, BytesThatACallbackMoves) {
       expectSlope(reading(false, isWhole, steps), 4);
     }
   }
+  const auto thenThrows = [](double x) {
+    double copy = 0;
+    Relay relay([&](char*) {
+      std::memcpy(&copy, &x, sizeof x);
+      throw std::runtime_error("full");
+    });
+    std::ostream stream(&relay);
+    stream.exceptions(std::ios::badbit);
+    try {
+      stream.put('c');
+    } catch (const std::runtime_error&) {
+      return copy;
+    }
+    return x;
+  };
+  expectRefusal(thenThrows, copies);
   const auto lends = [](double x) {
     LateView view(x);
     return readFrom(std::istream(&view));

@@ -50,18 +50,6 @@ Value* endOfFrame(IRBuilderBase& builder) {
       builder.getInt64(sizeof(void*)));
 }
 
-// They lie in the caller's frame, which does not list them.
-void copyArgumentsToSlots(Function& function) {
-  for (Argument& argument : function.args()) {
-    if (!argument.hasByValAttr()) continue;
-    AllocaInst* slot = newSlot(function, argument.getParamByValType());
-    slot->setAlignment(std::max(slot->getAlign(), argument.getParamAlign().valueOrOne()));
-    argument.replaceAllUsesWith(slot);
-    IRBuilder<>(&*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca())
-        .CreateMemCpy(slot, {}, &argument, {}, *slot->getAllocationSize(function.getDataLayout()));
-  }
-}
-
 void reportSlots(ArrayRef<AllocaInst*> slots, Instruction& before, bool isWholeFrame) {
   IRBuilder<> builder(&before);
   SmallVector<Value*> fields;
@@ -79,7 +67,6 @@ void reportSlots(ArrayRef<AllocaInst*> slots, Instruction& before, bool isWholeF
 }
 
 void reportFrame(Function& function) {
-  copyArgumentsToSlots(function);
   SmallVector<AllocaInst*> slots = all<AllocaInst>(function);
   erase_if(slots, [](AllocaInst* slot) { return !PointerMayBeCaptured(slot, true, true); });
   BasicBlock& entry = function.getEntryBlock();
@@ -96,7 +83,9 @@ void reportFrame(Function& function) {
       reportSlots(slot, *slot->getNextNode(), false);
     }
   }
-  reportSlots(fixed, *entry.getFirstNonPHIOrDbgOrAlloca(), true);
+  // A callee may point at an argument that is passed in this frame.
+  reportSlots(fixed, *entry.getFirstNonPHIOrDbgOrAlloca(),
+              none_of(all<CallBase>(function), std::mem_fn(&CallBase::hasByValArgument)));
 
   const auto removeBelow = [](IRBuilderBase& builder, Value* end) {
     callRuntime(builder, "revenant_remove_variables", {builder.CreateStackSave(), end});

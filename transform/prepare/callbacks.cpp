@@ -163,10 +163,13 @@ void reportMoves(Function& function) {
 }
 
 void checkMovesDuring(CallBase& call, Diagnostics& diagnostics) {
+  // What a call has moved before it threw is checked where that is caught.
+  const bool catches = call.getCalledOperand()->getName() == "__cxa_begin_catch";
+  if (!catches && !mayCallBack(call)) return;
   // Those that go through a pointer are the library's virtual functions.
   if (call.hasFnAttr(kPassiveAttribute) && !call.isIndirectCall()) return;
   IRBuilder<> builder(&call);
-  callSupport(builder, "revenant_call_watches_moves", {});
+  if (!catches) callSupport(builder, "revenant_call_watches_moves", {});
   builder.SetInsertPoint(placeAfterMarks(call));
   // To the analyses, any variable stands for all the memory that has escaped.
   Value* isActive = callSupport(builder, "revenant_mark_read",

@@ -200,7 +200,7 @@ void Strays::watch(ArrayRef<Function*> copies, Diagnostics& diagnostics) {
     for (Instruction* instruction : all<Instruction>(*copy)) {
       auto* call = dyn_cast<CallBase>(instruction);
       const bool drives = call != nullptr && driveOf(*call);
-      if (callbacksMove_ && mayCallBack(*instruction)) checkMovesDuring(*call, diagnostics);
+      if (callbacksMove_ && call != nullptr) checkMovesDuring(*call, diagnostics);
       if ((watchesFinalizers && (drives || callsCollector(*instruction))) ||
           (callbacksStore_ && (drives || mayCallBack(*instruction))) ||
           ((watchesThreads || threadsCollect_) &&
