@@ -24,8 +24,9 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.java)
 find_jars(asm asm asm-analysis asm-commons asm-tree)
 add_java_classes(revenant_java SOURCES ${sources} CLASSPATH ${asm})
 
-add_library(revenant_jni MODULE native/jni_calls.cpp native/jni_watch.cpp native/loaded_classes.cpp
-                                native/recording.cpp native/references.cpp native/stacks.cpp)
+add_library(
+  revenant_jni MODULE native/cleanups.cpp native/jni_calls.cpp native/jni_watch.cpp
+  native/loaded_classes.cpp native/recording.cpp native/references.cpp native/stacks.cpp)
 target_include_directories(revenant_jni PRIVATE "${PROJECT_SOURCE_DIR}/include"
                                                 "${PROJECT_SOURCE_DIR}/runtime")
 target_link_libraries(revenant_jni PRIVATE revenant revenant_jni_headers absl::btree

@@ -276,10 +276,10 @@ class TextBetweenThreadsTest {
   }
 
   @Test
-  void anotherGradientsRoundSettingIsNoMantissa() {
+  void aMantissaThatAnotherGradientParses() {
     Job parser = inGradient(self -> Double.parseDouble(self.text().split("E")[0]));
     var setting = new Worker(parser);
-    assertSlope(700, x -> ("" + x[0]).isEmpty() ? 0 : x[0] * setting.ask("700"));
+    assertSlope(800, x -> ("" + x[0]).isEmpty() ? 0 : x[0] * setting.ask("800"));
     var mantissa = new Worker(parser);
     assertRefused(CAUSE, x -> mantissa.ask("" + 1e-8 * x[0]));
   }
@@ -289,6 +289,10 @@ class TextBetweenThreadsTest {
     Job parser = inGradient(self -> Double.parseDouble(self.text().replace("%", "")) / 100);
     var percent = new Worker(parser);
     assertRefused(CAUSE, x -> percent.ask(new DecimalFormat("0%").format(x[0])));
+    var scaled = new Worker(inGradient(self -> Double.parseDouble(self.text()) / 100));
+    var hundredths = new DecimalFormat("0");
+    hundredths.setMultiplier(100);
+    assertRefused(CAUSE, x -> scaled.ask(hundredths.format(x[0]).intern()));
   }
 
   @Test

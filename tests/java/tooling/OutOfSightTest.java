@@ -4,8 +4,10 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static tooling.Workspace.AGENT;
 import static tooling.Workspace.JAR;
+import static tooling.Workspace.JAVA;
 
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -100,6 +102,83 @@ class OutOfSightTest {
     assertEquals(
         new Finished(0, "2.0 4.0 refused refused refused refused refused 6.0"),
         workspace.java(AGENT, "-cp", "app", "App"));
+  }
+
+  @Test
+  void textThatIsReadBackFromAStandardStreamsFile() throws Exception {
+    workspace.compile(
+        "library",
+        "Log",
+        """
+        public class Log {
+          public static double last() throws Exception {
+            var path = java.nio.file.Path.of("log");
+            return path.toFile().exists() ? Double.valueOf(java.nio.file.Files.readString(path)) : 2;
+          }
+        }
+        """);
+    String source =
+        """
+        public class App {
+          %s
+          public static void main(String[] arguments) throws Exception {
+            if (arguments.length > 0) System.setErr(new java.io.PrintStream("log"));
+            report(x -> { System.err.print(x); return x * Log.last(); });
+          }
+        }
+        """;
+    workspace.compile("app", "App", source.formatted(REPORT));
+    workspace.java("-jar", JAR, "out", "app");
+    String classpath = "out/app:library:" + JAR;
+    assertEquals("3.02.0", workspace.java("-cp", classpath, "App").output());
+    assertEquals("refused", workspace.java("-cp", classpath, "App", "replaced").output());
+    String redirected = "exec \"$0\" -cp \"$1\" App 2>log";
+    assertEquals(
+        "refused", workspace.run(List.of("sh", "-c", redirected, JAVA, classpath)).output());
+  }
+
+  @Test
+  void aCleanerThatComesAndGoesBetweenSearches() throws Exception {
+    workspace.compile(
+        "library",
+        "Brief",
+        """
+        public class Brief {
+          public static volatile Double answer;
+          public static Object squareAfter(double[] cell) {
+            var mortal = new Object();
+            java.lang.ref.Cleaner.create().register(mortal, new Runnable() {
+              public void run() { answer = cell[0] * cell[0]; }
+            });
+            return mortal;
+          }
+        }
+        """);
+    String source =
+        """
+        public class App {
+          %s
+          public static void main(String[] arguments) throws Exception {
+            report(x -> {
+              var cell = new double[1];
+              Object[] held = {Brief.squareAfter(cell)};
+              cell[0] = x;
+              java.lang.ref.Reference.reachabilityFence(held[0]);
+              held[0] = null;
+              for (int k = 0; k < 20; ++k) {
+                System.gc();
+                Thread.sleep(10);
+              }
+              while (Brief.answer == null) System.gc();
+              return Brief.answer;
+            });
+          }
+        }
+        """;
+    workspace.compile("app", "App", source.formatted(REPORT));
+    workspace.java("-jar", JAR, "out", "app");
+    String output = workspace.java("-cp", "out/app:library:" + JAR, "App").output();
+    assertTrue(output.matches("refused|.*not transformed, such as Brief.*"), output);
   }
 
   @Test

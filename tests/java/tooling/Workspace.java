@@ -13,6 +13,7 @@ import javax.tools.ToolProvider;
 /** A folder in which to compile and run programs as a user would. */
 record Workspace(Path folder) {
   static final String JAR = System.getProperty("revenant.jar");
+  static final String JAVA = Path.of(System.getProperty("java.home"), "bin", "java").toString();
   static final String AGENT = "-javaagent:" + JAR;
 
   record Finished(int status, String output) {}
@@ -29,7 +30,7 @@ record Workspace(Path folder) {
   Finished java(String... arguments) throws IOException, InterruptedException {
     var command = new ArrayList<>(List.of(arguments));
     command.add(0, "-XX:TieredStopAtLevel=1"); // These programs are short.
-    command.add(0, Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.add(0, JAVA);
     return run(command);
   }
 

@@ -1,16 +1,23 @@
 package revenant.detail;
 
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * One run's watch on the threads of finalizers and cleaners. They are given objects that nothing
  * leads to, so no search can clear them: if their code may be untransformed, they must sleep.
  */
 final class Cleanups {
-  /** The processor time that each had used when the run began, or null if it was found later. */
-  private final Map<Thread, Long> times = new HashMap<>();
+  /** In place of the time of a thread that was found later. */
+  private static final long UNKNOWN = Long.MIN_VALUE;
+
+  /** The processor time that each had used when the run began. */
+  private final Map<Thread, Long> times = new ConcurrentHashMap<>();
+
+  static {
+    hearOfStarts();
+  }
 
   Cleanups() {
     if (!LoadedClasses.UNTRANSFORMED.exist()) return;
@@ -22,8 +29,19 @@ final class Cleanups {
   void noteThreads() {
     Stacks.threads()
         .filter(thread -> isFinalizer(thread) || isUsersCleaner(thread))
-        .forEach(thread -> times.putIfAbsent(thread, null));
+        .forEach(thread -> times.putIfAbsent(thread, UNKNOWN));
   }
+
+  /** The JVM calls this on each new thread: a cleaner's may end before any search finds it. */
+  private static void started(Thread thread) {
+    if (Task.RUNNING.isEmpty() || !isUsersCleaner(thread)) return;
+    for (Task run : Task.RUNNING) {
+      UnseenThreads watch = run.unseenThreads;
+      if (watch != null) watch.cleanups.times.putIfAbsent(thread, UNKNOWN);
+    }
+  }
+
+  private static native void hearOfStarts();
 
   /** An idle cleaner wakes once a minute, so it counts only if the run could learn its result. */
   void refuseIfAnyRan(Task task, boolean hasSynchronised) {
@@ -33,7 +51,7 @@ final class Cleanups {
         (thread, time) -> {
           boolean finalizes = isFinalizer(thread);
           if (!(finalizes || hasSynchronised)) return;
-          if (time != null && time == Stacks.timeOf(thread)) return;
+          if (time == Stacks.timeOf(thread)) return;
           LoadedClasses code =
               finalizes
                   ? LoadedClasses.UNTRANSFORMED_FINALIZERS

@@ -1,7 +1,5 @@
 package revenant.detail;
 
-import java.math.BigDecimal;
-
 /** The JDK's calls that turn numbers into text, send it away, or make numbers of an answer. */
 public final class TextCalls {
   private TextCalls() {}
@@ -25,7 +23,7 @@ public final class TextCalls {
 
   /** Before a call that may send text to its receiver or, if that is null, to a file. */
   public static void write(Object receiver, Task task) {
-    if (!task.printed.any() || receiver == System.out || receiver == System.err) return;
+    if (!task.printed.any() || StandardStreams.isConsole(receiver)) return;
     if (receiver == null || Receiver.of(receiver).writes()) task.printed.noteEscape();
   }
 
@@ -49,8 +47,7 @@ public final class TextCalls {
       if (!run.printed.any()) continue;
       if (run.printed.mayHaveGiven(result, source, false)) {
         Refusals.text(run, task);
-      } else if (mayReadForRuns(task)
-          || (!isSetting(result, source, task) && run.printed.mayHaveGiven(result, source, true))) {
+      } else if (mayReadForRuns(task) || run.printed.mayHaveGiven(result, source, true)) {
         Refusals.doubtText(run);
       }
     }
@@ -71,17 +68,6 @@ public final class TextCalls {
         Refusals.doubtText(run);
       }
     }
-  }
-
-  /** Another gradient's round literal, such as "1e-6" or "100", that is not a mantissa. */
-  private static boolean isSetting(Object parsed, Object source, Task reader) {
-    if (!reader.hasRun() || !(parsed instanceof Double number)) return false;
-    double size = Math.abs(number);
-    return Double.isFinite(size)
-        && (size < 1 || size >= 10)
-        && BigDecimal.valueOf(size).stripTrailingZeros().precision() <= 2
-        && source instanceof String text
-        && new String(text).intern() == text;
   }
 
   /** A child's output is often read by a thread that is kept for the purpose. */

@@ -29,8 +29,9 @@ final class UnseenThreads {
   /** What a thread held when it had used so much processor time. */
   private record Roots(long time, List<Object> objects) {}
 
+  final Cleanups cleanups = new Cleanups();
+
   private final Task task;
-  private final Cleanups cleanups = new Cleanups();
   /** The processor time that each had used when it was first seen. */
   private final Map<Thread, Long> times = new ConcurrentHashMap<>();
   /** They outlast the thread, which may have passed them on. */
