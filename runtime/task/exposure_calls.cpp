@@ -60,6 +60,7 @@ template <class AddRoots>
 std::uint64_t expose(TaskState* state, const Site& site, AddRoots addRoots) noexcept {
   Task& task = Task::of(state);
   if (task.hasFailed()) return 0;
+  task.lastSearched = &site;
   const absl::Cleanup restore = [before = errno] { errno = before; };
   return task.attempt([&] {
     Search& search = searchOf(task);
@@ -107,6 +108,11 @@ void revenant_add_mapping(const void* first, std::size_t bytes) noexcept {
 
 void revenant_remove_variables(const void* first, const void* end) noexcept {
   removeReported({addressOf(first), addressOf(end)});
+}
+
+void revenant_enters_unsearched() noexcept {
+  Task* task = runningTask != nullptr ? &Task::of(runningTask) : nullptr;
+  if (task != nullptr && task->lastSearched != nullptr) task->refuse(*task->lastSearched);
 }
 
 std::uint64_t revenant_expose(TaskState* task, const void* first, std::size_t knownBytes,

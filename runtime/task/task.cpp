@@ -358,6 +358,7 @@ void Task::reset() noexcept {
   heap.reset();
   planes.reset();
   if (search) search->endRun();
+  lastSearched = nullptr;
   clearTape();
   log.clear();
   budget = {};

@@ -204,6 +204,7 @@ class Task : public TaskState {
   } pendingFree{};
   std::vector<void*> dynamicSlots;
   std::unique_ptr<Search> search;
+  const Site* lastSearched = nullptr;
   // On its thread's stack, its twins' frames lie below this.
   std::uintptr_t runFrames = 0;
   std::vector<std::vector<Range>> exposures;

@@ -4,7 +4,9 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
 #include <cerrno>
+#include <cstdint>
 #include <revenant/revenant.hpp>
 #include <thread>
 #include <vector>
@@ -25,6 +27,10 @@ double parameter = 0;
 double namedParameter = 0;
 double unrelated = 0;
 thread_local double threadParameter = 0;
+std::uintptr_t pointerAsInteger = 0;
+std::uint64_t numberAsInteger = 0;
+std::uint32_t floatAsInteger = 0;
+bool wantsSlope = false;
 
 [[gnu::noinline]] double readParameter() { return parameter; }
 double squareOfParameter() { return readParameter() * readParameter(); }
@@ -118,6 +124,43 @@ TEST_F(KeptPointers, CallbacksThatReadAGlobal) {
     return keeping::callThrough(&kHandle);
   };
   expectRefusal(fromAConstant, "callThrough");
+}
+
+TEST_F(KeptPointers, CallbacksThatReadAnInteger) {
+  Vector work(1);
+  pointerAsInteger = reinterpret_cast<std::uintptr_t>(work.data());
+  const auto f = [&](double x) {
+    work[zero] = x;
+    numberAsInteger = std::bit_cast<std::uint64_t>(x);
+    floatAsInteger = std::bit_cast<std::uint32_t>(static_cast<float>(x));
+    return keeping::readKept() * work[zero];
+  };
+  expectSlope(f, 2);
+  for (const auto callback : {+[] { return *reinterpret_cast<const double*>(pointerAsInteger); },
+                              +[] { return std::bit_cast<double>(numberAsInteger); },
+                              +[]() -> double { return std::bit_cast<float>(floatAsInteger); }}) {
+    keeping::keepCallback(callback);
+    expectRefusal(f, "readKept");
+  }
+}
+
+TEST_F(KeptPointers, ACallbackThatCanTakeAGradient) {
+  const auto objective = +[] {
+    if (wantsSlope) return revenant::gradient([](double y) { return y * y; }, parameter).gradient;
+    return parameter * parameter;
+  };
+  const auto f = [](double x) {
+    parameter = x;
+    return keeping::readKept() * x;
+  };
+  keeping::keepCallback(objective);
+  expectRefusal(f, "readKept");
+  wantsSlope = true;
+  parameter = 4;
+  EXPECT_EQ(keeping::readKept(), 8);
+  wantsSlope = false;
+  keeping::forget();
+  expectSlope(f, 2);
 }
 
 TEST_F(KeptPointers, NoRefusalForAGlobalThatNoCallbackReads) {

@@ -46,7 +46,6 @@ void pad(GlobalVariable& variable) {
   variable.eraseFromParent();
 }
 
-// No library calls one of these back during a run, since gradients do not nest.
 SetVector<Constant*> findTakingGradients(Module& program) {
   SetVector<Constant*> taking = twinsOfEntries(program);
   for (std::size_t k = 0; k < taking.size(); ++k) {  // NOLINT(modernize-loop-convert): it grows.
@@ -60,21 +59,34 @@ SetVector<Constant*> findTakingGradients(Module& program) {
   return taking;
 }
 
-// The variables that may hold numbers and the libraries' functions, then all that leads to them.
-SetVector<GlobalObject*> findLeadingToNumbers(Module& program) {
+// A library holds pointers to these, as a test framework does, but seldom calls one back during a
+// run, since gradients do not nest. So the search stops at them, and they report such a call.
+void reportCalls(ArrayRef<Function*> takingGradients) {
+  for (Function* function : takingGradients) {
+    IRBuilder<> builder(&*function->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+    callRuntime(builder, "revenant_enters_unsearched", {});
+  }
+}
+
+// The user's variables and the libraries' functions, then all that leads to them. Even an integer
+// may hold a pointer, or a number's bits.
+SetVector<GlobalObject*> findLeadingToNumbers(Module& program, SetVector<Function*>& unsearched) {
   SetVector<Constant*> leading;
   for (GlobalVariable& global : program.globals()) {
-    if (mayHoldNumbers(global) && !global.hasAppendingLinkage()) leading.insert(&global);
+    if (isUsersVariable(global) && !global.hasAppendingLinkage()) leading.insert(&global);
   }
   for (Function& function : program) {
     if (isUnknownLibraryFunction(function)) leading.insert(&function);
   }
   const SetVector<Constant*> takingGradients = findTakingGradients(program);
   addUsers(leading, [&](Constant& user) {
+    if (isa<Function>(user) && takingGradients.contains(&user)) {
+      unsearched.insert(cast<Function>(&user));
+      return false;
+    }
     const auto* global = dyn_cast<GlobalVariable>(&user);
-    return !takingGradients.contains(&user) &&
-           (global == nullptr || (global->isConstant() && !global->hasAppendingLinkage() &&
-                                  !global->getName().starts_with("revenant.")));
+    return global == nullptr || (global->isConstant() && !global->hasAppendingLinkage() &&
+                                 !global->getName().starts_with("revenant."));
   });
   SetVector<GlobalObject*> objects;
   for (Constant* each : leading) {
@@ -88,7 +100,7 @@ class Table {
   explicit Table(Module& program)
       : program_(program),
         builder_(program.getContext()),
-        leading_(findLeadingToNumbers(program)) {}
+        leading_(findLeadingToNumbers(program, unsearched)) {}
 
   Constant* build(const NativeSymbols& nativeSymbols, bool searchesLibraries) {
     SmallVector<GlobalVariable*> threadLocals;
@@ -121,6 +133,7 @@ class Table {
   }
 
   SmallVector<GlobalVariable*> toPad;
+  SetVector<Function*> unsearched;
 
  private:
   static constexpr std::size_t kFields = 6;
@@ -198,6 +211,7 @@ void reportGlobals(Module& program, const NativeSymbols& nativeSymbols, bool sea
   Table tables(program);
   Constant* table = tables.build(nativeSymbols, searchesLibraries);
   for (GlobalVariable* variable : tables.toPad) pad(*variable);
+  reportCalls(tables.unsearched.getArrayRef());
   runAtLoadAndUnload(program, "revenant.bounds", [&](IRBuilderBase& builder, bool isLoad) {
     callRuntime(builder, isLoad ? "revenant_add_globals" : "revenant_remove_globals", {table});
   });

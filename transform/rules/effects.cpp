@@ -332,11 +332,14 @@ Effect effectOf(const CallBase& call) {
   return effect.kind == Unknown || effect.consumes.pointer != kNone ? Effect{Retains} : effect;
 }
 
-bool mayHoldNumbers(const GlobalVariable& variable) {
+bool isUsersVariable(const GlobalVariable& variable) {
   static SymbolTable<bool> others(
       {{"_Z{,N,ZN,ZNK}St* _ZT* std{in,out,err} ompi_* revenant[._]*", true}});
-  return !variable.isConstant() && !variable.getValueType()->isIntegerTy() &&
-         !others.find(variable.getName());
+  return !variable.isConstant() && !others.find(variable.getName());
+}
+
+bool mayHoldNumbers(const GlobalVariable& variable) {
+  return isUsersVariable(variable) && !variable.getValueType()->isIntegerTy();
 }
 
 Value* emitTextLength(IRBuilderBase& builder, Value* text) {

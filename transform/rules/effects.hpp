@@ -100,7 +100,9 @@ bool isBlockOperation(const Instruction& instruction);
 // For the inline functions of operation.hpp: linking adds a suffix to a second copy's name.
 bool isNamed(const Function* function, StringRef name);
 
-// False for constants, integers, and the variables of the standard library, MPI and Revenant.
+// False for constants, and for the variables of the standard library, MPI and Revenant.
+bool isUsersVariable(const GlobalVariable& variable);
+// False for integers too.
 bool mayHoldNumbers(const GlobalVariable& variable);
 
 // For these two the builder must stand where the arguments, or the result, are known.

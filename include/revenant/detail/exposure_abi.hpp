@@ -84,6 +84,8 @@ void revenant_remove_variables(const void* first, const void* end) noexcept;
 void revenant_starts_compiled_thread() noexcept;
 // This one is compiled too, but may leave its work to a library.
 void revenant_thread_calls_library(void* start, void* argument) noexcept;
+// A function begins that leads to numbers, and that searches do not follow.
+void revenant_enters_unsearched() noexcept;
 
 // Each of these gives a handle for the last two.
 std::uint64_t revenant_expose(TaskState* task, const void* first, std::size_t knownBytes,
