@@ -47,7 +47,8 @@ add_custom_command(
           "-DMANIFEST=${CMAKE_CURRENT_SOURCE_DIR}/packaging/manifest.txt"
           -P "${CMAKE_CURRENT_SOURCE_DIR}/packaging/Assemble.cmake"
   DEPENDS "${revenant_java_CLASSES}.stamp" revenant_jni revenant packaging/Assemble.cmake
-          packaging/Relocate.java packaging/manifest.txt "${java_dir}/revenant.pom"
+          packaging/Relocate.java packaging/TransformStandIns.java packaging/manifest.txt
+          "${java_dir}/revenant.pom"
   COMMENT "Packing revenant.jar" VERBATIM)
 add_custom_target(revenant_jar ALL DEPENDS "${REVENANT_JAR}")
 add_dependencies(revenant_jar revenant_java)

@@ -4,6 +4,9 @@ list(JOIN ASM ":" classpath)
 execute_process(COMMAND "${JAVA}" -XX:TieredStopAtLevel=1 -cp "${classpath}"
                         "${CMAKE_CURRENT_LIST_DIR}/Relocate.java" "${STAGE}" "${CLASSES}" ${ASM}
                 COMMAND_ERROR_IS_FATAL ANY)
+execute_process(COMMAND "${JAVA}" -XX:TieredStopAtLevel=1 -cp "${STAGE}"
+                        "${CMAKE_CURRENT_LIST_DIR}/TransformStandIns.java" "${STAGE}"
+                COMMAND_ERROR_IS_FATAL ANY)
 
 # Any machine with a JVM has the C and C++ libraries; it may not have Abseil.
 file(GET_RUNTIME_DEPENDENCIES MODULES "${JNI_LIBRARY}" "${RUNTIME}"

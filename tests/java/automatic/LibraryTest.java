@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.TreeMap;
 import java.util.function.DoubleBinaryOperator;
@@ -26,6 +27,31 @@ import org.junit.jupiter.api.Test;
 import revenant.Revenant;
 
 class LibraryTest {
+  private record Point(double x, float y) {
+    @Override
+    public boolean equals(Object other) {
+      return other instanceof Point that
+          && Double.doubleToLongBits(x) == Double.doubleToLongBits(that.x)
+          && Float.floatToIntBits(y) == Float.floatToIntBits(that.y);
+    }
+
+    @Override
+    public int hashCode() {
+      return 31 * Long.hashCode(Double.doubleToRawLongBits(x)) + Float.floatToRawIntBits(y);
+    }
+  }
+
+  @Test
+  void keysThatCompareAndHashTheirBits() {
+    check(
+        x -> {
+          var points = List.of(new Point(x[0], 1), new Point(x[1], 1), new Point(x[0], 1));
+          double product = 1;
+          for (Point point : new LinkedHashSet<>(points)) product *= point.x;
+          return product;
+        });
+  }
+
   @Test
   void functionsOfOneNumber() {
     List<DoubleUnaryOperator> functions =

@@ -34,7 +34,7 @@ import java.util.logging.Level;
 import java.util.logging.Logger;
 import java.util.logging.SimpleFormatter;
 import java.util.logging.StreamHandler;
-import java.util.stream.IntStream;
+import java.util.stream.DoubleStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -88,10 +88,36 @@ class RefusalTest {
   }
 
   @Test
-  void streamsOfPrimitives() {
-    assertRefused("Arrays.stream", x -> Arrays.stream(x).sum());
-    assertRefused("stream", x -> IntStream.range(0, 3).mapToDouble(k -> x[k]).sum());
-    assertRefused("stream", x -> List.of(x[0]).stream().mapToDouble(Double::doubleValue).sum());
+  void whatStreamsOfPrimitivesLeaveToTheJdk() {
+    assertRefused("stream", x -> Arrays.stream(x).summaryStatistics().getSum());
+    assertRefused("stream", x -> Arrays.stream(x).iterator().nextDouble());
+    assertRefused("stream", x -> Arrays.stream(x).max().orElseGet(() -> 0));
+    assertRefused("Builder.add", x -> DoubleStream.builder().add(x[0]).build().sum());
+    assertRefused("Arrays.spliterator", x -> Arrays.spliterator(x).estimateSize());
+    assertRefused("another thread", x -> sumOnAnotherThread(Arrays.stream(x)));
+  }
+
+  private static double sumOnAnotherThread(DoubleStream numbers) {
+    return CompletableFuture.supplyAsync(numbers::sum).join();
+  }
+
+  @Test
+  void bitsThatLeaveEqualsOrHashCode() {
+    var leaked = new long[1];
+    record Leaking(double value, long[] into) {
+      @Override
+      public int hashCode() {
+        return (int) (into[0] = Double.doubleToLongBits(value));
+      }
+
+      @Override
+      public boolean equals(Object other) {
+        Arrays.fill(into, Double.doubleToLongBits(value));
+        return false;
+      }
+    }
+    assertRefused("doubleToLongBits", x -> new Leaking(x[0], leaked).hashCode());
+    assertRefused("doubleToLongBits", x -> new Leaking(x[0], leaked).equals(null) ? 0 : 1);
   }
 
   @Test

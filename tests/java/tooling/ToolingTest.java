@@ -62,6 +62,13 @@ class ToolingTest {
   }
 
   @Test
+  void streamsNeedNoAgentEither() throws Exception {
+    compile("return java.util.stream.DoubleStream.of(a * b).map(v -> v * a).sum();");
+    workspace.java("-jar", JAR, "out", "app", "library");
+    assertEquals(RIGHT, workspace.java("-cp", "out/app:out/library:" + JAR, "App"));
+  }
+
+  @Test
   void withTheAgentAheadOfTimeBothOrNeither() throws Exception {
     compile("return a * a * b;");
     assertEquals(RIGHT, workspace.java(AGENT, "-cp", PATH, "App"));

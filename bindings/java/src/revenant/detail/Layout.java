@@ -67,9 +67,9 @@ public record Layout(
 
   /** Null if the class declares no such numbers, or is not transformed. */
   static Layout of(Class<?> owner, boolean isStatic, Lookup caller) throws IllegalAccessException {
-    if (Coverage.isJdk(owner) || Coverage.isNeverTransformed(Type.getInternalName(owner))) {
-      return null;
-    }
+    boolean isLeftAlone =
+        Coverage.isJdk(owner) || Coverage.isNeverTransformed(Type.getInternalName(owner));
+    if (isLeftAlone && !Coverage.isStandIn(owner)) return null;
     Lookup inside = MethodHandles.privateLookupIn(owner, caller);
     try {
       MethodHandle cells =

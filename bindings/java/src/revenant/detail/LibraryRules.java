@@ -56,6 +56,7 @@ final class LibraryRules {
     math("toRadians", (k, x, y) -> Math.PI / 180);
     math("toDegrees", (k, x, y) -> 180 / Math.PI);
     rule(BOXES, "sum", (k, x, y) -> 1);
+    rule(Models.class.getName(), "withValue", (k, x, y) -> k == 0 ? 1 : 0);
     rule(COMMONS + "MathArrays", "linearCombination", (k, x, y) -> x[k ^ 1]);
   }
 
@@ -79,6 +80,10 @@ final class LibraryRules {
     Consumer<Declaration> passive = Declaration::setPassive;
     declare(MATH, "floor ceil rint round signum ulp getExponent", passive);
     declare(BOXES, "isNaN isInfinite isFinite compare hashCode", passive);
+    declare(
+        Models.class.getName(),
+        "valueAlone doubleToLongBits doubleToRawLongBits floatToIntBits floatToRawIntBits",
+        passive);
     declare("java.util.Arrays", "equals hashCode compare mismatch binarySearch toString", passive);
     declare(COMMONS + "MathUtils", "equals hash", passive);
     declare(

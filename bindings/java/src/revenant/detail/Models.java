@@ -81,6 +81,33 @@ public final class Models {
     return dividend % divisor;
   }
 
+  /** Has the value of the second, and the derivative of the first. */
+  public static double withValue(double followed, double value) {
+    return value;
+  }
+
+  // These are passive.
+
+  public static double valueAlone(double number) {
+    return number;
+  }
+
+  public static long doubleToLongBits(double number) {
+    return Double.doubleToLongBits(number);
+  }
+
+  public static long doubleToRawLongBits(double number) {
+    return Double.doubleToRawLongBits(number);
+  }
+
+  public static int floatToIntBits(float number) {
+    return Float.floatToIntBits(number);
+  }
+
+  public static int floatToRawIntBits(float number) {
+    return Float.floatToRawIntBits(number);
+  }
+
   /** After any object's clone, in plain methods too: the copy must not share its pseudo-address. */
   public static void cloned(Object source, Object copy) {
     if (!Task.anyRunning || copy == null || copy == source) return;

@@ -106,8 +106,10 @@ final class ObjectGraph {
     return PhantomReference.class.isAssignableFrom(type) || isOurs(type);
   }
 
-  /** The runtime leads to all that is active. Watches only wraps the user's arrays. */
+  /** The runtime leads to all that is active. Watches and stand-ins only wrap the user's data. */
   private static boolean isOurs(Class<?> type) {
-    return type.getName().startsWith("revenant.") && type.getNestHost() != Watches.class;
+    return type.getName().startsWith("revenant.")
+        && type.getNestHost() != Watches.class
+        && !Coverage.isStandIn(type);
   }
 }

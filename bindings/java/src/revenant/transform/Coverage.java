@@ -9,6 +9,9 @@ import revenant.RevenantException;
 
 /** Which classes are transformed. */
 public final class Coverage {
+  /** The one package of Revenant's whose classes have twins, named as in bytecode. */
+  public static final String STAND_INS = "revenant/detail/standin/";
+
   /** An empty method, by which a class that was transformed ahead of time says so. */
   static final String MARK = "revenant$transformed";
 
@@ -26,6 +29,10 @@ public final class Coverage {
   public static boolean isJdk(Class<?> type) {
     ClassLoader loader = type.getClassLoader();
     return loader == null || loader == ClassLoader.getPlatformClassLoader();
+  }
+
+  public static boolean isStandIn(Class<?> type) {
+    return type.getName().replace('.', '/').startsWith(STAND_INS);
   }
 
   /** Throws unless the class of a function to differentiate can have twins. */

@@ -36,7 +36,7 @@ import revenant.transform.analyse.Effects;
 /**
  * Copies a method, and lowers the copy to the forms that the later stages know: nothing waits on
  * the stack across a jump, each NEW directly follows a label of its own, a remainder is a call,
- * and a box comes from valueOf.
+ * a box comes from valueOf, and a stream of numbers from a stand-in.
  */
 public final class Lowering {
   private static final Pattern NEW_BOX =
@@ -74,6 +74,8 @@ public final class Lowering {
     lowering.replaceNewBoxes(type);
     lowering.emptyStacks(type);
     lowering.callRemainders();
+    StreamCalls.redirect(type.name, lowering.instructions);
+    ComparedBits.allow(lowering.method);
     return lowering.method;
   }
 

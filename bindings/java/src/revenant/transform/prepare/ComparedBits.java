@@ -1,0 +1,50 @@
+package revenant.transform.prepare;
+
+import java.util.Arrays;
+import java.util.regex.Pattern;
+import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.Type;
+import org.objectweb.asm.tree.AbstractInsnNode;
+import org.objectweb.asm.tree.MethodInsnNode;
+import org.objectweb.asm.tree.MethodNode;
+import revenant.detail.Models;
+import revenant.transform.analyse.Effects;
+
+/** Lets equals and hashCode read a number's bits, as those that editors write do. */
+final class ComparedBits {
+  private static final Pattern COMPARES = Pattern.compile("equals\\(.*\\)Z|hashCode\\(.*\\)I");
+  private static final Pattern READS_BITS =
+      Pattern.compile("java/lang/(Double|Float)\\.\\w*To(Raw)?(Long|Int)Bits.*");
+
+  private ComparedBits() {}
+
+  static void allow(MethodNode method) {
+    if (!COMPARES.matcher(method.name + method.desc).matches()) return;
+    AbstractInsnNode[] instructions = method.instructions.toArray();
+    if (Arrays.stream(instructions).anyMatch(ComparedBits::mayLetBitsOut)) return;
+    for (AbstractInsnNode node : instructions) {
+      if (node instanceof MethodInsnNode call
+          && READS_BITS.matcher(Effects.keyOf(call)).matches()) {
+        call.owner = Type.getInternalName(Models.class);
+      }
+    }
+  }
+
+  private static boolean mayLetBitsOut(AbstractInsnNode node) {
+    if (Effects.isCall(node)) {
+      MethodInsnNode call = Effects.targetOf(node);
+      return !Effects.keyOf(call).matches("java/lang/(Long|Integer)\\.(hashCode|compare).*")
+          && Arrays.stream(Type.getArgumentTypes(call.desc)).anyMatch(ComparedBits::isInteger);
+    }
+    return switch (node.getOpcode()) {
+      case Opcodes.LASTORE, Opcodes.IASTORE, Opcodes.SASTORE, Opcodes.CASTORE, Opcodes.BASTORE ->
+          true;
+      case Opcodes.PUTSTATIC, Opcodes.PUTFIELD -> true;
+      default -> false;
+    };
+  }
+
+  private static boolean isInteger(Type type) {
+    return type.getSort() < Type.ARRAY && !Effects.isNumber(type);
+  }
+}
