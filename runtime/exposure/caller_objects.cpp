@@ -18,8 +18,11 @@ CallerObject inLibrary(const Library& library, std::uintptr_t address) {
       library.globals, address, {}, [](const Global& each) { return addressOf(each.first); });
   if (global != library.globals.begin() && spanOf(global[-1]).contains(address)) {
     const Global& found = global[-1];
-    if (found.isCode == 0) return {spanOf(found), found.padding};
-    return {spanOf(found), 0, false, &library, std::span(found.references, found.referenceCount)};
+    if (found.kind == Global::Kind::Variable) return {spanOf(found), found.padding};
+    return {.span = spanOf(found),
+            .library = &library,
+            .references = std::span(found.references, found.referenceCount),
+            .takesGradient = found.kind == Global::Kind::GradientTaker};
   }
   const auto data = std::ranges::upper_bound(library.ownData, address, {}, &AddressSpan::end);
   if (data != library.ownData.end() && data->contains(address)) return {*data, 0, true};

@@ -27,6 +27,7 @@ struct CallerObject {
   // For a function or a table of them: whose it is and, if it is compiled, what it refers to.
   const Library* library = nullptr;
   std::optional<std::span<const void* const>> references{};
+  bool takesGradient = false;
 };
 
 class CallerObjects {

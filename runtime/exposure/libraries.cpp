@@ -66,7 +66,7 @@ std::vector<Global> inOrder(const Globals& module) {
   std::vector<RootExtent> threadLocals(module.threadLocalCount);
   module.listThreadLocals(threadLocals.data());
   for (const auto [first, bytes] : threadLocals) {
-    all.push_back({first, bytes, kVariablePadding, nullptr, 0, 0});
+    all.push_back({first, bytes, kVariablePadding, nullptr, 0, Global::Kind::Variable});
   }
   std::ranges::sort(all, {}, &Global::first);
   return all;

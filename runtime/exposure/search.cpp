@@ -117,16 +117,21 @@ bool Search::addLibrariesThatCanStartThreads(std::uintptr_t address) {
   return any;
 }
 
-Search::Result Search::finish() {
+Search::Result Search::finish(bool skipsGradientTakers) {
   drain();
   stopsAtInput_ = false;
+  bool hasSkipped = false;
   while (!pendingCode_.empty() && !isGivenInput_) {
     const Object code = pendingCode_.back();
     pendingCode_.pop_back();
+    if (code.takesGradient && skipsGradientTakers) {
+      hasSkipped = true;
+      continue;
+    }
     follow(code);
     drain();
   }
-  return {ranges_, isGivenInput_, allowance_ < 0};
+  return {ranges_, isGivenInput_, allowance_ < 0, hasSkipped};
 }
 
 void Search::endRun() {

@@ -37,6 +37,7 @@ class Search {
     // Only where the caller's memory is input, and the search then stops there.
     bool isGivenInput;
     bool hasPassedLimit;
+    bool hasSkipped;
   };
 
   // A run's searches may take this much, and the second for each of them.
@@ -56,7 +57,7 @@ class Search {
   // For where their starts were not seen: those that the module at `address` needs.
   bool addLibrariesThatCanStartThreads(std::uintptr_t address);
   // The ranges last until the next search.
-  Result finish();
+  Result finish(bool skipsGradientTakers);
   void endRun();
 
  private:

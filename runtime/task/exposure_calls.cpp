@@ -9,6 +9,7 @@
 #include <string>
 
 #include "exposure/caller_variables.hpp"
+#include "exposure/gradient_takers.hpp"
 #include "revenant/detail/exposure_abi.hpp"
 #include "system/sanitizers.hpp"
 #include "system/thread_stack.hpp"
@@ -68,7 +69,8 @@ std::uint64_t expose(TaskState* state, const Site& site, AddRoots addRoots) noex
     search.begin(threadStack().contains(outermost) ? outermost : task.runFrames,
                  task.mode() == Mode::Record);
     addRoots(search);
-    const Search::Result result = search.finish();
+    const Search::Result result = search.finish(GradientTakers::haveRunOnlyOn(task.root().thread));
+    if (result.hasSkipped) task.root().lastSkipped.store(&site, std::memory_order_relaxed);
     if (result.isGivenInput) throw Error(site.message);
     if (result.hasPassedLimit) refuseLongSearch(site);
     return keep(task, result.ranges);
@@ -110,7 +112,8 @@ void revenant_remove_variables(const void* first, const void* end) noexcept {
   removeReported({addressOf(first), addressOf(end)});
 }
 
-void revenant_enters_unsearched() noexcept {
+void revenant_enters_gradient_taker() noexcept {
+  GradientTakers::enter();
   Task* task = runningTask != nullptr ? &Task::of(runningTask) : nullptr;
   if (task != nullptr && task->lastSearched != nullptr) task->refuse(*task->lastSearched);
 }

@@ -7,6 +7,7 @@
 #include <new>
 #include <string>
 
+#include "exposure/gradient_takers.hpp"
 #include "task/allocator_hooks.hpp"
 #include "task/collector_imports.hpp"
 #include "task/errors.hpp"
@@ -56,6 +57,7 @@ Running::~Running() {
 void Task::forward(const Twins& twins, void* callable, Mode mode, const Inputs& inputs,
                    std::size_t tapeLimit) {
   twins_ = twins;
+  thread = pthread_self();
   mode_ = mode;
   inputs_ = inputs;
   tapeLimit_ = tapeLimit;
@@ -73,6 +75,8 @@ void Task::forward(const Twins& twins, void* callable, Mode mode, const Inputs& 
     const absl::Cleanup stopListening = [&] { collected.endForward(); };
     const Running running(*this);
     twins.forward(callable, inputs.count, this);
+    const Site* skipped = lastSkipped.load(std::memory_order_relaxed);
+    if (skipped != nullptr && !GradientTakers::haveRunOnlyOn(thread)) refuse(*skipped);
     if (!allocatorHooksWork()) {
       attempt([&] {
         if (bindFreeImports() != freeImports) throw Error(kLateLibrary);
@@ -359,6 +363,7 @@ void Task::reset() noexcept {
   planes.reset();
   if (search) search->endRun();
   lastSearched = nullptr;
+  lastSkipped.store(nullptr, std::memory_order_relaxed);
   clearTape();
   log.clear();
   budget = {};

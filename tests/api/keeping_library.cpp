@@ -75,6 +75,12 @@ double readKept() {
   return 2;
 }
 
+double readKeptOnAThread() {
+  double result = 0;
+  std::thread([&] { result = readKept(); }).join();
+  return result;
+}
+
 double* ownNumber() { return &own; }
 double readOwn() { return own; }
 double* newOwnBlock() { return (ownBlock = std::make_unique<double>()).get(); }

@@ -15,6 +15,7 @@ void keepCallback(double (*callback)());
 void forget();
 // What was kept, or 2.
 double readKept();
+double readKeptOnAThread();
 
 double* ownNumber();
 double readOwn();

@@ -7,6 +7,7 @@
 #include <bit>
 #include <cerrno>
 #include <cstdint>
+#include <cstdlib>
 #include <revenant/revenant.hpp>
 #include <thread>
 #include <vector>
@@ -35,6 +36,11 @@ bool wantsSlope = false;
 [[gnu::noinline]] double readParameter() { return parameter; }
 double squareOfParameter() { return readParameter() * readParameter(); }
 double readThreadParameter() { return threadParameter; }
+
+double objective() {
+  if (wantsSlope) return revenant::gradient([](double y) { return y * y; }, parameter).gradient;
+  return parameter * parameter;
+}
 
 class KeptPointers : public testing::Test {
   void TearDown() override {
@@ -145,10 +151,6 @@ TEST_F(KeptPointers, CallbacksThatReadAnInteger) {
 }
 
 TEST_F(KeptPointers, ACallbackThatCanTakeAGradient) {
-  const auto objective = +[] {
-    if (wantsSlope) return revenant::gradient([](double y) { return y * y; }, parameter).gradient;
-    return parameter * parameter;
-  };
   const auto f = [](double x) {
     parameter = x;
     return keeping::readKept() * x;
@@ -161,6 +163,23 @@ TEST_F(KeptPointers, ACallbackThatCanTakeAGradient) {
   wantsSlope = false;
   keeping::forget();
   expectSlope(f, 2);
+}
+
+// In a process of its own, because later searches no longer skip such functions.
+TEST_F(KeptPointers, TheSameOnTheLibrarysThread) {
+  const auto f = [](double x) {
+    parameter = x;
+    return keeping::readKeptOnAThread() * x;
+  };
+  const auto beforeAndAfterItsFirstCall = [&] {
+    keeping::keepCallback(objective);
+    for (const bool slope : {false, false, true}) {
+      wantsSlope = slope;
+      expectRefusal(f, "readKeptOnAThread");
+    }
+    std::_Exit(HasFailure() ? 1 : 0);
+  };
+  EXPECT_EXIT(beforeAndAfterItsFirstCall(), testing::ExitedWithCode(0), "");
 }
 
 TEST_F(KeptPointers, NoRefusalForAGlobalThatNoCallbackReads) {

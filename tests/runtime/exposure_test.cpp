@@ -24,7 +24,7 @@ class ExposureTest : public HeapFixture {
   Search::Result expose(const void* root, std::size_t knownBytes = 0, bool callerIsInput = false) {
     search.begin(0, callerIsInput);
     search.addArgument(addressOf(root), knownBytes);
-    return search.finish();
+    return search.finish(false);
   }
 
   Search search{heap,

@@ -59,18 +59,9 @@ SetVector<Constant*> findTakingGradients(Module& program) {
   return taking;
 }
 
-// A library holds pointers to these, as a test framework does, but seldom calls one back during a
-// run, since gradients do not nest. So the search stops at them, and they report such a call.
-void reportCalls(ArrayRef<Function*> takingGradients) {
-  for (Function* function : takingGradients) {
-    IRBuilder<> builder(&*function->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-    callRuntime(builder, "revenant_enters_unsearched", {});
-  }
-}
-
 // The user's variables and the libraries' functions, then all that leads to them. Even an integer
 // may hold a pointer, or a number's bits.
-SetVector<GlobalObject*> findLeadingToNumbers(Module& program, SetVector<Function*>& unsearched) {
+SetVector<GlobalObject*> findLeadingToNumbers(Module& program) {
   SetVector<Constant*> leading;
   for (GlobalVariable& global : program.globals()) {
     if (isUsersVariable(global) && !global.hasAppendingLinkage()) leading.insert(&global);
@@ -78,12 +69,9 @@ SetVector<GlobalObject*> findLeadingToNumbers(Module& program, SetVector<Functio
   for (Function& function : program) {
     if (isUnknownLibraryFunction(function)) leading.insert(&function);
   }
-  const SetVector<Constant*> takingGradients = findTakingGradients(program);
-  addUsers(leading, [&](Constant& user) {
-    if (isa<Function>(user) && takingGradients.contains(&user)) {
-      unsearched.insert(cast<Function>(&user));
-      return false;
-    }
+  addUsers(leading, [](Constant& user) {
+    // Stacks keep its address, but nothing calls it back.
+    if (user.getName() == "main") return false;
     const auto* global = dyn_cast<GlobalVariable>(&user);
     return global == nullptr || (global->isConstant() && !global->hasAppendingLinkage() &&
                                  !global->getName().starts_with("revenant."));
@@ -98,9 +86,12 @@ SetVector<GlobalObject*> findLeadingToNumbers(Module& program, SetVector<Functio
 class Table {
  public:
   explicit Table(Module& program)
-      : program_(program),
-        builder_(program.getContext()),
-        leading_(findLeadingToNumbers(program, unsearched)) {}
+      : program_(program), builder_(program.getContext()), leading_(findLeadingToNumbers(program)) {
+    for (Constant* each : findTakingGradients(program)) {
+      auto* function = dyn_cast<Function>(each);
+      if (function != nullptr && leading_.contains(function)) gradientTakers.insert(function);
+    }
+  }
 
   Constant* build(const NativeSymbols& nativeSymbols, bool searchesLibraries) {
     SmallVector<GlobalVariable*> threadLocals;
@@ -133,9 +124,10 @@ class Table {
   }
 
   SmallVector<GlobalVariable*> toPad;
-  SetVector<Function*> unsearched;
+  SetVector<Function*> gradientTakers;
 
  private:
+  using Kind = detail::Global::Kind;
   static constexpr std::size_t kFields = 6;
 
   Constant* table(ArrayRef<Constant*> words) {
@@ -143,6 +135,7 @@ class Table {
     return addConstant(program_, ConstantStruct::getAnon(words), "revenant.variables");
   }
 
+  Constant* word(Kind kind) { return builder_.getInt64(static_cast<std::uint64_t>(kind)); }
   Constant* null() { return Constant::getNullValue(builder_.getPtrTy()); }
   Constant* addressOf(GlobalObject& object) { return object.isThreadLocal() ? null() : &object; }
 
@@ -168,7 +161,7 @@ class Table {
     const bool isPadded = needsPadding(variable);
     fields_.append({&variable, sizeOf(variable),
                     builder_.getInt64(isPadded ? detail::kVariablePadding : 0), null(),
-                    builder_.getInt64(0), builder_.getInt64(0)});
+                    builder_.getInt64(0), word(Kind::Variable)});
     if (isPadded) toPad.push_back(&variable);
   }
 
@@ -180,8 +173,10 @@ class Table {
       auto* target = cast<GlobalObject>(each);
       if (leading_.contains(target)) references.push_back(addressOf(*target));
     }
+    const bool takesGradient = gradientTakers.contains(dyn_cast<Function>(&object));
     fields_.append({&object, sizeOf(object), builder_.getInt64(0), table(references),
-                    builder_.getInt64(references.size()), builder_.getInt64(1)});
+                    builder_.getInt64(references.size()),
+                    word(takesGradient ? Kind::GradientTaker : Kind::Code)});
   }
 
   Function* defineLister(ArrayRef<GlobalVariable*> threadLocals) {
@@ -211,7 +206,10 @@ void reportGlobals(Module& program, const NativeSymbols& nativeSymbols, bool sea
   Table tables(program);
   Constant* table = tables.build(nativeSymbols, searchesLibraries);
   for (GlobalVariable* variable : tables.toPad) pad(*variable);
-  reportCalls(tables.unsearched.getArrayRef());
+  for (Function* function : tables.gradientTakers) {
+    IRBuilder<> builder(&*function->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+    callRuntime(builder, "revenant_enters_gradient_taker", {});
+  }
   runAtLoadAndUnload(program, "revenant.bounds", [&](IRBuilderBase& builder, bool isLoad) {
     callRuntime(builder, isLoad ? "revenant_add_globals" : "revenant_remove_globals", {table});
   });

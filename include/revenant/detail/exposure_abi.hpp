@@ -26,7 +26,7 @@ struct Global {
   // Those that lead to numbers. A null stands for the module's thread-local variables.
   const void* const* references;
   std::size_t referenceCount;
-  std::uint64_t isCode;
+  enum class Kind : std::uint64_t { Variable, Code, GradientTaker } kind;
 };
 
 // What a library uses by name.
@@ -84,8 +84,8 @@ void revenant_remove_variables(const void* first, const void* end) noexcept;
 void revenant_starts_compiled_thread() noexcept;
 // This one is compiled too, but may leave its work to a library.
 void revenant_thread_calls_library(void* start, void* argument) noexcept;
-// A function begins that leads to numbers, and that searches do not follow.
-void revenant_enters_unsearched() noexcept;
+// A function begins that leads to numbers, and that can take a gradient.
+void revenant_enters_gradient_taker() noexcept;
 
 // Each of these gives a handle for the last two.
 std::uint64_t revenant_expose(TaskState* task, const void* first, std::size_t knownBytes,
