@@ -2,8 +2,6 @@
 // they are too wide, never too narrow.
 #pragma once
 
-#include <absl/container/btree_map.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -32,8 +30,8 @@ struct CallerObject {
 
 class CallerObjects {
  public:
-  CallerObjects(CallerMemory& memory, const Libraries& libraries)
-      : memory_(memory), libraries_(libraries) {}
+  CallerObjects(CallerMemory& memory, const Libraries& libraries, UnsearchedMemory& lists)
+      : memory_(memory), libraries_(libraries), blocks_(lists), inMappings_(lists.pool()) {}
 
   // Below `runFrames` this thread's stack has nothing of the caller's.
   CallerObject around(std::uintptr_t address, std::uintptr_t runFrames);
@@ -46,7 +44,7 @@ class CallerObjects {
   const Libraries& libraries_;
   MallocBlocks blocks_;
   // By their ends, since finding one takes as long as it is.
-  absl::btree_map<std::uintptr_t, CallerObject> inMappings_;
+  ByAddress<CallerObject> inMappings_;
 };
 
 }  // namespace revenant::detail

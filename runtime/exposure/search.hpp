@@ -56,6 +56,8 @@ class Search {
   bool addLibrariesWithThreads();
   // For where their starts were not seen: those that the module at `address` needs.
   bool addLibrariesThatCanStartThreads(std::uintptr_t address);
+  // Of those that have been added so far.
+  void dropLibraries() { pendingCode_.clear(); }
   // The ranges last until the next search.
   Result finish(bool skipsGradientTakers);
   void endRun();
@@ -86,7 +88,8 @@ class Search {
   Heap& heap_;
   Surroundings surroundings_;
   Libraries libraries_;
-  CallerObjects objects_{heap_.caller(), libraries_};
+  UnsearchedMemory lists_;
+  CallerObjects objects_{heap_.caller(), libraries_, lists_};
   std::int64_t allowance_ = kLimitBytes;
 
   std::uintptr_t runFrames_ = 0;
@@ -96,13 +99,15 @@ class Search {
   bool isGivenInput_ = false;
   // Pointers into this lead nowhere new.
   AddressSpan scanned_{};
-  absl::flat_hash_set<std::uintptr_t> seen_;
+  absl::flat_hash_set<std::uintptr_t, absl::Hash<std::uintptr_t>, std::equal_to<>,
+                      std::pmr::polymorphic_allocator<std::uintptr_t>>
+      seen_{lists_.pool()};
   std::vector<const Library*> seenLibraries_;
-  std::vector<Object> pending_;
-  std::vector<Object> pendingCode_;
+  std::pmr::vector<Object> pending_{lists_.pool()};
+  std::pmr::vector<Object> pendingCode_{lists_.pool()};
   // Words that point between two objects.
-  std::vector<std::uintptr_t> undecided_;
-  std::vector<Range> ranges_;
+  std::pmr::vector<std::uintptr_t> undecided_{lists_.pool()};
+  std::pmr::vector<Range> ranges_{lists_.pool()};
 };
 
 }  // namespace revenant::detail

@@ -2,13 +2,12 @@
 // their layout, under "MallocInternals".
 #pragma once
 
-#include <absl/container/btree_map.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 
 #include "system/address_span.hpp"
+#include "system/unsearched_memory.hpp"
 
 namespace revenant::detail {
 
@@ -17,6 +16,8 @@ inline constexpr std::size_t kMallocHeaderBytes = sizeof(std::size_t);
 
 class MallocBlocks {
  public:
+  explicit MallocBlocks(UnsearchedMemory& lists) : known_(lists.pool()) {}
+
   // Empty for malloc's own memory and for what is free. Nothing unless `address`, which lies in
   // `mapping`, is in one of its heaps.
   std::optional<AddressSpan> inHeapAround(std::uintptr_t address, AddressSpan mapping);
@@ -26,7 +27,7 @@ class MallocBlocks {
   std::optional<AddressSpan> walk(std::uintptr_t start, std::uintptr_t address, std::uintptr_t end);
 
   // Places to walk from: the starts of some blocks, and their sizes.
-  absl::btree_map<std::uintptr_t, std::size_t> known_;
+  ByAddress<std::size_t> known_;
 };
 
 // The block that has a mapping of its own, if one begins with this page and ends by `end`.

@@ -58,10 +58,8 @@ std::uint64_t keep(Task& task, std::span<const Range> ranges) {
 }
 
 template <class AddRoots>
-std::uint64_t expose(TaskState* state, const Site& site, AddRoots addRoots) noexcept {
-  Task& task = Task::of(state);
+std::uint64_t searchFrom(Task& task, const Site& site, AddRoots addRoots) noexcept {
   if (task.hasFailed()) return 0;
-  task.lastSearched = &site;
   const absl::Cleanup restore = [before = errno] { errno = before; };
   return task.attempt([&] {
     Search& search = searchOf(task);
@@ -75,6 +73,12 @@ std::uint64_t expose(TaskState* state, const Site& site, AddRoots addRoots) noex
     if (result.hasPassedLimit) refuseLongSearch(site);
     return keep(task, result.ranges);
   });
+}
+
+template <class AddRoots>
+std::uint64_t expose(TaskState* task, const Site& site, AddRoots addRoots) noexcept {
+  Task::of(task).root().lastSearched.store(&site, std::memory_order_relaxed);
+  return searchFrom(Task::of(task), site, addRoots);
 }
 
 template <class Action>
@@ -114,8 +118,9 @@ void revenant_remove_variables(const void* first, const void* end) noexcept {
 
 void revenant_enters_gradient_taker() noexcept {
   GradientTakers::enter();
-  Task* task = runningTask != nullptr ? &Task::of(runningTask) : nullptr;
-  if (task != nullptr && task->lastSearched != nullptr) task->refuse(*task->lastSearched);
+  if (runningTask == nullptr) return;
+  Task& task = Task::of(runningTask);
+  if (const Site* site = task.root().lastSearched) task.refuse(*site);
 }
 
 std::uint64_t revenant_expose(TaskState* task, const void* first, std::size_t knownBytes,
@@ -144,15 +149,21 @@ std::uint64_t revenant_expose_library(TaskState* task, const void* function,
   return expose(task, *site, [&](Search& search) { search.addLibraryOf(addressOf(function)); });
 }
 
-std::uint64_t revenant_expose_to_threads(TaskState* task, const void* address,
+std::uint64_t revenant_expose_to_threads(TaskState* task, const void* address, bool countsOwners,
                                          const Site* site) noexcept {
   const bool mayHaveMissed = !seesThreadsStart() && __libc_single_threaded == 0;
   if (!anyLibraryThreadRuns() && !mayHaveMissed) return 0;
-  return expose(task, *site, [&](Search& search) {
+  const auto addRoots = [&](Search& search) {
     bool any = search.addLibrariesWithThreads();
     if (mayHaveMissed) any |= search.addLibrariesThatCanStartThreads(addressOf(site));
+    if (countsOwners) search.dropLibraries();
     if (any) search.addArgument(addressOf(address), 0);
-  });
+  };
+  if (!countsOwners) return expose(task, *site, addRoots);
+  // No library knows of a chunk before it has been called or synchronised with.
+  Task& owner = Task::of(task);
+  if (owner.root().lastSearched == nullptr && owner.heap.isInChunk(addressOf(address))) return 0;
+  return searchFrom(owner, *site, addRoots);
 }
 
 void revenant_poison_exposed(TaskState* task, std::uint64_t exposure, PlaneSet planes,

@@ -362,7 +362,7 @@ void Task::reset() noexcept {
   heap.reset();
   planes.reset();
   if (search) search->endRun();
-  lastSearched = nullptr;
+  lastSearched.store(nullptr, std::memory_order_relaxed);
   lastSkipped.store(nullptr, std::memory_order_relaxed);
   clearTape();
   log.clear();

@@ -204,10 +204,10 @@ class Task : public TaskState {
   } pendingFree{};
   std::vector<void*> dynamicSlots;
   std::unique_ptr<Search> search;
-  const Site* lastSearched = nullptr;
-  // The root's: the thread that began the run, and a call whose search skipped a gradient taker.
+  // The root's: the thread that began the run, the last call that was searched, and the last whose
+  // search skipped a gradient taker.
   pthread_t thread{};
-  std::atomic<const Site*> lastSkipped = nullptr;
+  std::atomic<const Site*> lastSearched = nullptr, lastSkipped = nullptr;
   // On its thread's stack, its twins' frames lie below this.
   std::uintptr_t runFrames = 0;
   std::vector<std::vector<Range>> exposures;

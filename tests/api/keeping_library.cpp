@@ -122,4 +122,14 @@ void startServing(Job* job, Starter starter) {
 
 void join() { std::exchange(joinThread, nullptr)(); }
 
+void runInPool(int count, void (*job)(int)) {
+  std::atomic<int> next = 0;
+  std::array<std::jthread, 3> threads;
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&] {
+      for (int k = next++; k < count; k = next++) job(k);
+    });
+  }
+}
+
 }  // namespace keeping

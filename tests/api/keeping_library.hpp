@@ -51,6 +51,9 @@ enum class Starter : std::uint8_t { Posix, C, Standard };
 void startServing(Job* job, Starter starter);
 void join();
 
+// Runs jobs 0 to count - 1 on a few threads of its own.
+void runInPool(int count, void (*job)(int));
+
 }  // namespace keeping
 
 extern "C" [[gnu::visibility("default")]] double program_function();

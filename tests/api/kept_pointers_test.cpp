@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <cstdint>
 #include <cstdlib>
+#include <memory>
 #include <revenant/revenant.hpp>
 #include <thread>
 #include <vector>
@@ -19,6 +20,7 @@ namespace {
 
 using keeping::Place;
 using Vector = std::vector<double>;
+using Owners = std::vector<std::shared_ptr<Vector>>;
 
 constexpr std::array kPlaces{Place::Static, Place::ThreadLocal, Place::Block, Place::EndOfTable,
                              Place::Mapping};
@@ -336,6 +338,46 @@ TEST_F(LibraryThreads, ThatTheProgramLendsToIt) {
   std::thread worker([] { keeping::serve(&job); });
   expectOnlyItsNumberRefused();
   worker.join();
+}
+
+// These two use no volatile index, since reading one synchronises.
+TEST_F(LibraryThreads, MayBeTheLastOwnersOfActiveNumbers) {
+  flag = 0;
+  keeping::startServing(&job, keeping::Starter::Posix);
+  const auto shared = std::make_shared<Vector>(1);
+  const auto releases = [&](double x) {
+    const Owners owners(2, shared);
+    return (*owners[0])[0] = x;
+  };
+  expectRefusal(releases, "synchronisation with another thread");
+  flag = 2;
+  keeping::join();
+}
+
+TEST_F(LibraryThreads, TakeGradientsThatUseSharedPointers) {
+  static const auto kConstants = std::make_shared<Vector>(1, 3.0);
+  keeping::runInPool(12, [](int k) {
+    Vector work(1);
+    const auto f = [&](double x) {
+      const Owners constants(2, kConstants);
+      work[0] = x * (*constants[0])[0];
+      const Owners own(2, std::make_shared<Vector>(1, work[0]));
+      return (*own[0])[0] * x;
+    };
+    expectSlope(f, 6 * k, k);
+  });
+}
+
+// Stale words in the stacks lead each search to the other threads, and may refuse the run.
+TEST_F(LibraryThreads, SearchesAtOnceDoNotFeedOnEachOther) {
+  keeping::runInPool(9, [](int k) {
+    Vector work(1);
+    try {
+      EXPECT_EQ(revenant::gradient([&](double x) { return work[zero] = k * x; }, 1.0).gradient, k);
+    } catch (const revenant::Error& error) {
+      EXPECT_PRED2(mentions, error.what(), "can reach data that depends on the inputs");
+    }
+  });
 }
 
 }  // namespace

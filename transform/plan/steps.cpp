@@ -261,8 +261,9 @@ class StepPlanner {
     builder_.SetInsertPoint(at_);
     if (call.getCalledOperand()->getName() == kHandOverMark) {
       if (fact.planes == 0) return;
-      step.exposures.push_back(callSupport(builder_, "revenant_expose_to_threads",
-                                           {twin_.task, call.getArgOperand(0), step.site}));
+      step.exposures.push_back(
+          callSupport(builder_, "revenant_expose_to_threads",
+                      {twin_.task, call.getArgOperand(0), call.getArgOperand(1), step.site}));
       return add(step);
     }
     for (const auto [k, argument] : enumerate(call.args())) {

@@ -45,7 +45,8 @@ void exposeToLibraryThreads(ArrayRef<Function*> copies, ArrayRef<Function*> star
       Value* place = placeOfHandOver(*at);
       if (!isa<ConstantPointerNull>(place) && !mayBeShared(place)) continue;
       IRBuilder<> builder(at);
-      markUnknown(builder, kHandOverMark, place).setOnlyAccessesArgMemory();
+      Value* countsOwners = builder.getInt1(at->isAtomic() && !ordersThreads(*at));
+      markUnknown(builder, kHandOverMark, {place, countsOwners}).setOnlyAccessesArgMemory();
       anyIsMarked = true;
     }
   }

@@ -115,6 +115,7 @@ Value* emitTextLength(IRBuilderBase& builder, Value* text);
 // Stands for what a rule may do beyond its numbers and operands.
 inline constexpr StringLiteral kUnseenMark = "revenant_mark_unseen";
 // Stands for what a library's own thread may do when the code synchronises at an address.
+// Its second argument says whether that is a std::shared_ptr's count.
 inline constexpr StringLiteral kHandOverMark = "revenant_mark_hand_over";
 
 // Attributes that the prepare stage leaves on calls and functions.

@@ -95,8 +95,9 @@ std::uint64_t revenant_expose_globals(TaskState* task, const RootExtent* globals
 // What the function's library has kept.
 std::uint64_t revenant_expose_library(TaskState* task, const void* function,
                                       const Site* site) noexcept;
-// What libraries' own threads can reach once the run has synchronised at that address.
-std::uint64_t revenant_expose_to_threads(TaskState* task, const void* address,
+// What libraries' own threads can reach once the run has synchronised at that address. A
+// std::shared_ptr's count hands over only what it owns.
+std::uint64_t revenant_expose_to_threads(TaskState* task, const void* address, bool countsOwners,
                                          const Site* site) noexcept;
 
 void revenant_poison_exposed(TaskState* task, std::uint64_t exposure, PlaneSet planes,
