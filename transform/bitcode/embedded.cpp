@@ -26,6 +26,9 @@ void linkSupport(Module& program) {
           .getCallee()));
   std::vector<std::string> defined;
   for (Function& function : *support) {
+    // In a group with the program's own copy it would outlive its uses, and OpenMP's pass would
+    // then leave it there without a body.
+    function.setComdat(nullptr);
     if (!function.isDeclaration()) function.addFnAttr("revenant-support");
     if (!function.getName().starts_with("revenant_")) continue;
     if (function.isDeclaration()) {

@@ -1,4 +1,4 @@
-// Exits with 0 if an OpenMP loop and reduction are differentiated.
+// Exits with 0 if an OpenMP loop and reduction are differentiated, beside checkpoints.
 #include <revenant/revenant.hpp>
 #include <vector>
 
@@ -13,7 +13,8 @@ int main() {
 #pragma omp for reduction(+ : sum)
       for (std::size_t k = 0; k < x.size(); ++k) sum += squares[k] * x[k];
     }
-    return sum;
+    revenant::checkpointed_for(2, revenant::Snapshots{2}, [&](std::size_t) { sum *= 2; });
+    return sum / 4;
   };
   const std::vector<double> x{1, 2, 3, 4};
   const auto [value, dx] = revenant::gradient(f, x);
