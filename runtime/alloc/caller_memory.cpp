@@ -3,9 +3,10 @@
 #include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
-#include <fstream>
-#include <limits>
+#include <cstdio>
+#include <memory>
 #include <string>
+#include <string_view>
 
 #include "revenant/error.hpp"
 
@@ -37,7 +38,9 @@ bool CallerMemory::cover(std::uintptr_t address) {
 }
 
 void CallerMemory::redraw() {
-  std::ifstream maps("/proc/self/maps");
+  // Not a stream: that would call the program's own members of std::string, which may be watched.
+  const std::unique_ptr<FILE, decltype(&std::fclose)> maps(std::fopen("/proc/self/maps", "re"),
+                                                           std::fclose);
   if (!maps) {
     throw Error(
         "cannot read /proc/self/maps, which derivatives of the caller's memory need: "
@@ -48,11 +51,11 @@ void CallerMemory::redraw() {
   last_ = nullptr;
   AddressSpan run{};
   FileView span{};
-  char dash = 0;
-  std::string permissions;
-  while (maps >> std::hex >> span.first >> dash >> span.end >> permissions >> span.offset >>
-         span.device >> std::dec >> span.inode) {
-    maps.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
+  std::array<char, 5> letters{};
+  while (std::fscanf(maps.get(), "%lx-%lx %4s %lx %x:%x %lu%*[^\n]", &span.first, &span.end,
+                     letters.data(), &span.offset, &span.device.first, &span.device.second,
+                     &span.inode) == 7) {
+    const std::string_view permissions = letters.data();
     span.isShared = permissions.ends_with('s');
     if (span.isShared || span.inode != 0) views_.push_back(span);
     mapped_.push_back({span, permissions.starts_with("rw"), span.inode == 0});

@@ -7,7 +7,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <string>
+#include <utility>
 #include <vector>
 
 #include "revenant/detail/abi.hpp"
@@ -55,7 +55,7 @@ class CallerMemory {
   };
 
   struct FileView : AddressSpan {
-    std::string device;
+    std::pair<unsigned, unsigned> device;
     std::uint64_t inode, offset;
     bool isShared;
   };
