@@ -91,6 +91,12 @@ void Planes::add(PseudoAddress lastByte, Plane plane, double amount) {
         [&]<class Number>(Number* number) { *number += static_cast<Number>(amount); });
 }
 
+void Planes::poisonIfNonzero(PseudoAddress lastByte, Plane plane, double poison) {
+  if (!endsCell(lastByte, plane) && !misaligned(plane).contains(lastByte)) return;
+  const double derivative = read(lastByte, plane, 1);
+  if (derivative != 0.0 && !std::isnan(derivative)) add(lastByte, plane, poison);
+}
+
 Planes::Entries Planes::nonzero(Range range, Plane plane) {
   Entries entries;
   const Range cells = cellsOf(range, plane);

@@ -52,6 +52,8 @@ class Planes {
   double read(PseudoAddress lastByte, Plane plane, std::size_t bytes = sizeof(double));
   double take(PseudoAddress lastByte, Plane plane, std::size_t bytes = sizeof(double));
   void add(PseudoAddress lastByte, Plane plane, double amount);
+  // `lastByte` may lie just past its chunk.
+  void poisonIfNonzero(PseudoAddress lastByte, Plane plane, double poison);
 
   Entries nonzero(Range range, Plane plane);
   void clear(Range range, Plane plane);

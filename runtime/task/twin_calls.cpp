@@ -179,10 +179,14 @@ void revenant_add(TaskState* task, PseudoAddress access, std::size_t lastByte, P
   onPlanes(task, [&](Planes& planes) { planes.add(access + lastByte, plane, amount); });
 }
 
-void revenant_clear(TaskState* task, PseudoAddress first, std::size_t bytes, PlaneSet planes) {
+void revenant_clear(TaskState* task, PseudoAddress first, std::size_t bytes, PlaneSet planes,
+                    const Site* alters) {
   if (bytes == 0) return;
   onPlanes(task, [&](Planes& all) {
-    forEachPlane(planes, [&](Plane plane) { all.clear({first, bytes}, plane); });
+    forEachPlane(planes, [&](Plane plane) {
+      all.clear({first, bytes}, plane);
+      if (alters != nullptr) all.poisonIfNonzero(first + bytes, plane, alters->poison);
+    });
   });
 }
 

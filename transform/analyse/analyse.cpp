@@ -22,6 +22,7 @@ class Summariser {
   Fact factOf(const Context& context, const Instruction& instruction) {
     Fact fact;
     fact.active = context.active(&instruction);
+    fact.isVaried = context.varied.contains(&instruction);
     fact.isGivenVaried = any_of(instruction.operand_values(),
                                 [&](const Value* each) { return context.varied.contains(each); });
     if (const auto* load = dyn_cast<LoadInst>(&instruction)) {
@@ -186,6 +187,7 @@ Analysis analyse(const Prepared& prepared, bool specialise, Diagnostics& diagnos
     instance.activeResult = context->variedResult & context->usefulResult;
     for (const Argument& argument : context->function->args()) {
       instance.facts[&argument].active = context->active(&argument);
+      instance.facts[&argument].isVaried = context->varied.contains(&argument);
     }
     for (const Instruction* instruction : activity.liveCode(*context->function)) {
       if (instruction->getNumOperands() != 0) {

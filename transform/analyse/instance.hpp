@@ -27,7 +27,9 @@ struct Fact {
   bool isNumber = false;
   // A stack slot that active accesses may reach.
   bool isChunk = false;
-  // Some operand depends on the inputs, whether or not it is useful.
+  // It depends on the inputs, whether or not it is useful.
+  bool isVaried = false;
+  // Some operand does.
   bool isGivenVaried = false;
   const Instance* callee = nullptr;
 };

@@ -1,6 +1,7 @@
 #include "bitcode/embedded.hpp"
 
 #include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/Linker/Linker.h>
 #include <llvm/Support/MemoryBufferRef.h>
 
@@ -53,6 +54,11 @@ CallInst* callSupport(IRBuilderBase& builder, StringRef name, ArrayRef<Value*> a
     }
   }
   CallInst* call = builder.CreateCall(callee, converted);
+  // What is inlined at a call with no line keeps its own function's, which is malformed.
+  if (DISubprogram* source = call->getFunction()->getSubprogram();
+      source != nullptr && !call->getDebugLoc()) {
+    call->setDebugLoc(DILocation::get(call->getContext(), 0, 0, source));
+  }
   call->setCallingConv(callee->getCallingConv());
   call->setAttributes(callee->getAttributes().removeFnAttributes(builder.getContext()));
   return call;

@@ -20,6 +20,9 @@ class DerivativeBuilder : public IRBuilder<> {
   Value* inPlane(Value* derivative, Plane plane) {
     return CreateFPCast(derivative, derivativeType(plane, Context));
   }
+  Value* siteOrNull(Constant* site) {
+    return site != nullptr ? site : ConstantPointerNull::get(getPtrTy());
+  }
   Value* planeArgument(Plane plane) { return getInt32(indexOf(plane)); }
 
   Value* sum(Value* a, Value* b);

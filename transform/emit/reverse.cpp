@@ -63,7 +63,8 @@ class ReverseEmitter {
                    builder_.getInt64(step.cells.lastBytes(plane)), step.inPieces});
     }
     callSupport(builder_, "revenant_clear",
-                {task_, first, valueOf(step.bytes), builder_.getInt32(step.planes)});
+                {task_, first, valueOf(step.bytes), builder_.getInt32(step.planes),
+                 builder_.siteOrNull(step.alters)});
   }
 
   void operator()(const CopyStep& step) {

@@ -81,7 +81,8 @@ class TangentEmitter {
       return;
     }
     callSupport(builder_, "revenant_clear",
-                {twin_.task, step.to.pseudoAddress, step.bytes, builder_.getInt32(step.planes)});
+                {twin_.task, step.to.pseudoAddress, step.bytes, builder_.getInt32(step.planes),
+                 builder_.siteOrNull(step.alters)});
     for (const Lane lane : step.carried.list()) {
       builder_.callOnNumber("revenant_add", twin_.task, step.to.pseudoAddress, lane,
                             tangentOf({step.value, lane}));

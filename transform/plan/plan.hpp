@@ -78,6 +78,8 @@ struct StoreStep {
   PlaneSet planes = 0;
   Value* bytes = nullptr;
   Constant* inPieces = nullptr;
+  // Set if it ends with a made byte, which may be the one before a number's last.
+  Constant* alters = nullptr;
 };
 
 struct CopyStep {

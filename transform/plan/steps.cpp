@@ -5,6 +5,7 @@
 
 #include "bitcode/embedded.hpp"
 #include "plan/anchors.hpp"
+#include "plan/made_bytes.hpp"
 #include "plan/terms.hpp"
 #include "prepare/drives.hpp"
 #include "rules/effects.hpp"
@@ -116,6 +117,8 @@ class StepPlanner {
     } else {
       step.to = bytesAt(store.getPointerOperand(), step.bytes);
       if (!isNumber && step.carried && !twin_.isTangent) step.inPieces = site(numberInPieces());
+      if (!isNumber && isMade(*value, bytesOf(value->getType(), store.getDataLayout()) - 1, twin_))
+        step.alters = site(alteredByte());
     }
     add(step);
   }
@@ -136,7 +139,9 @@ class StepPlanner {
                   {},
                   cells,
                   planes,
-                  bytes});
+                  bytes,
+                  nullptr,
+                  cells ? nullptr : site(alteredByte())});
   }
 
   void visitBlock(MemIntrinsic& block, const Fact& fact) {

@@ -1,6 +1,7 @@
 #include "plan/terms.hpp"
 
 #include "analyse/flows.hpp"
+#include "plan/made_bytes.hpp"
 
 namespace revenant::transform {
 
@@ -39,11 +40,12 @@ LinearStep linearise(Instruction& instruction, Twin& twin, Plan& plan, Diagnosti
       IRBuilderCallbackInserter([&](Instruction* made) { plan.partials.insert(made); }));
   builder.SetInsertPoint(step.next);
   Value* poison = nullptr;
+  const auto poisonFor = [&](const Refusal& refusal) {
+    return Diagnostics::loadPoison(
+        builder, diagnostics.site(instruction, *twin.instance->function, refusal));
+  };
   const auto loadPoison = [&] {
-    if (poison != nullptr) return poison;
-    return poison = Diagnostics::loadPoison(
-               builder,
-               diagnostics.site(instruction, *twin.instance->function, bitArithmetic(instruction)));
+    return poison != nullptr ? poison : poison = poisonFor(bitArithmetic(instruction));
   };
 
   const Lanes results = twin.fact(&instruction).active;
@@ -58,6 +60,8 @@ LinearStep linearise(Instruction& instruction, Twin& twin, Plan& plan, Diagnosti
           partial = maskPartial(builder, instruction, flow.operand, lane, loadPoison());
         } else if (flow.kind == Flow::Mix) {
           partial.scale = loadPoison();
+        } else if (remakesExponent(instruction, result, twin)) {
+          partial.scale = poisonFor(alteredByte());
         } else if (auto* choice = dyn_cast<SelectInst>(&instruction)) {
           partial.gate = flow.operand == 1 ? choice->getCondition()
                                            : builder.CreateNot(choice->getCondition());

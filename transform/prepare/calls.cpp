@@ -278,7 +278,9 @@ bool CallLowering::refuseUnsupported(CallBase& call, StringRef name) {
     markRefused(call, builder.getTrue(),
                 {"the call to '" + name.str() + "'", "the bounds of its objects are not known",
                  "use GC_MALLOC and GC_register_finalizer, and GC_REALLOC without GC_DEBUG"});
-  } else if (call.hasFnAttr(Attribute::ReturnsTwice) && isa<CallInst>(call)) {
+  } else if (isa<CallInst>(call) && (call.hasFnAttr(Attribute::ReturnsTwice) ||
+                                     is_contained({"setjmp", "sigsetjmp"}, name.ltrim('_')))) {
+    call.addFnAttr(Attribute::ReturnsTwice);  // With -fno-builtin, clang does not know it.
     builder.SetInsertPoint(call.getNextNode());
     markRefused(*builder.GetInsertPoint(), builder.CreateIsNotNull(&call),
                 {"a longjmp to this '" + name.ltrim('_').str() + "'",

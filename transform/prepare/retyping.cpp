@@ -85,8 +85,11 @@ bool dependsOnByte(const Value* value, unsigned depth = 0) {
 bool isAltered(const StoreInst& store) {
   const Value* byte = store.getValueOperand();
   if (isa<Constant>(byte)) {
+    APInt offset(64, 0);
+    // With -fwrapv no offset is marked as in bounds.
     return isa<AllocaInst, GlobalVariable>(
-        store.getPointerOperand()->stripInBoundsConstantOffsets());
+        store.getPointerOperand()->stripAndAccumulateConstantOffsets(store.getDataLayout(), offset,
+                                                                     true));
   }
   while (isa<CastInst>(byte)) byte = cast<Instruction>(byte)->getOperand(0);
   return isa<BinaryOperator>(byte) && dependsOnByte(byte);
@@ -166,8 +169,7 @@ class Marker {
     declared->addParamAttr(0, Attribute::NoCapture);
   }
 
-  // A derivative stays with a number's last byte, but the one before holds part of the exponent.
-  // Changing any other adds a step function to the number, which leaves its slope as it is.
+  // The plan finds made bytes too, but simplifying may by then have lost the user's line.
   void markAltered(StoreInst& store) {
     IRBuilder<> builder(&store);
     CallInst* mark = builder.CreateCall(

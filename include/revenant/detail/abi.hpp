@@ -206,7 +206,9 @@ double revenant_read(TaskState* task, PseudoAddress access, std::size_t lastByte
 double revenant_take(TaskState* task, PseudoAddress access, std::size_t lastByte, Plane plane);
 void revenant_add(TaskState* task, PseudoAddress access, std::size_t lastByte, Plane plane,
                   double amount);
-void revenant_clear(TaskState* task, PseudoAddress first, std::size_t bytes, PlaneSet planes);
+// Unless `alters` is null, it poisons a number whose last byte comes just after those.
+void revenant_clear(TaskState* task, PseudoAddress first, std::size_t bytes, PlaneSet planes,
+                    const Site* alters);
 void revenant_expect_none(TaskState* task, PseudoAddress first, std::size_t bytes, Plane plane,
                           std::uint64_t exceptLastBytes, const Site* site);
 void revenant_copy_adjoints(TaskState* task, PseudoAddress to, PseudoAddress from,
