@@ -208,7 +208,7 @@ TEST_F(BinaryData, EvenIfItHoldsZeros) {
   };
   const std::string zeros(14, '\0');
   expectSlope(reading(zeros + "\nand more", 32), 4);
-  expectSlope(reading(zeros, 32), 6);
+  ::expectRefusal(reading(zeros, 32), "one byte");
   expectSlope(reading(zeros + zeros, 32), 0);
   expectSlope(reading(zeros + zeros, 16), 4);
   expectSlope(reading("", 32), 15);

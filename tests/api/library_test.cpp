@@ -143,7 +143,7 @@ TEST(Library, SoDoesAnythingElseThatItWritesThere) {
   const std::string format = "%s";
   const std::tm day{};
   expectSlope(writing([](char* to) { std::sscanf("1234567", "%s", to); }), 2);
-  expectSlope(writing([](char* to) { std::sscanf("123456 7", "%[0-9]", to); }), 3);
+  expectRefusal(writing([](char* to) { std::sscanf("123456 7", "%[0-9]", to); }), "one byte");
   expectSlope(writing([](char* to) { std::sscanf(" ", "%s", to); }), 3);
   expectSlope(writing([&](char* to) { std::sscanf("1234567", format.c_str(), to); }), 2);
   expectSlope(writing([](char* to) { std::to_chars(to, to + 16, 0.123456); }), 2);
