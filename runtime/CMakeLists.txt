@@ -5,6 +5,7 @@ set(REVENANT_FOUNDATION_SOURCES
     alloc/address_map.cpp
     alloc/caller_memory.cpp
     alloc/chunk_table.cpp
+    alloc/halves.cpp
     alloc/heap.cpp
     alloc/planes.cpp
     alloc/storage_pool.cpp

@@ -1,6 +1,7 @@
 // A lane is a place in a value where a number may be: a plane, and the offset of the number's last
 // byte. A double has one that matters, but an i64 or a struct may carry a double or two floats, and
-// nothing says which. Each lane has its own derivative.
+// nothing says which. Each lane has its own derivative. Where a number's last two bytes have been
+// parted, each has a lane of its own, as a half.
 #pragma once
 
 #include <array>
@@ -13,6 +14,7 @@ namespace revenant::transform {
 
 inline constexpr std::array kPlanes{Plane::Doubles, Plane::Floats};
 using detail::kAllPlanes;
+using detail::Part;
 // Wider values cannot carry derivatives.
 inline constexpr unsigned kMostLaneBytes = 64;
 
@@ -28,27 +30,37 @@ constexpr unsigned signAndExponentBits(Plane plane, unsigned bytes) {
 
 struct Lane {
   Plane plane;
-  unsigned lastByte;
+  unsigned lastByte;  // For a half, its one byte.
+  Part part = Part::Whole;
 
-  [[nodiscard]] unsigned key() const { return indexOf(plane) * kMostLaneBytes + lastByte; }
+  [[nodiscard]] bool isHalf() const { return part != Part::Whole; }
+  [[nodiscard]] Lane half(Part which) const {
+    return {plane, which == Part::BeforeLast ? lastByte - 1 : lastByte, which};
+  }
+  [[nodiscard]] unsigned row() const {
+    return static_cast<unsigned>(part) * kPlanes.size() + indexOf(plane);
+  }
+  [[nodiscard]] unsigned key() const { return row() * kMostLaneBytes + lastByte; }
 };
 
 class Lanes {
  public:
   Lanes() = default;
-  explicit Lanes(Lane lane) { bits_[indexOf(lane.plane)] = std::uint64_t{1} << lane.lastByte; }
-  static Lanes every() { return {~std::uint64_t{0}, ~std::uint64_t{0}}; }
+  explicit Lanes(Lane lane) { rows_[lane.row()] = std::uint64_t{1} << lane.lastByte; }
+  // Of every plane and part.
+  static Lanes inFirst(unsigned bytes);
+  static Lanes every() { return inFirst(kMostLaneBytes); }
 
-  explicit operator bool() const { return (bits_[0] | bits_[1]) != 0; }
+  explicit operator bool() const { return *this != Lanes(); }
   auto operator<=>(const Lanes&) const = default;
   Lanes operator|(Lanes other) const {
-    return {bits_[0] | other.bits_[0], bits_[1] | other.bits_[1]};
+    return byRow([&](unsigned row) { return rows_[row] | other.rows_[row]; });
   }
   Lanes operator&(Lanes other) const {
-    return {bits_[0] & other.bits_[0], bits_[1] & other.bits_[1]};
+    return byRow([&](unsigned row) { return rows_[row] & other.rows_[row]; });
   }
   [[nodiscard]] Lanes without(Lanes other) const {
-    return {bits_[0] & ~other.bits_[0], bits_[1] & ~other.bits_[1]};
+    return byRow([&](unsigned row) { return rows_[row] & ~other.rows_[row]; });
   }
   // True if that added any.
   bool add(Lanes other) {
@@ -56,22 +68,34 @@ class Lanes {
     return *this != before;
   }
 
-  [[nodiscard]] bool has(Lane lane) const { return static_cast<bool>(*this & Lanes(lane)); }
-  [[nodiscard]] std::uint64_t lastBytes(Plane plane) const { return bits_[indexOf(plane)]; }
-  [[nodiscard]] PlaneSet planes() const {
-    return (bits_[0] != 0 ? 1U : 0U) | (bits_[1] != 0 ? 2U : 0U);
+  [[nodiscard]] bool has(Lane lane) const { return ((rowOf(lane) >> lane.lastByte) & 1U) != 0; }
+  [[nodiscard]] std::uint64_t lastBytes(Plane plane) const {
+    return rowOf({plane, 0}) | rowOf({plane, 0, Part::Last});
   }
-  [[nodiscard]] Lanes only(PlaneSet planes) const {
-    return {(planes & 1U) != 0 ? bits_[0] : 0, (planes & 2U) != 0 ? bits_[1] : 0};
-  }
+  [[nodiscard]] PlaneSet planes() const;
+  [[nodiscard]] Lanes only(PlaneSet planes) const;
+  [[nodiscard]] Lanes ofPart(Part part) const;
+  [[nodiscard]] Lanes halves() const { return without(ofPart(Part::Whole)); }
+  // The halves of its whole lanes, and the converse.
+  [[nodiscard]] Lanes parted() const;
+  [[nodiscard]] Lanes joined() const;
   // The lanes that end in [from, from + bytes), as they lie once those bytes are moved to `to`.
   [[nodiscard]] Lanes moved(unsigned from, unsigned to, unsigned bytes) const;
+  // Halves come first.
   [[nodiscard]] SmallVector<Lane, 4> list() const;
 
  private:
-  Lanes(std::uint64_t doubles, std::uint64_t floats) : bits_{doubles, floats} {}
+  static constexpr unsigned kRows = kPlanes.size() * detail::kPartCount;
 
-  std::array<std::uint64_t, 2> bits_{};
+  static Lanes byRow(auto bitsOf) {
+    Lanes lanes;
+    for (unsigned row = 0; row < kRows; ++row) lanes.rows_[row] = bitsOf(row);
+    return lanes;
+  }
+  [[nodiscard]] std::uint64_t rowOf(Lane lane) const { return rows_[lane.row()]; }
+
+  // A bit for each byte.
+  std::array<std::uint64_t, kRows> rows_{};
 };
 
 // The lane that arithmetic on a floating-point scalar uses.
@@ -80,6 +104,9 @@ std::optional<Lane> naturalLane(Type* type);
 Lanes canonicalLanes(Type* type, const DataLayout& layout);
 // The whole cells in so many bytes.
 Lanes cellsIn(unsigned bytes);
+
+// Whether an access so aligned finds each of the lanes in a cell.
+bool fillCells(Lanes lanes, Align alignment);
 
 unsigned bytesOf(Type* type, const DataLayout& layout);
 

@@ -17,9 +17,8 @@ Range cellsOf(Range range, Plane plane) {
   return {first, ((range.first + range.bytes) & mask) - first};
 }
 
-bool endsCell(PseudoAddress lastByte, Plane plane) {
-  return (lastByte + 1) % cellBytes(plane) == 0;
-}
+// The places of the numbers that have both halves in the range.
+Range insideOf(Range range) { return {range.first + 1, range.bytes - 1}; }
 
 // Calls `action` with the storage typed as its plane's numbers.
 template <class Action>
@@ -46,6 +45,8 @@ void moveBack(Number* to, Number* from, std::size_t count) {
 }  // namespace
 
 double Planes::read(PseudoAddress lastByte, Plane plane, std::size_t bytes) {
+  if (isTorn(lastByte, plane))
+    return joinHalves(lastByte, plane).value_or(tears(plane).at(lastByte));
   if (!endsCell(lastByte, plane)) {
     bytes = std::min(bytes, cellBytes(plane));
     if (const PseudoAddress start = startOf(serialOf(lastByte));
@@ -80,24 +81,18 @@ double Planes::take(PseudoAddress lastByte, Plane plane, std::size_t bytes) {
 
 void Planes::add(PseudoAddress lastByte, Plane plane, double amount) {
   if (amount == 0.0) return;
+  if (isTorn(lastByte, plane)) return addTo(misaligned(plane), lastByte, amount);
   if (!endsCell(lastByte, plane)) {
-    double& sum = misaligned(plane)[lastByte];
-    sum += amount;
-    if (sum == 0.0) misaligned(plane).erase(lastByte);
+    addTo(misaligned(plane), lastByte, amount);
     if (!isFilledPoison(amount)) return;
-    lastByte |= cellBytes(plane) - 1;
+    return add(lastByte | (cellBytes(plane) - 1), plane, amount);
   }
   typed(heap_.rebase(lastByte + 1 - cellBytes(plane), plane), plane,
         [&]<class Number>(Number* number) { *number += static_cast<Number>(amount); });
 }
 
-void Planes::poisonIfNonzero(PseudoAddress lastByte, Plane plane, double poison) {
-  if (!endsCell(lastByte, plane) && !misaligned(plane).contains(lastByte)) return;
-  const double derivative = read(lastByte, plane, 1);
-  if (derivative != 0.0 && !std::isnan(derivative)) add(lastByte, plane, poison);
-}
-
-Planes::Entries Planes::nonzero(Range range, Plane plane) {
+Planes::Entries Planes::wholes(Range range, Plane plane) {
+  const std::vector<PseudoAddress> torn = tornIn(range, plane);
   Entries entries;
   const Range cells = cellsOf(range, plane);
   if (std::byte* storage = cells.bytes != 0 ? heap_.rebaseIfStored(cells.first, plane) : nullptr) {
@@ -111,17 +106,54 @@ Planes::Entries Planes::nonzero(Range range, Plane plane) {
   for (const auto& [lastByte, derivative] : entriesIn(misaligned(plane), range)) {
     entries.emplace_back(lastByte - range.first, derivative);
   }
+  std::erase_if(entries, [&](const auto& entry) {
+    return std::ranges::binary_search(torn, range.first + entry.first);
+  });
   return entries;
 }
 
-void Planes::clear(Range range, Plane plane) {
+Planes::Entries Planes::nonzero(Range range, Plane plane) {
+  Entries entries = wholes(range, plane);
+  for (const auto& [lastByte, poison] : entriesIn(tears(plane), range)) {
+    entries.emplace_back(lastByte - range.first, poison);
+  }
+  return entries;
+}
+
+Planes::Entries Planes::lastBytes(Range range, Plane plane) {
+  Entries entries = wholes(range, plane);
+  for (const PseudoAddress lastByte : tornIn(range, plane)) {
+    if (const double derivative = readHalf(lastByte, plane, Part::Last); derivative != 0.0)
+      entries.emplace_back(lastByte - range.first, derivative);
+  }
+  return entries;
+}
+
+void Planes::eraseEntries(Range range, Plane plane) {
+  for (auto index = static_cast<unsigned>(plane); index < kTableCount; index += kPlaneCount) {
+    if (Table& all = tables_[index]; !all.empty())
+      all.erase(all.lower_bound(range.first), all.lower_bound(range.first + range.bytes));
+  }
+}
+
+void Planes::clearWithoutGuards(Range range, Plane plane) {
   const Range cells = cellsOf(range, plane);
   if (std::byte* storage = cells.bytes != 0 ? heap_.rebaseIfStored(cells.first, plane) : nullptr) {
     std::memset(storage, 0, cells.bytes);
   }
-  if (Misaligned& map = misaligned(plane); !map.empty()) {
-    map.erase(map.lower_bound(range.first), map.lower_bound(range.first + range.bytes));
-  }
+  eraseEntries(range, plane);
+}
+
+void Planes::clear(Range range, Plane plane) {
+  clearWithoutGuards(range, plane);
+  if (range.bytes == 0 || tears(plane).empty()) return;
+  guardCell(range.first, plane);
+  guardCell(range.first + range.bytes - 1, plane);
+}
+
+void Planes::overwrite(Range range, Plane plane, double poison) {
+  clearEnds(range, plane, poison);
+  clear(insideOf(range), plane);
 }
 
 void Planes::fill(Range range, Plane plane, double value) {
@@ -133,42 +165,64 @@ void Planes::fill(Range range, Plane plane, double value) {
   });
 }
 
-bool Planes::keepsCells(PseudoAddress to, PseudoAddress from, Plane plane) {
-  return (to - from) % cellBytes(plane) == 0 && misaligned(plane).empty();
+bool Planes::keepsCells(PseudoAddress to, Range from, Plane plane) {
+  return (to - from.first) % cellBytes(plane) == 0 && misaligned(plane).empty() &&
+         tornIn(from, plane).empty() && tornIn({to, from.bytes}, plane).empty();
 }
 
-void Planes::copyTangents(PseudoAddress to, PseudoAddress from, std::size_t bytes, Plane plane) {
+void Planes::copyWholeTangents(PseudoAddress to, Range from, Plane plane) {
   if (!keepsCells(to, from, plane)) {
-    const Entries entries = nonzero({from, bytes}, plane);
-    clear({to, bytes}, plane);
+    const Entries entries = wholes(from, plane);
+    clear({to, from.bytes}, plane);
     for (const auto& [offset, tangent] : entries) add(to + offset, plane, tangent);
     return;
   }
-  const Range cells = cellsOf({from, bytes}, plane);
+  const Range cells = cellsOf(from, plane);
   if (cells.bytes == 0) return;
   const std::byte* source = heap_.rebaseIfStored(cells.first, plane);
-  if (source == nullptr) return clear({to, bytes}, plane);
-  std::memmove(heap_.rebase(cells.first + (to - from), plane), source, cells.bytes);
+  if (source == nullptr) return clear({to, from.bytes}, plane);
+  std::memmove(heap_.rebase(cells.first + (to - from.first), plane), source, cells.bytes);
 }
 
-void Planes::copyAdjoints(PseudoAddress to, PseudoAddress from, std::size_t bytes, Plane plane) {
+void Planes::copyWholeAdjoints(PseudoAddress to, Range from, Plane plane) {
   if (!keepsCells(to, from, plane)) {
-    const Entries entries = nonzero({to, bytes}, plane);
-    clear({to, bytes}, plane);
-    for (const auto& [offset, adjoint] : entries) add(from + offset, plane, adjoint);
+    const Entries entries = wholes({to, from.bytes}, plane);
+    clear({to, from.bytes}, plane);
+    for (const auto& [offset, adjoint] : entries) add(from.first + offset, plane, adjoint);
     return;
   }
-  const Range cells = cellsOf({to, bytes}, plane);
+  const Range cells = cellsOf({to, from.bytes}, plane);
   std::byte* target = cells.bytes != 0 ? heap_.rebaseIfStored(cells.first, plane) : nullptr;
   if (target == nullptr) return;
-  std::byte* source = heap_.rebase(cells.first + (from - to), plane);
+  std::byte* source = heap_.rebase(cells.first + (from.first - to), plane);
   typed(target, plane, [&]<class Number>(Number* numbers) {
     moveBack(numbers, reinterpret_cast<Number*>(source), cells.bytes / sizeof(Number));
   });
 }
 
+// The ranges may overlap, so both read all that they move before they write any.
+void Planes::copyTangents(PseudoAddress to, Range from, Plane plane, double poison) {
+  const std::vector<Half> halves = halvesIn(from, plane);
+  copyWholeTangents(to + 1, insideOf(from), plane);
+  clearEnds({to, from.bytes}, plane, poison);
+  for (const Half& half : halves)
+    addHalf(to + half.offset, plane, half.part, half.derivative, poison);
+}
+
+void Planes::copyAdjoints(PseudoAddress to, Range from, Plane plane, double poison) {
+  const std::vector<Half> halves = halvesIn({to, from.bytes}, plane);
+  clearEnds({to, from.bytes}, plane, poison);
+  copyWholeAdjoints(to + 1, insideOf(from), plane);
+  for (const Half& half : halves)
+    addHalf(from.first + half.offset, plane, half.part, half.derivative, poison);
+}
+
+bool Planes::hasMisaligned() const {
+  return !std::ranges::all_of(tables_, [](const Table& each) { return each.empty(); });
+}
+
 void Planes::reset() noexcept {
-  for (Misaligned& map : misaligned_) map.clear();
+  for (Table& each : tables_) each.clear();
 }
 
 }  // namespace revenant::detail

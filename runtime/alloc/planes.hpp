@@ -1,14 +1,15 @@
 // Derivatives of memory whose type is unknown: copies, clears, and numbers that travel as bits.
 //
-// A number belongs to its last byte, which holds its sign and exponent: moving that byte moves the
-// derivative. An aligned number's derivative has a cell in its plane, where twins reach it
-// directly. A misaligned one's is kept in a map, which is nearly always empty.
+// A number is known by the place of its last byte. An aligned number's derivative has a cell in its
+// plane, where twins reach it directly. All else is kept in tables, which are nearly always empty:
+// the derivatives of misaligned numbers, and the halves of torn ones (halves.cpp).
 #pragma once
 
 #include <absl/container/btree_map.h>
 
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <ranges>
 #include <utility>
 #include <vector>
@@ -32,6 +33,10 @@ void forEachPlane(PlaneSet planes, Action action) {
   }
 }
 
+constexpr bool endsCell(PseudoAddress lastByte, Plane plane) {
+  return (lastByte + 1) % cellBytes(plane) == 0;
+}
+
 struct Range {
   PseudoAddress first;
   std::size_t bytes;
@@ -44,7 +49,9 @@ class Planes {
   // Nonzero derivatives, each with the offset of its number's last byte.
   using Entries = std::vector<std::pair<std::size_t, double>>;
   // By last byte. It holds no zeros.
-  using Misaligned = absl::btree_map<PseudoAddress, double>;
+  using Table = absl::btree_map<PseudoAddress, double>;
+  // For each plane, one for each part and one for the poison of torn numbers.
+  static constexpr unsigned kTableCount = kPlaneCount * (kPartCount + 1);
 
   explicit Planes(Heap& heap) : heap_(heap) {}
 
@@ -52,35 +59,75 @@ class Planes {
   double read(PseudoAddress lastByte, Plane plane, std::size_t bytes = sizeof(double));
   double take(PseudoAddress lastByte, Plane plane, std::size_t bytes = sizeof(double));
   void add(PseudoAddress lastByte, Plane plane, double amount);
-  // `lastByte` may lie just past its chunk.
-  void poisonIfNonzero(PseudoAddress lastByte, Plane plane, double poison);
 
+  // `lastByte` may lie just past its chunk. A number that is left torn gets the poison.
+  double readHalf(PseudoAddress lastByte, Plane plane, Part part);
+  void addHalf(PseudoAddress lastByte, Plane plane, Part part, double amount, double poison);
+
+  // A torn number counts as poisoned.
   Entries nonzero(Range range, Plane plane);
+  // Here it counts as what its last byte carries.
+  Entries lastBytes(Range range, Plane plane);
+  // Clears the numbers that end in the range.
   void clear(Range range, Plane plane);
+  // The same, but tears one that has only a half there.
+  void overwrite(Range range, Plane plane, double poison);
   // Sets every aligned cell. Poison is flagged as filled, to reach misaligned numbers too.
   void fill(Range range, Plane plane, double value);
 
   // What memmove does to tangents, and its adjoint.
-  void copyTangents(PseudoAddress to, PseudoAddress from, std::size_t bytes, Plane plane);
-  void copyAdjoints(PseudoAddress to, PseudoAddress from, std::size_t bytes, Plane plane);
+  void copyTangents(PseudoAddress to, Range from, Plane plane, double poison);
+  void copyAdjoints(PseudoAddress to, Range from, Plane plane, double poison);
 
-  Misaligned& misaligned(Plane plane) { return misaligned_[static_cast<unsigned>(plane)]; }
-  [[nodiscard]] bool hasMisaligned() const {
-    return !misaligned_[0].empty() || !misaligned_[1].empty();
-  }
+  Table& table(unsigned index) { return tables_[index]; }
+  [[nodiscard]] bool hasMisaligned() const;
   void reset() noexcept;
 
  private:
+  struct Half {
+    std::size_t offset;  // Of the place of its number's last byte.
+    Part part;
+    double derivative;
+  };
+
+  Table& tableOf(Plane plane, Part part) {
+    return tables_[static_cast<unsigned>(part) * kPlaneCount + static_cast<unsigned>(plane)];
+  }
+  Table& misaligned(Plane plane) { return tableOf(plane, Part::Whole); }
+  Table& tears(Plane plane) {
+    return tables_[kPartCount * kPlaneCount + static_cast<unsigned>(plane)];
+  }
+
   double filledPoisonIn(Range part, Plane plane);
-  bool keepsCells(PseudoAddress to, PseudoAddress from, Plane plane);
+  void eraseEntries(Range range, Plane plane);
+  void clearWithoutGuards(Range range, Plane plane);
+  Entries wholes(Range range, Plane plane);
+  bool keepsCells(PseudoAddress to, Range from, Plane plane);
+  void copyWholeTangents(PseudoAddress to, Range from, Plane plane);
+  void copyWholeAdjoints(PseudoAddress to, Range from, Plane plane);
+
+  bool isTorn(PseudoAddress lastByte, Plane plane);
+  std::vector<PseudoAddress> tornIn(Range range, Plane plane);
+  std::vector<Half> halvesIn(Range range, Plane plane);
+  void tear(PseudoAddress lastByte, Plane plane, double poison);
+  std::optional<double> joinHalves(PseudoAddress lastByte, Plane plane);
+  void mend(PseudoAddress lastByte, Plane plane);
+  void guardCell(PseudoAddress inside, Plane plane);
+  void settle(PseudoAddress lastByte, Plane plane);
+  void clearHalf(PseudoAddress lastByte, Plane plane, Part part, double poison);
+  void clearEnds(Range range, Plane plane, double poison);
 
   Heap& heap_;
-  std::array<Misaligned, kPlaneCount> misaligned_;
+  std::array<Table, kTableCount> tables_;
 };
 
-inline auto entriesIn(const Planes::Misaligned& all, Range range) {
+inline auto entriesIn(const Planes::Table& all, Range range) {
   return std::ranges::subrange(all.lower_bound(range.first),
                                all.lower_bound(range.first + range.bytes));
+}
+
+inline void addTo(Planes::Table& all, PseudoAddress lastByte, double amount) {
+  if (amount != 0.0 && (all[lastByte] += amount) == 0.0) all.erase(lastByte);
 }
 
 }  // namespace revenant::detail

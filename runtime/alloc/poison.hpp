@@ -24,6 +24,10 @@ inline bool nameSameSite(double a, double b) {
   return ((differing >> kSiteShift) & kSiteMask) == 0;
 }
 
+inline bool namesSite(double derivative) {
+  return std::isnan(derivative) && !nameSameSite(derivative, 0.0);
+}
+
 // Filled poison stands for any number that holds the byte it is on, wherever that number ends.
 inline double asFilled(double poison) {
   return std::bit_cast<double>(std::bit_cast<std::uint64_t>(poison) | kFilledBit);

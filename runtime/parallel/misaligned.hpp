@@ -10,7 +10,7 @@ namespace revenant::detail {
 
 struct MisalignedChange {
   PseudoAddress lastByte;
-  Plane plane;
+  unsigned table;
   double before, after;
 };
 

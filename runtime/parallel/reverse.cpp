@@ -86,11 +86,11 @@ void merge(const std::vector<Change<Number>>& changes) {
 }
 
 void merge(const std::vector<MisalignedChange>& changes, Planes& planes) {
-  for (const auto& [lastByte, plane, before, after] : changes) {
+  for (const auto& [lastByte, table, before, after] : changes) {
     if (isSame(before, after)) continue;
-    double& shared = planes.misaligned(plane)[lastByte];
+    double& shared = planes.table(table)[lastByte];
     merge(shared, before, after);
-    if (shared == 0) planes.misaligned(plane).erase(lastByte);
+    if (shared == 0) planes.table(table).erase(lastByte);
   }
 }
 

@@ -21,6 +21,10 @@ auto onPlanes(TaskState* task, Step step) {
   return step(Task::of(task).planes);
 }
 
+PseudoAddress lastByteOf(PseudoAddress half, Part part) {
+  return part == Part::BeforeLast ? half + 1 : half;
+}
+
 [[gnu::noinline]] void unusualBirth(Task& task, void* block, std::size_t bytes) noexcept {
   if (block == nullptr || block == MAP_FAILED) return;
   task.attempt([&] { task.heap.birth(addressOf(block), bytes); });
@@ -179,21 +183,32 @@ void revenant_add(TaskState* task, PseudoAddress access, std::size_t lastByte, P
   onPlanes(task, [&](Planes& planes) { planes.add(access + lastByte, plane, amount); });
 }
 
+double revenant_read_half(TaskState* task, PseudoAddress access, std::size_t byte, Plane plane,
+                          Part part) {
+  return onPlanes(task, [&](Planes& planes) {
+    return planes.readHalf(lastByteOf(access + byte, part), plane, part);
+  });
+}
+
+void revenant_add_half(TaskState* task, PseudoAddress access, std::size_t byte, Plane plane,
+                       Part part, double amount, const Site* tears) {
+  onPlanes(task, [&](Planes& planes) {
+    planes.addHalf(lastByteOf(access + byte, part), plane, part, amount, tears->poison);
+  });
+}
+
 void revenant_clear(TaskState* task, PseudoAddress first, std::size_t bytes, PlaneSet planes,
-                    const Site* alters) {
+                    const Site* tears) {
   if (bytes == 0) return;
   onPlanes(task, [&](Planes& all) {
-    forEachPlane(planes, [&](Plane plane) {
-      all.clear({first, bytes}, plane);
-      if (alters != nullptr) all.poisonIfNonzero(first + bytes, plane, alters->poison);
-    });
+    forEachPlane(planes, [&](Plane plane) { all.overwrite({first, bytes}, plane, tears->poison); });
   });
 }
 
 void revenant_expect_none(TaskState* task, PseudoAddress first, std::size_t bytes, Plane plane,
                           std::uint64_t exceptLastBytes, const Site* site) {
   onPlanes(task, [&](Planes& planes) {
-    for (const auto& [offset, derivative] : planes.nonzero({first, bytes}, plane)) {
+    for (const auto& [offset, derivative] : planes.lastBytes({first, bytes}, plane)) {
       // Poison comes from integers that only might have held a number.
       if (std::isnan(derivative)) continue;
       if (offset >= 64 || ((exceptLastBytes >> offset) & 1U) == 0) Task::of(task).refuse(*site);
@@ -202,18 +217,20 @@ void revenant_expect_none(TaskState* task, PseudoAddress first, std::size_t byte
 }
 
 void revenant_copy_adjoints(TaskState* task, PseudoAddress to, PseudoAddress from,
-                            std::size_t bytes, PlaneSet planes) {
+                            std::size_t bytes, PlaneSet planes, const Site* tears) {
   if (bytes == 0) return;
   onPlanes(task, [&](Planes& all) {
-    forEachPlane(planes, [&](Plane plane) { all.copyAdjoints(to, from, bytes, plane); });
+    forEachPlane(planes,
+                 [&](Plane plane) { all.copyAdjoints(to, {from, bytes}, plane, tears->poison); });
   });
 }
 
 void revenant_copy_tangents(TaskState* task, PseudoAddress to, PseudoAddress from,
-                            std::size_t bytes, PlaneSet planes) {
+                            std::size_t bytes, PlaneSet planes, const Site* tears) {
   if (bytes == 0) return;
   onPlanes(task, [&](Planes& all) {
-    forEachPlane(planes, [&](Plane plane) { all.copyTangents(to, from, bytes, plane); });
+    forEachPlane(planes,
+                 [&](Plane plane) { all.copyTangents(to, {from, bytes}, plane, tears->poison); });
   });
 }
 

@@ -1,13 +1,18 @@
-// The byte before a number's last holds part of its exponent. It may be moved, but not made anew.
+// A number's last two bytes hold its exponent. They may travel apart, but must come back together.
+#include <arpa/inet.h>
+#include <endian.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <csetjmp>
 #include <cstdint>
 #include <cstring>
+#include <numeric>
+#include <random>
 #include <revenant/revenant.hpp>
+#include <span>
+#include <variant>
 #include <vector>
 
 #include "errors.hpp"
@@ -103,15 +108,233 @@ TEST(MovedBytes, MayComeAfterTheLast) {
   expectSlope(shifts, 1);
 }
 
-// It is here for the flags of this file's second build.
-TEST(Longjmp, IsRefusedWithoutBuiltins) {
-  const auto f = [](double x) {
-    std::jmp_buf place;
-    if (setjmp(place) != 0) return x;
-    if (six == 6) std::longjmp(place, 1);
-    return 2 * x;
+std::uint64_t bitsOf(double number) { return std::bit_cast<std::uint64_t>(number); }
+double numberOf(std::uint64_t bits) { return std::bit_cast<double>(bits); }
+
+[[gnu::noinline]] std::uint64_t wordAt(const void* place) {
+  std::uint64_t word = 0;
+  std::memcpy(&word, place, sizeof word);
+  return word;
+}
+
+TEST(MadeBytes, AreRefusedAsTheLast) {
+  expectRefusal([](double x) { return bytesOf(&x)[7] = 0x3F, x; }, "one byte");
+  expectRefusal([](double x) { return bytesOf(&x)[six + 1] = 0x3F, x; }, "one byte");
+  expectRefusal([](double x) { return numberOf(bitsOf(x) << 8U >> 8U | 0x3FUL << 56U); },
+                "one byte");
+}
+
+TEST(MadeBytes, AreRefusedOverTheRestOfASignificand) {
+  expectRefusal([](double x) { return numberOf((bitsOf(x) & 0xFFFFFFFFFFFF) | bitsOf(1)); },
+                "integer arithmetic", 1.53);
+  const auto inAFloat = [](double x) {
+    const auto bits = std::bit_cast<std::uint32_t>(static_cast<float>(x));
+    return std::bit_cast<float>((bits & 0xFFFFU) | 0x3F800000U);
   };
-  expectRefusal(f, "longjmp");
+  expectRefusal(inAFloat, "integer arithmetic", 1.53);
+}
+
+TEST(MovedBytes, AreRefusedInAnotherNumber) {
+  for (const std::size_t k : {6, 7}) {
+    const auto borrows = [k](double x) {
+      std::vector<double> numbers{x, x / 2};
+      bytesOf(numbers.data())[k] = bytesOf(&numbers[1])[k];
+      return numbers[0];
+    };
+    expectRefusal(borrows, "one byte");
+  }
+  static volatile Byte halves = kHalves;
+  expectRefusal([](double x) { return bytesOf(&x)[6] = halves, x; }, "one byte");
+  const auto stopsShort = [](double x) {
+    double other = 1.25;
+    std::memcpy(&other, &x, six + 1);
+    return other;
+  };
+  expectRefusal(stopsShort, "one byte");
+  const auto masks = [](double x) {
+    return numberOf((bitsOf(x) & ~(0xFFUL << 56U)) | (bitsOf(1.1 * x) & 0xFFUL << 56U));
+  };
+  expectRefusal(masks, "one byte");
+}
+
+TEST(MovedBytes, MayChangeTheSignOnTheWay) {
+  const auto negates = [](double x) {
+    std::vector<double> numbers{x, 0};
+    for (std::size_t k = 0; k < six + 2; ++k)
+      bytesOf(&numbers[1])[k] = bytesOf(numbers.data())[k] ^ (k == 7 ? 0x80U : 0U);
+    return numbers[1] + 3 * numbers[0];
+  };
+  expectSlope(negates, 2);
+}
+
+TEST(MovedBytes, MayWaitInAnotherOrder) {
+  const auto bigEndian = [](double x) {
+    std::vector<std::uint64_t> message(six);
+    message[six - 5] = htobe64(bitsOf(x));
+    return 2 * numberOf(be64toh(wordAt(&message[1])));
+  };
+  expectSlope(bigEndian, 2);
+  const auto byWords = [](double x) {
+    std::vector<std::uint32_t> message(six);
+    message[0] = htonl(bitsOf(x) >> 32U);
+    message[1] = htonl(bitsOf(x));
+    return 2 * numberOf(std::uint64_t{ntohl(message[six - 6])} << 32U | ntohl(message[six - 5]));
+  };
+  expectSlope(byWords, 2);
+  const auto reversed = [](double x) {
+    std::reverse(bytesOf(&x), bytesOf(&x) + six + 2);
+    return 2 * numberOf(be64toh(wordAt(&x)));
+  };
+  expectSlope(reversed, 2);
+}
+
+TEST(MovedBytes, MayBeGatheredFromSeveralWords) {
+  const auto straddles = [](double x) {
+    std::vector<Byte> packed(16);
+    std::memcpy(&packed[six - 3], &x, sizeof x);
+    return 2 * numberOf(wordAt(packed.data()) >> 24U | wordAt(&packed[8]) << 40U);
+  };
+  expectSlope(straddles, 2);
+  const auto rotates = [](double x) {
+    std::vector<std::uint32_t> words(six);
+    words[0] = bitsOf(x) >> 32U;
+    words[1] = bitsOf(x);
+    return 2 * numberOf(std::rotl(wordAt(words.data()), 32));
+  };
+  expectSlope(rotates, 2);
+}
+
+[[gnu::noinline]] Byte byteAt(std::uint64_t word, std::size_t k) { return word >> (8 * k); }
+
+TEST(MovedBytes, AreRefusedAfterAVariableShift) {
+  const auto takesApart = [](double x) {
+    Bytes bytes{};
+    for (std::size_t k = 0; k < six + 2; ++k) bytes[k] = byteAt(bitsOf(x), k);
+    return std::bit_cast<double>(bytes);
+  };
+  expectRefusal(takesApart, "integer arithmetic");
+  const auto gathers = [](double x) {
+    std::vector<Byte> packed(16);
+    std::memcpy(&packed[six - 3], &x, sizeof x);
+    const std::size_t shift = 8 * (six - 3);
+    return numberOf(wordAt(packed.data()) >> shift | wordAt(&packed[8]) << (64 - shift));
+  };
+  expectRefusal(gathers, "integer arithmetic");
+}
+
+[[gnu::noinline]] double swapped(double x) { return numberOf(htobe64(bitsOf(x))); }
+[[gnu::noinline]] double reversed(double x) {
+  std::reverse(bytesOf(&x), bytesOf(&x) + six + 2);
+  return x;
+}
+
+TEST(MovedBytes, AreRefusedAsANumberWhileOutOfOrder) {
+  expectRefusal([](double x) { return swapped(swapped(x)); }, "out of order");
+  for (const std::string& message :
+       errorsOfBothModes([](double x) { return reversed(reversed(x)); })) {
+    EXPECT_PRED2(mentions, message, "byte");
+  }
+}
+
+TEST(OldBytes, AreHarmlessBesideSmallerFields) {
+  struct Small {
+    int whole;
+    short half;
+    char quarter;
+  };
+  const auto reuses = [](double x) {
+    std::vector<std::variant<double, Small>> slots(six, x);
+    const double first = std::get<0>(slots[0]);
+    slots[0] = Small{1, 2, static_cast<char>(six)};
+    const auto small = std::bit_cast<Small>(wordAt(&std::get<1>(slots[six - 6])));
+    return first * (small.whole + small.half + small.quarter);
+  };
+  expectSlope(reuses, 9);
+}
+
+// Random moves of bytes, against a model that knows where each byte came from.
+class Shuffle {
+ public:
+  static constexpr std::size_t kNumbers = 4;
+  static constexpr int kPassive = -1;
+
+  explicit Shuffle(unsigned seed) {
+    std::mt19937 random(seed);
+    std::vector<Move> there;
+    for (int k = 0; k < 3; ++k) {
+      const std::size_t bytes = 1 + random() % 17;
+      there.push_back({static_cast<Kind>(random() % 6), random() % (kBytes - bytes),
+                       random() % (kBytes - bytes), bytes});
+    }
+    // Going back makes many numbers whole again.
+    moves_ = there;
+    for (int k = 2; k >= 0; --k)
+      moves_.push_back({there[k].kind, there[k].from, there[k].to, there[k].bytes});
+  }
+
+  template <class Cell>
+  void run(Cell* cells, Cell passive) const {
+    for (const auto [kind, to, from, bytes] : moves_) {
+      if (kind == Block) std::memmove(cells + to, cells + from, bytes * sizeof(Cell));
+      if (kind == Reversal) std::reverse(cells + std::min(to, from), cells + std::max(to, from));
+      if (kind == Wipe && to < from) std::fill_n(cells + to, bytes, passive);
+      for (std::size_t k = 0; k < bytes; ++k) {
+        if (kind == Upwards) cells[to + k] = cells[from + k];
+        if (kind == Downwards) cells[to + bytes - 1 - k] = cells[from + bytes - 1 - k];
+        if (kind == Swap) std::swap(cells[to + k], cells[from + k]);
+      }
+    }
+  }
+
+  // For each byte at the end, its offset at the start.
+  [[nodiscard]] std::vector<int> origins() const {
+    std::vector<int> origins(kBytes, kPassive);
+    std::iota(origins.begin(), origins.begin() + kNumbers * sizeof(double), 0);
+    run(origins.data(), kPassive);
+    return origins;
+  }
+
+  static constexpr std::size_t kBytes = 2 * kNumbers * sizeof(double);
+
+ private:
+  enum Kind : std::uint8_t { Block, Upwards, Downwards, Swap, Reversal, Wipe };
+  struct Move {
+    Kind kind;
+    std::size_t to, from, bytes;
+  };
+
+  std::vector<Move> moves_;
+};
+
+TEST(ShuffledBytes, GiveTheSlopeOfAWholeNumberAndRefuseATornOne) {
+  int whole = 0;
+  int torn = 0;
+  for (unsigned seed = 0; seed < 300; ++seed) {
+    SCOPED_TRACE(seed);
+    const Shuffle shuffle(seed);
+    const std::vector<int> origins = shuffle.origins();
+    for (std::size_t slot = 0; slot < 2 * Shuffle::kNumbers; ++slot) {
+      const auto f = [&](double x) {
+        std::vector<double> numbers(2 * Shuffle::kNumbers);
+        for (std::size_t k = 0; k < Shuffle::kNumbers; ++k)
+          numbers[k] = static_cast<double>(k + 1) * x;
+        shuffle.run(bytesOf(numbers.data()), Byte{0x3F});
+        return numbers[slot];
+      };
+      const auto bytes = std::span(origins).subspan(8 * slot, 8);
+      const auto isNotNext = [](int a, int b) { return b != a + 1; };
+      if (bytes[0] % 8 == 0 && std::ranges::adjacent_find(bytes, isNotNext) == bytes.end()) {
+        const int number = bytes[0] / 8;
+        expectSlope(f, number + 1);
+        ++whole;
+      } else if ((bytes[7] % 8 == 7 || bytes[6] % 8 == 6) && isNotNext(bytes[6], bytes[7])) {
+        expectRefusal(f, "one byte");
+        ++torn;
+      }
+    }
+  }
+  EXPECT_GT(whole, 500);
+  EXPECT_GT(torn, 30);
 }
 
 }  // namespace

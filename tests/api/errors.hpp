@@ -29,14 +29,29 @@ std::array<std::string, 2> errorsOfBothModes(F f, double x = 1.5) {
           errorOf([&] { revenant::tangent(f, x, 1.0); })};
 }
 
+inline std::string fileOf(std::source_location test) {
+  return std::filesystem::path(test.file_name()).filename().string() + ":";
+}
+
+// Both modes must refuse, with the test's file and `line` first, and the next gradient must work.
+template <class F>
+void expectRefusal(F f, int line, const std::string& cause,
+                   std::source_location test = std::source_location::current()) {
+  for (const std::string& message : errorsOfBothModes(f)) {
+    const std::string first = message.substr(0, message.find('\n'));
+    EXPECT_PRED2(mentions, first, fileOf(test) + std::to_string(line) + ":");
+    EXPECT_PRED2(mentions, first, cause);
+  }
+  EXPECT_EQ(revenant::gradient([](double x) { return x * x; }, 3.0).gradient, 6.0);
+}
+
 // Both modes must name the cause, and the file of the test.
 template <class F>
 void expectRefusal(F f, const std::string& cause, double x = 1.5,
                    std::source_location test = std::source_location::current()) {
   const testing::ScopedTrace trace(test.file_name(), static_cast<int>(test.line()), x);
   for (const std::string& message : errorsOfBothModes(f, x)) {
-    EXPECT_PRED2(mentions, message,
-                 std::filesystem::path(test.file_name()).filename().string() + ":");
+    EXPECT_PRED2(mentions, message, fileOf(test));
     EXPECT_PRED2(mentions, message, cause);
   }
 }

@@ -4,7 +4,6 @@
 #include <array>
 #include <atomic>
 #include <bit>
-#include <csetjmp>
 #include <cstdint>
 #include <cstring>
 #include <functional>
@@ -24,17 +23,6 @@ REVENANT_PASSIVE(native::log);
 namespace {
 
 using Vector = std::vector<double>;
-
-// Both modes must refuse, with this file and `line` first, and the next gradient must work.
-template <class F>
-void expectRefusal(F f, int line, const std::string& cause) {
-  for (const std::string& message : errorsOfBothModes(f)) {
-    const std::string first = message.substr(0, message.find('\n'));
-    EXPECT_PRED2(mentions, first, "refusals_test.cpp:" + std::to_string(line) + ":");
-    EXPECT_PRED2(mentions, first, cause);
-  }
-  EXPECT_EQ(revenant::gradient([](double x) { return x * x; }, 3.0).gradient, 6.0);
-}
 
 double twice(double x) { return 2 * x; }
 
@@ -507,16 +495,6 @@ TEST(Refusals, AThreadThatPollsUnderALock) {
   stage = Stage::Stopped;
   mutex.unlock();
   worker.join();
-}
-
-TEST(Refusals, Longjmp) {
-  const auto f = [](double x) {
-    std::jmp_buf place;
-    if (setjmp(place) != 0) return x;
-    if (activeIndex == 0) std::longjmp(place, 1);
-    return 2 * x;
-  };
-  expectRefusal(f, __LINE__ - 4, "longjmp");
 }
 
 TEST(Refusals, NestedDifferentiation) {

@@ -57,6 +57,7 @@ Activity::Activity(const Prepared& prepared, const PointsTo& pointsTo, bool spec
   // Another module may have copied a number's bytes into a pointer or an integer.
   if (prepared.open)
     memory_.addToOutside({.variedAsBits = kAllPlanes, .variedAsWords = kAllPlanes});
+  noteMisplacing(prepared.open);
   // Memory's facts settle first, so that no context is made for arguments that are only half known.
   findVaried(0);
   if (specialise) findVaried(kMostSpecialisations);
@@ -124,18 +125,33 @@ Lanes Activity::storedLanes(const Context& context, const StoreInst& store) cons
                          : access.lanes | context.varied.lookup(store.getValueOperand());
 }
 
+Lanes Activity::withWantedHalves(const Instruction& value, Lanes usual) const {
+  if (!wanted_) return usual;
+  const Lanes inside = Lanes::inFirst(bytesOf(value.getType(), value.getDataLayout()));
+  return usual | (wanted_->lookup(&value) & inside).only(usual.planes()).without(usual.parted());
+}
+
+bool Activity::noteMisplacing(bool misplaces) {
+  if (!misplaces || wanted_) return false;
+  wanted_ = findWantedHalves(liveCode_);
+  return true;
+}
+
 bool Activity::stepVaried(Context& context, const Instruction& instruction) {
   if (const auto* load = dyn_cast<LoadInst>(&instruction)) {
     const AccessKind access = kind(*load);
     return add(context.varied, load,
-               access.lanes.only(memory_.variedFor(load->getPointerOperand(), access)));
+               withWantedHalves(*load, access.lanes)
+                   .only(memory_.variedFor(load->getPointerOperand(), access)));
   }
   if (const auto* store = dyn_cast<StoreInst>(&instruction)) {
     const Lanes varied = context.varied.lookup(store->getValueOperand());
     if (!varied) return false;
-    const PlaneSet planes = (varied & storedLanes(context, *store)).planes();
+    const Lanes stored = varied & storedLanes(context, *store);
+    const PlaneSet planes = stored.planes();
     const AccessKind access = kind(*store);
-    return memory_.add(store->getPointerOperand(),
+    return noteMisplacing(!fillCells(stored, store->getAlign())) ||
+           memory_.add(store->getPointerOperand(),
                        {planes, access.isNumber ? 0 : planes, planes & access.narrowPlanes});
   }
   if (const auto* exit = dyn_cast<ReturnInst>(&instruction)) {
@@ -153,7 +169,14 @@ bool Activity::stepVaried(Context& context, const Instruction& instruction) {
     const Lanes operand = context.varied.lookup(instruction.getOperand(flow.operand));
     // Mixed bits can become a float only where there are floats.
     const PlaneSet planes = floatsUsed_ ? kAllPlanes : operand.planes() | setOf(Plane::Doubles);
-    lanes.add(carryForward(instruction, flow, operand).only(planes));
+    Lanes carried = carryForward(instruction, flow, operand).only(planes);
+    if (carried && shiftsBits(instruction, flow)) {
+      if (noteMisplacing(true)) return true;
+      carried = carried & withWantedHalves(
+                              instruction,
+                              canonicalLanes(instruction.getType(), instruction.getDataLayout()));
+    }
+    lanes.add(carried);
   }
   return add(context.varied, &instruction, lanes);
 }
@@ -161,7 +184,10 @@ bool Activity::stepVaried(Context& context, const Instruction& instruction) {
 bool Activity::stepVariedCall(Context& context, const CallBase& call) {
   if (const auto* copy = dyn_cast<MemTransferInst>(&call)) {
     const MemoryActivity::State source = memory_.at(copy->getRawSource());
-    return memory_.add(copy->getRawDest(),
+    const Align alignment =
+        std::min(copy->getSourceAlign().valueOrOne(), copy->getDestAlign().valueOrOne());
+    return noteMisplacing(!fillCells(cellsIn(sizeof(double)).only(source.varied), alignment)) ||
+           memory_.add(copy->getRawDest(),
                        {source.varied, mayRetype(*copy) ? source.varied : source.variedAsBits,
                         source.variedAsWords});
   }
@@ -198,7 +224,7 @@ bool Activity::stepVariedBuffer(const CallBase& mark) {
   const PlaneSet asBits = inBuffers_.variedAsBits | (marksBytes(mark) ? used : 0);
   return memory_.add(mark.getArgOperand(0),
                      {planes, planes & asBits, planes & inBuffers_.variedAsWords}) ||
-         before != inBuffers_;
+         before != inBuffers_ || noteMisplacing(marksBytes(mark));
 }
 
 void Activity::findUseful() {

@@ -11,6 +11,7 @@
 #include "analyse/exits.hpp"
 #include "analyse/memory_activity.hpp"
 #include "analyse/points_to.hpp"
+#include "analyse/wanted_halves.hpp"
 #include "prepare/prepare.hpp"
 
 namespace revenant::transform {
@@ -56,6 +57,8 @@ class Activity {
     Context* general = nullptr;
   };
 
+  [[nodiscard]] Lanes withWantedHalves(const Instruction& value, Lanes usual) const;
+  bool noteMisplacing(bool misplaces);
   void findVaried(unsigned mostContexts);
   bool stepVariedBuffer(const CallBase& mark);
   void findUseful();
@@ -72,6 +75,8 @@ class Activity {
   DenseSet<const Function*> caught_;
   DenseMap<const Function*, std::vector<Instruction*>> liveCode_;
   bool floatsUsed_ = false;
+  // Set once a varied number may be put anywhere but in a cell.
+  std::optional<WantedHalves> wanted_;
 
   unsigned mostContexts_ = 0;
   std::deque<Context> storage_;

@@ -60,10 +60,7 @@ class Summariser {
   void noteAccess(const Value* pointer, Lanes lanes, MaybeAlign alignment) {
     if (!lanes) return;
     accessed_ |= pointsTo_.of(pointer);
-    analysis_.mayMisalign |= alignment && any_of(lanes.list(), [&](Lane lane) {
-                               return alignment->value() < cellBytes(lane.plane) ||
-                                      (lane.lastByte + 1) % cellBytes(lane.plane) != 0;
-                             });
+    analysis_.mayMisalign |= alignment && !fillCells(lanes, *alignment);
   }
 
   // A function does, and so may a constant that is not text.

@@ -3,6 +3,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Support/KnownBits.h>
 
+#include "prepare/joins.hpp"
 #include "rules/derivatives.hpp"
 #include "rules/effects.hpp"
 
@@ -49,6 +50,14 @@ Flows shiftFlows(const Instruction& shift, unsigned bytes) {
   return !left && 8 * bytes - bits <= stepBits ? Flows{} : mixAll(shift);
 }
 
+Flows funnelFlows(const CallBase& shift, unsigned bytes) {
+  const auto* amount = dyn_cast<ConstantInt>(shift.getArgOperand(2));
+  const unsigned bits = amount != nullptr ? amount->getValue().urem(8UL * bytes) : 0;
+  if (bits == 0 || bits % 8 != 0) return mixAll(shift);
+  const unsigned left = shift.getIntrinsicID() == Intrinsic::fshl ? bits / 8 : bytes - bits / 8;
+  return {move(0, 0, left, bytes - left), move(1, bytes - left, 0, left)};
+}
+
 // A number put together byte by byte is a longer chain than LLVM's own analysis follows.
 KnownBits knownBits(const Value* value, const DataLayout& layout, unsigned depth = 0) {
   using namespace PatternMatch;
@@ -68,13 +77,22 @@ Flows maskFlows(const Instruction& mask, unsigned bytes) {
   const KnownBits b = knownBits(mask.getOperand(1), mask.getDataLayout());
   const bool isAnd = mask.getOpcode() == Instruction::And;
   Flows flows;
+  // Bytes that stay together make one move, so that halves are not parted.
+  const auto keep = [&](unsigned operand, unsigned byte) {
+    if (!flows.empty() && flows.back().operand == operand &&
+        flows.back().from + flows.back().bytes == byte) {
+      ++flows.back().bytes;
+    } else {
+      flows.push_back(move(operand, byte, byte, 1));
+    }
+  };
   for (unsigned k = 0; k < bytes; ++k) {
     const KnownBits first = a.extractBits(8, 8 * k);
     const KnownBits second = b.extractBits(8, 8 * k);
     if (isAnd ? second.isAllOnes() : second.isZero()) {
-      flows.push_back(move(0, k, k, 1));
+      keep(0, k);
     } else if (!isAnd && first.isZero()) {
-      flows.push_back(move(1, k, k, 1));
+      keep(1, k);
     } else if (!isAnd || !second.isZero()) {
       return general;
     }
@@ -99,6 +117,9 @@ Flows callFlows(const CallBase& call, unsigned bytes) {
     case Intrinsic::bswap:
       for (unsigned k = 0; k < bytes; ++k) flows.push_back(move(0, k, bytes - 1 - k, 1));
       return flows;
+    case Intrinsic::fshl:
+    case Intrinsic::fshr:
+      return funnelFlows(call, bytes);
     case Intrinsic::frexp:  // Only its exponent is used.
     case Intrinsic::fptosi_sat:
     case Intrinsic::fptoui_sat:
@@ -116,9 +137,7 @@ Flows callFlows(const CallBase& call, unsigned bytes) {
   return isStepFunction ? Flows{} : mixAll(call);
 }
 
-}  // namespace
-
-SmallVector<Flow> flowsOf(const Instruction& instruction) {
+Flows byteFlows(const Instruction& instruction) {
   const DataLayout& layout = instruction.getDataLayout();
   Type* type = instruction.getType();
   const unsigned bytes = bytesOf(type, layout);
@@ -149,6 +168,7 @@ SmallVector<Flow> flowsOf(const Instruction& instruction) {
     case Instruction::Freeze:
     case Instruction::PtrToInt:
     case Instruction::IntToPtr:
+      if (joinedLanes(instruction)) return {{Flow::Join, 0}};
       return {move(0, 0, 0, bytes)};
     case Instruction::Shl:
     case Instruction::LShr:
@@ -192,46 +212,170 @@ SmallVector<Flow> flowsOf(const Instruction& instruction) {
   }
 }
 
-namespace {
+bool isCopyOfLastByte(const Value* value, unsigned byte, const Value* source, unsigned depth = 0) {
+  constexpr unsigned kDeepest = 12;
+  const auto* instruction = dyn_cast<Instruction>(value);
+  if (value == source) return 8 * (byte + 1) == source->getType()->getIntegerBitWidth();
+  if (instruction == nullptr || depth == kDeepest || isa<PHINode>(instruction)) return false;
+  return any_of(byteFlows(*instruction), [&](const Flow& flow) {
+    return (flow.kind == Flow::Move || flow.kind == Flow::Mask) && byte >= flow.to &&
+           byte - flow.to < flow.bytes &&
+           isCopyOfLastByte(instruction->getOperand(flow.operand), byte - flow.to + flow.from,
+                            source, depth + 1);
+  });
+}
+
+// An `and` that drops both halves, for `or` to put others over the rest of the significand.
+bool takesRemainder(const Value& value) {
+  using namespace PatternMatch;
+  const Value* source = nullptr;
+  const APInt* mask = nullptr;
+  if (!value.getType()->isIntegerTy() || !match(&value, m_And(m_Value(source), m_APInt(mask))) ||
+      !is_contained({32U, 64U}, mask->getBitWidth()) || mask->countl_zero() < 16) {
+    return false;
+  }
+  const auto isOr = [](const User* user) { return match(user, m_Or(m_Value(), m_Value())); };
+  return any_of(value.users(), [&](const User* user) {
+    if (!isOr(user)) return false;
+    while (user->hasOneUse() && isOr(user->user_back())) user = user->user_back();
+    return !isCopyOfLastByte(user, mask->getBitWidth() / 8 - 1, source);
+  });
+}
+
+// The halves carry nothing of it, so the last lane carries poison from the `and` through the `or`s.
+bool holdsRemainder(const Value& value, unsigned depth = 0) {
+  const auto* either = dyn_cast<BinaryOperator>(&value);
+  return takesRemainder(value) ||
+         (depth < sizeof(double) && either != nullptr && either->getOpcode() == Instruction::Or &&
+          any_of(
+              either->operand_values(),
+              [&](const Value* each) { return holdsRemainder(*each, depth + 1); }));
+}
 
 Lanes naturalLanes(const Value& value) {
   const std::optional<Lane> lane = naturalLane(value.getType());
   return lane ? Lanes(*lane) : Lanes();
 }
 
+// The bytes that get some bits of a last byte.
+Lanes shiftedLastBytes(const Instruction& shift, const Flow& flow, Lanes operand) {
+  if (!shiftsBits(shift, flow)) return {};
+  const Lanes anywhere =
+      Lanes::inFirst(bytesOf(shift.getType(), shift.getDataLayout())).ofPart(Part::Last);
+  const auto* amount = shift.isShift() ? dyn_cast<ConstantInt>(shift.getOperand(1)) : nullptr;
+  if (amount == nullptr) return anywhere.only(operand.planes());
+  const Lanes last = (operand | operand.parted()).ofPart(Part::Last);
+  const bool left = shift.getOpcode() == Instruction::Shl;
+  const auto by = [&](unsigned bytes) {
+    return last.moved(left ? 0 : bytes, left ? bytes : 0, kMostLaneBytes);
+  };
+  const unsigned bytes = amount->getLimitedValue(8UL * kMostLaneBytes) / 8;
+  return (by(bytes) | by(bytes + 1)) & anywhere;
+}
+
+// The whole lanes that have one half among the bytes that it moves.
+Lanes partedBy(const Flow& move) {
+  const Lanes first = Lanes::inFirst(1).ofPart(Part::Whole);
+  return first.moved(0, move.from, 1) | first.moved(0, move.from + move.bytes, 1);
+}
+
+// The halves that a Join gives to this lane, in their places or not.
+Lanes halvesUnder(Lane lane, Lanes joined) {
+  Lanes under = Lanes::inFirst(lane.lastByte + 1);
+  for (const Lane other : joined.only(setOf(lane.plane)).list()) {
+    if (other.lastByte < lane.lastByte) under = under.without(Lanes::inFirst(other.lastByte + 1));
+  }
+  return under.halves().only(setOf(lane.plane)).without(joined);
+}
+
+Lanes carryThroughJoin(const Instruction& join, Lanes given, bool isForward) {
+  const Lanes joined = joinedLanes(join);
+  Lanes carried = given;
+  for (const Lane lane : joined.ofPart(Part::Whole).list()) {
+    const Lanes halves = halvesUnder(lane, joined);
+    carried = carried.without(halves);
+    if (isForward && (given & halves)) carried.add(Lanes(lane));
+    if (!isForward && given.has(lane)) carried.add(halves);
+  }
+  return carried;
+}
+
 }  // namespace
+
+bool shiftsBits(const Instruction& instruction, const Flow& flow) {
+  const auto* call = dyn_cast<IntrinsicInst>(&instruction);
+  const bool isFunnel =
+      call != nullptr && is_contained({Intrinsic::fshl, Intrinsic::fshr}, call->getIntrinsicID());
+  return flow.kind == Flow::Mix && instruction.getType()->isIntegerTy() &&
+         (isFunnel ? flow.operand < 2 : instruction.isShift() && flow.operand == 0);
+}
+
+Lanes joinedLanes(const Instruction& instruction) {
+  Type* type = instruction.getType();
+  if (!isJoin(instruction)) return {};
+  const std::optional<Lane> natural = naturalLane(type->getScalarType());
+  return canonicalLanes(type, instruction.getDataLayout())
+      .only(natural ? setOf(natural->plane) : kAllPlanes);
+}
+
+SmallVector<Flow> flowsOf(const Instruction& instruction) {
+  Flows flows = byteFlows(instruction);
+  if (!instruction.isBitwiseLogicOp() || flows.empty() || flows.front().kind != Flow::Move)
+    return flows;
+  const unsigned last = instruction.getType()->getIntegerBitWidth() / 8 - 1;
+  if (takesRemainder(instruction)) flows.push_back({Flow::Mask, 0, last, last, 1});
+  for (unsigned k = 0; k < 2 && instruction.getOpcode() == Instruction::Or; ++k) {
+    const auto movesLast = [&](const Flow& flow) {
+      return flow.operand == k && flow.from + flow.bytes > last;
+    };
+    if (none_of(flows, movesLast) && holdsRemainder(*instruction.getOperand(k)))
+      flows.push_back({Flow::Mask, k, last, last, 1});
+  }
+  return flows;
+}
 
 Lanes carryForward(const Instruction& instruction, const Flow& flow, Lanes operand) {
   switch (flow.kind) {
-    case Flow::Move:
-      return operand.moved(flow.from, flow.to, flow.bytes);
+    case Flow::Move: {
+      const Lanes parted = operand & partedBy(flow);
+      return (operand.without(parted) | parted.parted()).moved(flow.from, flow.to, flow.bytes);
+    }
+    case Flow::Join:
+      return carryThroughJoin(instruction, operand, true);
     case Flow::Mask:
-      return operand;
+      return operand.moved(flow.from, flow.to, flow.bytes);
     case Flow::Arithmetic:
       return operand & naturalLanes(*instruction.getOperand(flow.operand))
                  ? naturalLanes(instruction)
                  : Lanes();
-    case Flow::Mix:
-      if (!operand) return {};
-      return instruction.getType()->isFloatingPointTy()
-                 ? naturalLanes(instruction)
-                 : canonicalLanes(instruction.getType(), instruction.getDataLayout());
+    case Flow::Mix: {
+      // Without the last byte, the rest of the exponent is a step function.
+      const Lanes mixing = Lanes::every().without(Lanes::every().ofPart(Part::BeforeLast));
+      if (!(operand & mixing)) return {};
+      if (instruction.getType()->isFloatingPointTy()) return naturalLanes(instruction);
+      return (canonicalLanes(instruction.getType(), instruction.getDataLayout()) & mixing) |
+             shiftedLastBytes(instruction, flow, operand);
+    }
   }
   llvm_unreachable("unknown flow");
 }
 
 Lanes carryBackward(const Instruction& instruction, const Flow& flow, Lanes result) {
   switch (flow.kind) {
-    case Flow::Move:
-      return result.moved(flow.to, flow.from, flow.bytes);
+    case Flow::Move: {
+      const Lanes moved = result.moved(flow.to, flow.from, flow.bytes);
+      return moved.without(partedBy(flow)) | (moved.joined() & partedBy(flow));
+    }
+    case Flow::Join:
+      return carryThroughJoin(instruction, result, false);
     case Flow::Mask:
-      return result;
+      return result.moved(flow.to, flow.from, flow.bytes);
     case Flow::Arithmetic:
       return result & naturalLanes(instruction)
                  ? naturalLanes(*instruction.getOperand(flow.operand))
                  : Lanes();
     case Flow::Mix:
-      return result ? Lanes::every() : Lanes();
+      return result ? Lanes::every().without(Lanes::every().ofPart(Part::BeforeLast)) : Lanes();
   }
   llvm_unreachable("unknown flow");
 }

@@ -9,6 +9,7 @@ namespace revenant::transform {
 struct Flow {
   enum Kind : std::uint8_t {
     Move,        // Bytes go unchanged from one offset to another.
+    Join,        // Bits become numbers: halves in their places join, and others are poisoned.
     Mask,        // And, or, xor: a move or a change of sign for some operands, a mix for the rest.
     Arithmetic,  // By a derivative rule.
     Mix,         // Bits are computed from bits. No derivative survives: it is poisoned.
@@ -22,6 +23,12 @@ struct Flow {
 };
 
 SmallVector<Flow> flowsOf(const Instruction& instruction);
+
+// A Mix that may really be a move, so that its poison must go wherever a last byte may.
+bool shiftsBits(const Instruction& instruction, const Flow& flow);
+
+// The lanes that a Join leaves no halves beside; none for other instructions.
+Lanes joinedLanes(const Instruction& instruction);
 
 // The result's lanes that these lanes of the operand reach, and the converse.
 Lanes carryForward(const Instruction& instruction, const Flow& flow, Lanes operand);

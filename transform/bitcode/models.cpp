@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <cmath>
+#include <cstdint>
 #include <cstdlib>
 #include <cstring>
 
@@ -267,6 +268,12 @@ char* revenant_model_strndup(const char* from, std::size_t most) noexcept {
 char* revenant_model_strdup(const char* from) noexcept {
   return duplicateText(from, std::strlen(from));
 }
+
+// Without optimisation these are calls.
+std::uint32_t revenant_model_htonl(std::uint32_t word) noexcept { return __builtin_bswap32(word); }
+std::uint32_t revenant_model_ntohl(std::uint32_t word) noexcept { return __builtin_bswap32(word); }
+std::uint16_t revenant_model_htons(std::uint16_t word) noexcept { return __builtin_bswap16(word); }
+std::uint16_t revenant_model_ntohs(std::uint16_t word) noexcept { return __builtin_bswap16(word); }
 
 // What -fno-builtin and _FORTIFY_SOURCE leave as calls.
 void* revenant_model_memmove(void* to, const void* from, std::size_t bytes) noexcept {

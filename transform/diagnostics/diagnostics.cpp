@@ -150,10 +150,17 @@ Refusal bitArithmetic(const Instruction& instruction) {
           "use floating-point operations such as frexp, ldexp and copysign"};
 }
 
-Refusal alteredByte() {
+Refusal tornNumber() {
   return {"a change to one byte of a floating-point number",
-          "the number depends on the inputs, and that byte holds part of its exponent",
+          "the number depends on the inputs, and the two bytes that hold its exponent no longer "
+          "belong together",
           "use floating-point operations such as frexp and ldexp"};
+}
+
+Refusal bytesOutOfOrder() {
+  return {"a number whose bytes are out of order",
+          "they depend on the inputs, and are used as floating point or leave their module",
+          "keep them in an integer or a byte buffer, in memory, until they are back in order"};
 }
 
 Refusal misalignedAccess() {

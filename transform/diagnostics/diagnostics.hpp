@@ -22,7 +22,8 @@ inline constexpr const char* kUseParallelFor =
 Refusal unknownCall(const CallBase& call);
 Refusal libraryCopy(StringRef function);
 Refusal bitArithmetic(const Instruction& instruction);
-Refusal alteredByte();
+Refusal tornNumber();
+Refusal bytesOutOfOrder();
 Refusal misalignedAccess();
 Refusal numberInPieces();
 Refusal sharedStore();

@@ -63,6 +63,15 @@ Value* DerivativeBuilder::times(Value* derivative, Value* scale, Value* gate) {
   return gated(result, gate);
 }
 
+Value* DerivativeBuilder::join(Value* last, Value* beforeLast, Constant* tears) {
+  // The sign is the last byte's own affair. Poison keeps the site that it has.
+  Value* match = CreateOr(CreateFCmpOEQ(CreateUnaryIntrinsic(Intrinsic::fabs, last),
+                                        CreateUnaryIntrinsic(Intrinsic::fabs, beforeLast)),
+                          CreateFCmpUNO(last, last));
+  return CreateSelect(match, last,
+                      CreateFPCast(Diagnostics::loadPoison(*this, tears), last->getType()));
+}
+
 Value* DerivativeBuilder::relocate(Value* pointer, const Value* base, Value* storage, Plane plane,
                                    const Plan& plan, function_ref<Value*(Value*)> valueOf) {
   if (pointer == base) return storage;
@@ -97,13 +106,25 @@ Value* DerivativeBuilder::callForAnchor(const Anchor& anchor, StringRef name,
   return call;
 }
 
-Value* DerivativeBuilder::callOnNumber(StringRef name, Value* task, Value* pseudoAddress, Lane lane,
-                                       Value* amount) {
+SmallVector<Value*> DerivativeBuilder::laneArguments(Value* task, Value* pseudoAddress, Lane lane) {
   SmallVector<Value*> arguments{task, pseudoAddress, getInt64(lane.lastByte),
                                 planeArgument(lane.plane)};
-  if (amount != nullptr) arguments.push_back(inPlane(amount, Plane::Doubles));
-  Value* result = callSupport(*this, name, arguments);
-  return amount != nullptr ? nullptr : inPlane(result, lane.plane);
+  if (lane.isHalf()) arguments.push_back(getInt8(static_cast<std::uint8_t>(lane.part)));
+  return arguments;
+}
+
+Value* DerivativeBuilder::readLane(StringRef name, Value* task, Value* pseudoAddress, Lane lane) {
+  return inPlane(callSupport(*this, lane.isHalf() ? "revenant_read_half" : name,
+                             laneArguments(task, pseudoAddress, lane)),
+                 lane.plane);
+}
+
+void DerivativeBuilder::addToLane(Value* task, Value* pseudoAddress, Lane lane, Value* amount,
+                                  Constant* tears) {
+  SmallVector<Value*> arguments = laneArguments(task, pseudoAddress, lane);
+  arguments.push_back(inPlane(amount, Plane::Doubles));
+  if (lane.isHalf()) arguments.push_back(tears);
+  callSupport(*this, lane.isHalf() ? "revenant_add_half" : "revenant_add", arguments);
 }
 
 Value* DerivativeBuilder::loadSlot(Value* buffer, unsigned index, Plane plane) {

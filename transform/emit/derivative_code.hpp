@@ -20,9 +20,6 @@ class DerivativeBuilder : public IRBuilder<> {
   Value* inPlane(Value* derivative, Plane plane) {
     return CreateFPCast(derivative, derivativeType(plane, Context));
   }
-  Value* siteOrNull(Constant* site) {
-    return site != nullptr ? site : ConstantPointerNull::get(getPtrTy());
-  }
   Value* planeArgument(Plane plane) { return getInt32(indexOf(plane)); }
 
   Value* sum(Value* a, Value* b);
@@ -35,6 +32,9 @@ class DerivativeBuilder : public IRBuilder<> {
   Value* unlessZero(Value* derivative, Value* value);
   Value* unlessNaN(Value* quick, Value* careful);
 
+  // The derivative of the number that has these halves: poison unless they match.
+  Value* join(Value* last, Value* beforeLast, Constant* tears);
+
   // The address in `storage` that corresponds to `pointer`, given the one for `base`.
   Value* relocate(Value* pointer, const Value* base, Value* storage, Plane plane, const Plan& plan,
                   function_ref<Value*(Value*)> valueOf);
@@ -44,9 +44,9 @@ class DerivativeBuilder : public IRBuilder<> {
   // A call to one of the fast paths, on an anchor's behalf.
   Value* callForAnchor(const Anchor& anchor, StringRef name, ArrayRef<Value*> arguments);
 
-  // A call to the runtime about the number that ends at this lane of a place.
-  Value* callOnNumber(StringRef name, Value* task, Value* pseudoAddress, Lane lane,
-                      Value* amount = nullptr);
+  // Through the runtime. `name` is the function that reads a whole lane.
+  Value* readLane(StringRef name, Value* task, Value* pseudoAddress, Lane lane);
+  void addToLane(Value* task, Value* pseudoAddress, Lane lane, Value* amount, Constant* tears);
 
   Value* loadSlot(Value* buffer, unsigned index, Plane plane);
   void storeSlot(Value* derivative, Value* buffer, unsigned index);
@@ -58,6 +58,7 @@ class DerivativeBuilder : public IRBuilder<> {
 
  private:
   Value* cellAddress(Value* address, Lane lane);
+  SmallVector<Value*> laneArguments(Value* task, Value* pseudoAddress, Lane lane);
 
   MDNode* ownMemory_;
 };

@@ -36,11 +36,15 @@ class ReverseEmitter {
   void operator()(const LinearStep& step) {
     DenseMap<unsigned, Value*> results;
     for (const Lane lane : twin_.fact(at_).active.list()) results[lane.key()] = take({at_, lane});
-    for (const auto& [result, operand, partial] : step.terms) {
+    for (const auto& [result, operand, partial, parts] : step.terms) {
       Value* amount =
           builder_.times(results[result.key()], valueOf(partial.scale), valueOf(partial.gate));
       checkAdjoint(builder_, twin_, *at_, results[result.key()], amount);
-      add(operand, amount);
+      add(operand, amount, parts ? result.part : Part::Whole);
+    }
+    for (const LinearStep::Join& join : step.joins) {
+      for (const Part part : {Part::Last, Part::BeforeLast})
+        add({join.operand, join.result.half(part)}, results[join.result.key()]);
     }
   }
 
@@ -50,6 +54,7 @@ class ReverseEmitter {
 
   void operator()(const StoreStep& step) {
     const bool direct = step.to.pseudoAddress == nullptr;
+    // Halves are read first, since taking a whole lane clears them.
     for (const Lane lane : (direct ? step.cells : step.carried).list()) {
       Value* adjoint = takeFrom(step.to, lane);
       if (step.carried.has(lane)) add({step.value, lane}, adjoint);
@@ -63,15 +68,14 @@ class ReverseEmitter {
                    builder_.getInt64(step.cells.lastBytes(plane)), step.inPieces});
     }
     callSupport(builder_, "revenant_clear",
-                {task_, first, valueOf(step.bytes), builder_.getInt32(step.planes),
-                 builder_.siteOrNull(step.alters)});
+                {task_, first, valueOf(step.bytes), builder_.getInt32(step.planes), step.to.tears});
   }
 
   void operator()(const CopyStep& step) {
     if (!step.cells) {
       callSupport(builder_, "revenant_copy_adjoints",
                   {task_, valueOf(step.to.pseudoAddress), valueOf(step.from.pseudoAddress),
-                   valueOf(step.bytes), builder_.getInt32(step.planes)});
+                   valueOf(step.bytes), builder_.getInt32(step.planes), step.to.tears});
       return;
     }
     // All are taken before any is added, since the two may overlap.
@@ -133,8 +137,9 @@ class ReverseEmitter {
     return slot != nullptr ? slot : slot = newSlot(function_, builder_.getPtrTy());
   }
 
-  AllocaInst* slotFor(const Variable& variable) {
-    AllocaInst*& slot = adjoints_[{variable.value, variable.lane.key()}];
+  // A variable that is parted has one more for each of its halves.
+  AllocaInst* slotFor(const Variable& variable, Part part) {
+    AllocaInst*& slot = adjoints_[{variable.value, variable.lane.key(), part}];
     if (slot == nullptr) {
       Value* zero = builder_.zero(variable.lane.plane);
       slot = newSlot(function_, zero->getType());
@@ -153,14 +158,21 @@ class ReverseEmitter {
   Value* take(const Variable& variable) {
     Value* zero = builder_.zero(variable.lane.plane);
     if (!isActive(variable)) return zero;
-    Value* adjoint = load(slotFor(variable));
-    builder_.CreateStore(zero, slotFor(variable));
-    return adjoint;
+    const auto takePart = [&](Part part) {
+      Value* adjoint = load(slotFor(variable, part));
+      builder_.CreateStore(zero, slotFor(variable, part));
+      return adjoint;
+    };
+    Value* whole = takePart(Part::Whole);
+    Constant* tears = plan_.parted.lookup({variable.value, variable.lane.key()});
+    if (tears == nullptr) return whole;
+    Value* last = takePart(Part::Last);
+    return builder_.sum(whole, builder_.join(last, takePart(Part::BeforeLast), tears));
   }
 
-  void add(const Variable& variable, Value* amount) {
+  void add(const Variable& variable, Value* amount, Part part = Part::Whole) {
     if (!isActive(variable)) return;
-    AllocaInst* slot = slotFor(variable);
+    AllocaInst* slot = slotFor(variable, part);
     builder_.CreateStore(builder_.sum(load(slot), builder_.inPlane(amount, variable.lane.plane)),
                          slot);
   }
@@ -218,7 +230,7 @@ class ReverseEmitter {
 
   Value* takeFrom(const Place& place, Lane lane) {
     if (place.pseudoAddress != nullptr) {
-      return builder_.callOnNumber("revenant_take", task_, valueOf(place.pseudoAddress), lane);
+      return builder_.readLane("revenant_take", task_, valueOf(place.pseudoAddress), lane);
     }
     Value* address = addressOf(place, lane.plane);
     Value* adjoint = builder_.loadCell(address, lane, aliasingOf(place));
@@ -228,7 +240,7 @@ class ReverseEmitter {
 
   void addTo(const Place& place, Lane lane, Value* amount) {
     if (place.pseudoAddress != nullptr) {
-      builder_.callOnNumber("revenant_add", task_, valueOf(place.pseudoAddress), lane, amount);
+      builder_.addToLane(task_, valueOf(place.pseudoAddress), lane, amount, place.tears);
       return;
     }
     Value* address = addressOf(place, lane.plane);
@@ -352,7 +364,7 @@ class ReverseEmitter {
   DenseMap<const BasicBlock*, BasicBlock*> reverseOf_;
   DenseMap<const Value*, AllocaInst*> values_;
   DenseMap<const Anchor*, AllocaInst*> storage_;
-  DenseMap<std::pair<const Value*, unsigned>, AllocaInst*> adjoints_;
+  DenseMap<std::tuple<const Value*, unsigned, Part>, AllocaInst*> adjoints_;
   SmallVector<AllocaInst*> adjointSlots_;
   // Within the current block.
   DenseMap<const Value*, Value*> recomputed_;

@@ -52,9 +52,15 @@ class TangentEmitter {
 
   void operator()(const LinearStep& step) {
     builder_.SetInsertPoint(step.next);
-    for (const auto& [result, operand, partial] : step.terms) {
+    for (const auto& [result, operand, partial, parts] : step.terms) {
       const TangentSum term = sumOf(operand);
       tangents_[{at_, result.key()}].add(builder_, term, partial, result.plane);
+    }
+    for (const auto& [result, operand, tears] : step.joins) {
+      const TangentSum joined(builder_.join(tangentOf({operand, result.half(Part::Last)}),
+                                            tangentOf({operand, result.half(Part::BeforeLast)}),
+                                            tears));
+      tangents_[{at_, result.key()}].add(builder_, joined, {}, result.plane);
     }
     if (testedLater_.contains(at_)) return;
     for (const Lane lane : twin_.fact(at_).active.list())
@@ -70,7 +76,8 @@ class TangentEmitter {
           builder_, "revenant_expect_none",
           {twin_.task, step.from.pseudoAddress, builder_.getInt64(bytesOf(at_->getType(), layout)),
            builder_.planeArgument(plane),
-           builder_.getInt64(canonicalLanes(at_->getType(), layout).lastBytes(plane)),
+           builder_.getInt64(
+               (canonicalLanes(at_->getType(), layout) | step.lanes).lastBytes(plane)),
            step.inPieces});
     }
   }
@@ -82,10 +89,10 @@ class TangentEmitter {
     }
     callSupport(builder_, "revenant_clear",
                 {twin_.task, step.to.pseudoAddress, step.bytes, builder_.getInt32(step.planes),
-                 builder_.siteOrNull(step.alters)});
+                 step.to.tears});
     for (const Lane lane : step.carried.list()) {
-      builder_.callOnNumber("revenant_add", twin_.task, step.to.pseudoAddress, lane,
-                            tangentOf({step.value, lane}));
+      builder_.addToLane(twin_.task, step.to.pseudoAddress, lane, tangentOf({step.value, lane}),
+                         step.to.tears);
     }
   }
 
@@ -93,7 +100,7 @@ class TangentEmitter {
     if (!step.cells) {
       callSupport(builder_, "revenant_copy_tangents",
                   {twin_.task, step.to.pseudoAddress, step.from.pseudoAddress, step.bytes,
-                   builder_.getInt32(step.planes)});
+                   builder_.getInt32(step.planes), step.to.tears});
       return;
     }
     const auto lanes = step.cells.list();
@@ -204,7 +211,7 @@ class TangentEmitter {
 
   Value* read(const Place& place, Lane lane) {
     return place.pseudoAddress != nullptr
-               ? builder_.callOnNumber("revenant_read", twin_.task, place.pseudoAddress, lane)
+               ? builder_.readLane("revenant_read", twin_.task, place.pseudoAddress, lane)
                : builder_.loadCell(addressOf(place, lane.plane), lane, aliasing_);
   }
 

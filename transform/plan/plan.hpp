@@ -47,6 +47,8 @@ struct Place {
   Value* pointer = nullptr;
   std::array<const Anchor*, 2> anchors{};
   Value* pseudoAddress = nullptr;
+  // With a pseudo-address: the site of the numbers that the step leaves torn.
+  Constant* tears = nullptr;
   // Which other places of the same loop nest are known to be disjoint from this one.
   AAMDNodes scopes = AAMDNodes();
 };
@@ -56,8 +58,17 @@ struct LinearStep {
     Lane result;
     Variable operand;
     Partial partial;
+    // The result is one of the operand's halves.
+    bool parts;
+  };
+  // The halves that `operand` has in the result's lane, which must match.
+  struct Join {
+    Lane result;
+    Value* operand;
+    Constant* tears;
   };
   SmallVector<Term, 2> terms;
+  SmallVector<Join, 0> joins;
   // The partials stand before this.
   Instruction* next;
 };
@@ -78,8 +89,6 @@ struct StoreStep {
   PlaneSet planes = 0;
   Value* bytes = nullptr;
   Constant* inPieces = nullptr;
-  // Set if it ends with a made byte, which may be the one before a number's last.
-  Constant* alters = nullptr;
 };
 
 struct CopyStep {
@@ -150,6 +159,8 @@ struct Plan {
   MapVector<Instruction*, SmallVector<Step, 1>> steps;
   std::deque<Anchor> anchors;
   Constant* misaligned = nullptr;
+  // The variables that are parted, by value and key, each with the site of halves that differ.
+  DenseMap<std::pair<const Value*, unsigned>, Constant*> parted;
 
   DenseMap<const Loop*, PHINode*> counters;
   // Induction variables, as functions of their loops' counters.

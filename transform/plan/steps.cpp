@@ -5,7 +5,6 @@
 
 #include "bitcode/embedded.hpp"
 #include "plan/anchors.hpp"
-#include "plan/made_bytes.hpp"
 #include "plan/terms.hpp"
 #include "prepare/drives.hpp"
 #include "rules/effects.hpp"
@@ -54,14 +53,11 @@ class StepPlanner {
   }
 
   [[nodiscard]] bool areCells(Lanes lanes, Align alignment, bool isNumber) const {
-    return (isNumber || !options_.mayMisalign) && all_of(lanes.list(), [&](Lane lane) {
-             return alignment.value() >= cellBytes(lane.plane) &&
-                    (lane.lastByte + 1) % cellBytes(lane.plane) == 0;
-           });
+    return (isNumber || !options_.mayMisalign) && fillCells(lanes, alignment);
   }
 
   Place cellsAt(Value* pointer, PlaneSet planes) {
-    Place place{pointer, {}, nullptr, nests_.scopesOf(*at_)};
+    Place place{pointer, {}, nullptr, nullptr, nests_.scopesOf(*at_)};
     for (const Plane plane : kPlanes) {
       if ((planes & setOf(plane)) == 0) continue;
       place.anchors[indexOf(plane)] = anchors_.anchorFor(*at_, pointer, plane);
@@ -71,8 +67,10 @@ class StepPlanner {
   }
 
   Place bytesAt(Value* pointer, Value* bytes) {
-    return {
-        pointer, {}, callSupport(builder_, "revenant_lookup_range", {twin_.task, pointer, bytes})};
+    return {pointer,
+            {},
+            callSupport(builder_, "revenant_lookup_range", {twin_.task, pointer, bytes}),
+            site(tornNumber())};
   }
 
   // The test is of the object, so that it can leave a loop.
@@ -117,8 +115,6 @@ class StepPlanner {
     } else {
       step.to = bytesAt(store.getPointerOperand(), step.bytes);
       if (!isNumber && step.carried && !twin_.isTangent) step.inPieces = site(numberInPieces());
-      if (!isNumber && isMade(*value, bytesOf(value->getType(), store.getDataLayout()) - 1, twin_))
-        step.alters = site(alteredByte());
     }
     add(step);
   }
@@ -139,9 +135,7 @@ class StepPlanner {
                   {},
                   cells,
                   planes,
-                  bytes,
-                  nullptr,
-                  cells ? nullptr : site(alteredByte())});
+                  bytes});
   }
 
   void visitBlock(MemIntrinsic& block, const Fact& fact) {
@@ -185,11 +179,7 @@ class StepPlanner {
       case Effect::Consumed:
         if (fact.planes != 0) {
           const StringRef cause = call.getFnAttr(kCauseAttribute).getValueAsString();
-          UnknownStep step{
-              site(call.hasFnAttr(kAltersAttribute) ? alteredByte() : libraryCopy(cause)),
-              {},
-              {},
-              fact.planes};
+          UnknownStep step{site(libraryCopy(cause)), {}, {}, fact.planes};
           expose(step, call.getArgOperand(0), call.getArgOperand(1), false);
           add(step);
         }

@@ -6,6 +6,7 @@
 #include "prepare/calls.hpp"
 #include "prepare/drives.hpp"
 #include "prepare/forms.hpp"
+#include "prepare/joins.hpp"
 #include "prepare/library_threads.hpp"
 #include "prepare/link_line.hpp"
 #include "prepare/mpi_calls.hpp"
@@ -196,8 +197,12 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
   lowerResumes(workspace.module());
   prepared.copies = workspace.mergeBack();
   prepared.retyped = takeRetypedPlaces(prepared.copies);
+  const auto wrappers =
+      map_to_vector(prepared.exports, [](const Export& each) { return each.wrapper; });
+  const DenseSet<Function*> exported(wrappers.begin(), wrappers.end());
   for (Function* copy : prepared.copies) {
     copy->setLinkage(GlobalValue::InternalLinkage);
+    addJoins(*copy, exported.contains(copy));
     lowerToPlainForms(*copy);
   }
   if (hasOwnFree && !link.staticUserOfFree.empty() && anyCallsLibrary(prepared.copies)) {
@@ -220,9 +225,7 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
     exposeToLibraryThreads(prepared.copies, strays.startsThatCallLibraries());
   prepared.blockCode = allowThreadsWherePossible(prepared.copies, diagnostics);
   // Another module may call an export from a step.
-  prepared.stepCode = findStepCode(
-      prepared.copies,
-      map_to_vector(prepared.exports, [](const Export& each) { return each.wrapper; }));
+  prepared.stepCode = findStepCode(prepared.copies, wrappers);
   for (Function* copy : prepared.stepCode) prepareForReplays(*copy);
   prepared.exposedGlobals = findExposedGlobals(prepared.copies);
   prepared.nativeSymbols = link.nativeSymbols;

@@ -72,29 +72,6 @@ bool copiesElements(const Instruction& instruction) {
                 [&](const char* library) { return function.starts_with(library); });
 }
 
-bool dependsOnByte(const Value* value, unsigned depth = 0) {
-  constexpr unsigned kDeepest = 6;
-  if (isa<LoadInst>(value)) return value->getType()->isIntegerTy(8);
-  return depth < kDeepest && isa<BinaryOperator, CastInst, SelectInst>(value) &&
-         any_of(
-             cast<User>(value)->operand_values(),
-             [&](const Value* each) { return dependsOnByte(each, depth + 1); });
-}
-
-// As opposed to a byte that is moved, or one of many that fill a buffer anew.
-bool isAltered(const StoreInst& store) {
-  const Value* byte = store.getValueOperand();
-  if (isa<Constant>(byte)) {
-    APInt offset(64, 0);
-    // With -fwrapv no offset is marked as in bounds.
-    return isa<AllocaInst, GlobalVariable>(
-        store.getPointerOperand()->stripAndAccumulateConstantOffsets(store.getDataLayout(), offset,
-                                                                     true));
-  }
-  while (isa<CastInst>(byte)) byte = cast<Instruction>(byte)->getOperand(0);
-  return isa<BinaryOperator>(byte) && dependsOnByte(byte);
-}
-
 class Marker {
  public:
   explicit Marker(Module& workspace) : workspace_(workspace), types_(workspace) {}
@@ -105,10 +82,7 @@ class Marker {
                            sourceTypeOf(instruction).name == "omnipotent char";
     const std::optional<ByteCopy> copy = byteCopyOf(instruction);
     if (!copy || copiesElements(instruction)) return;
-    if (auto* store = dyn_cast<StoreInst>(&instruction)) {
-      if (isAltered(*store) && any_of(types_.of(copy->to), holdsNumbers)) markAltered(*store);
-      if (isa<Constant>(store->getValueOperand())) return;
-    }
+    if (isa<StoreInst>(instruction) && isa<Constant>(instruction.getOperand(0))) return;
     if (!isPrivateScalar(copy->to) && putsBitsInWords(instruction, *copy)) {
       markRetyped(instruction, copy->to);
     }
@@ -167,19 +141,6 @@ class Marker {
     declared->setDoesNotThrow();
     declared->setWillReturn();
     declared->addParamAttr(0, Attribute::NoCapture);
-  }
-
-  // The plan finds made bytes too, but simplifying may by then have lost the user's line.
-  void markAltered(StoreInst& store) {
-    IRBuilder<> builder(&store);
-    CallInst* mark = builder.CreateCall(
-        workspace_.getOrInsertFunction("revenant_mark_consumed", builder.getVoidTy(),
-                                       builder.getPtrTy(), builder.getInt64Ty()),
-        {builder.CreateConstGEP1_32(builder.getInt8Ty(), store.getPointerOperand(), 1),
-         builder.getInt64(1)});
-    mark->setDoesNotThrow();
-    mark->addFnAttr(Attribute::NoMerge);
-    mark->addFnAttr(Attribute::get(store.getContext(), kAltersAttribute));
   }
 
   Module& workspace_;

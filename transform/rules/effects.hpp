@@ -124,6 +124,5 @@ inline constexpr StringLiteral kModelAttribute = "revenant-in-model";  // Passiv
 inline constexpr StringLiteral kForeignAttribute = "revenant-foreign";
 inline constexpr StringLiteral kGuessedAttribute = "revenant-guessed";  // Made through a pointer.
 inline constexpr StringLiteral kCauseAttribute = "revenant-cause";
-inline constexpr StringLiteral kAltersAttribute = "revenant-alters";  // The cause of a Consumed.
 
 }  // namespace revenant::transform

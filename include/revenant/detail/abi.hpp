@@ -37,6 +37,11 @@ inline constexpr unsigned kPlaneCount = 2;
 using PlaneSet = std::uint32_t;
 inline constexpr PlaneSet kAllPlanes = (1U << kPlaneCount) - 1;
 
+// A number's last two bytes hold its sign and exponent, and carry its derivative. While they travel
+// apart each is a half, with a copy of its own.
+enum class Part : std::uint8_t { Whole, Last, BeforeLast };
+inline constexpr unsigned kPartCount = 3;
+
 struct StackState {
   std::byte* start = nullptr;
   std::byte* cursor = nullptr;
@@ -200,21 +205,24 @@ PseudoAddress revenant_lookup_slow(TaskState* task, const void* base, const void
 PseudoAddress revenant_lookup_range(TaskState* task, const void* first, std::size_t bytes) noexcept;
 std::byte* revenant_rebase_slow(TaskState* task, PseudoAddress at, Plane plane);
 
-// Derivatives of numbers that travel as bits. A number belongs to its last byte, which is given by
-// its offset in the access.
+// Derivatives of numbers that travel as bits. A byte is given by its offset in the access. A number
+// whose halves do not match has the poison of `tears`.
 double revenant_read(TaskState* task, PseudoAddress access, std::size_t lastByte, Plane plane);
 double revenant_take(TaskState* task, PseudoAddress access, std::size_t lastByte, Plane plane);
 void revenant_add(TaskState* task, PseudoAddress access, std::size_t lastByte, Plane plane,
                   double amount);
-// Unless `alters` is null, it poisons a number whose last byte comes just after those.
+double revenant_read_half(TaskState* task, PseudoAddress access, std::size_t byte, Plane plane,
+                          Part part);
+void revenant_add_half(TaskState* task, PseudoAddress access, std::size_t byte, Plane plane,
+                       Part part, double amount, const Site* tears);
 void revenant_clear(TaskState* task, PseudoAddress first, std::size_t bytes, PlaneSet planes,
-                    const Site* alters);
+                    const Site* tears);
 void revenant_expect_none(TaskState* task, PseudoAddress first, std::size_t bytes, Plane plane,
                           std::uint64_t exceptLastBytes, const Site* site);
 void revenant_copy_adjoints(TaskState* task, PseudoAddress to, PseudoAddress from,
-                            std::size_t bytes, PlaneSet planes);
+                            std::size_t bytes, PlaneSet planes, const Site* tears);
 void revenant_copy_tangents(TaskState* task, PseudoAddress to, PseudoAddress from,
-                            std::size_t bytes, PlaneSet planes);
+                            std::size_t bytes, PlaneSet planes, const Site* tears);
 
 // Operations. The forward one pushes the address of its reverse, which the reverse twin pops.
 void revenant_forward_operation(TaskState* task, const Operation* operation,

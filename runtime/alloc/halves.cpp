@@ -1,0 +1,172 @@
+// A number is torn while its halves carry different derivatives. That is so in the middle of a copy
+// byte by byte, and for good if one of them is replaced. The tables then hold what the halves share
+// and what each has besides, and the number itself has only poison.
+//
+// Twins use cells without asking, so a torn number's cell holds its poison as a signalling NaN. If
+// anything else is found there, a twin has stored or added to it and the tables are out of date.
+// A cell that holds another number's last byte by itself is guarded in the same way.
+#include <cmath>
+#include <cstring>
+
+#include "alloc/planes.hpp"
+#include "alloc/poison.hpp"
+
+namespace revenant::detail {
+
+namespace {
+
+template <class Bits>
+constexpr Bits kQuietBit = Bits{1} << (sizeof(Bits) == sizeof(double) ? 51U : 22U);
+
+template <class Number, class Bits>
+bool signals(const std::byte* cell) {
+  Bits bits = 0;
+  std::memcpy(&bits, cell, sizeof bits);
+  return (bits & kQuietBit<Bits>) == 0 &&
+         std::isnan(std::bit_cast<Number>(bits | kQuietBit<Bits>)) &&
+         !std::isinf(std::bit_cast<Number>(bits));
+}
+
+template <class Number, class Bits>
+void signal(std::byte* cell, double poison) {
+  const Bits bits = std::bit_cast<Bits>(static_cast<Number>(poison)) & ~kQuietBit<Bits>;
+  std::memcpy(cell, &bits, sizeof bits);
+}
+
+Range cellAround(PseudoAddress byte, Plane plane) {
+  return {byte - byte % cellBytes(plane), cellBytes(plane)};
+}
+
+PseudoAddress lastOf(Range cell) { return cell.first + cell.bytes - 1; }
+
+double lookUp(const Planes::Table& table, PseudoAddress lastByte) {
+  const auto entry = table.find(lastByte);
+  return entry != table.end() ? entry->second : 0.0;
+}
+
+}  // namespace
+
+bool Planes::isTorn(PseudoAddress lastByte, Plane plane) {
+  if (tears(plane).empty()) return false;
+  if (const Range cell = cellAround(lastByte, plane); tears(plane).contains(lastOf(cell))) {
+    const std::byte* storage = heap_.rebaseIfStored(cell.first, plane);
+    if (storage == nullptr || !(plane == Plane::Doubles ? signals<double, std::uint64_t>(storage)
+                                                        : signals<float, std::uint32_t>(storage))) {
+      eraseEntries(cell, plane);
+    }
+  }
+  return tears(plane).contains(lastByte);
+}
+
+std::vector<PseudoAddress> Planes::tornIn(Range range, Plane plane) {
+  std::vector<PseudoAddress> torn;
+  if (tears(plane).empty()) return torn;
+  for (const auto& [lastByte, poison] : entriesIn(tears(plane), range)) torn.push_back(lastByte);
+  std::erase_if(torn, [&](PseudoAddress each) { return !isTorn(each, plane); });
+  return torn;
+}
+
+void Planes::tear(PseudoAddress lastByte, Plane plane, double poison) {
+  if (isTorn(lastByte, plane)) return;
+  if (endsCell(lastByte, plane)) {
+    addTo(misaligned(plane), lastByte, read(lastByte, plane));
+    std::byte* cell = heap_.rebase(lastByte + 1 - cellBytes(plane), plane);
+    plane == Plane::Doubles ? signal<double, std::uint64_t>(cell, poison)
+                            : signal<float, std::uint32_t>(cell, poison);
+  }
+  tears(plane)[lastByte] = poison;
+}
+
+// The sign is the last byte's own affair.
+std::optional<double> Planes::joinHalves(PseudoAddress lastByte, Plane plane) {
+  const double last = lookUp(tableOf(plane, Part::Last), lastByte);
+  const double before = lookUp(tableOf(plane, Part::BeforeLast), lastByte);
+  return std::abs(last) == std::abs(before) || (std::isnan(last) && std::isnan(before))
+             ? lookUp(misaligned(plane), lastByte) + last
+             : std::optional<double>();
+}
+
+void Planes::mend(PseudoAddress lastByte, Plane plane) {
+  const std::optional<double> derivative = joinHalves(lastByte, plane);
+  if (!derivative) return;
+  clearWithoutGuards({lastByte, 1}, plane);
+  add(lastByte, plane, *derivative);
+}
+
+// Poison does not count: it comes from bytes that only might have been a number's.
+void Planes::guardCell(PseudoAddress inside, Plane plane) {
+  const Range cell = cellAround(inside, plane);
+  const bool isGuarded = isTorn(lastOf(cell), plane);
+  for (const auto [lastByte, derivative] :
+       entriesIn(tableOf(plane, Part::Last), {cell.first, cell.bytes - 1})) {
+    if (!std::isnan(derivative))
+      return tear(lastOf(cell), plane, asFilled(lookUp(tears(plane), lastByte)));
+  }
+  if (isGuarded) mend(lastOf(cell), plane);
+}
+
+void Planes::settle(PseudoAddress lastByte, Plane plane) {
+  if (!endsCell(lastByte, plane)) mend(lastByte, plane);
+  guardCell(lastByte, plane);
+}
+
+// Filled poison is never halved: it stays with its byte.
+double Planes::readHalf(PseudoAddress lastByte, Plane plane, Part part) {
+  if (isTorn(lastByte, plane))
+    return lookUp(misaligned(plane), lastByte) + lookUp(tableOf(plane, part), lastByte);
+  const double whole =
+      endsCell(lastByte, plane) ? read(lastByte, plane) : lookUp(misaligned(plane), lastByte);
+  return part == Part::BeforeLast && isFilledPoison(whole) ? 0.0 : whole;
+}
+
+void Planes::addHalf(PseudoAddress lastByte, Plane plane, Part part, double amount, double poison) {
+  if (amount == 0.0) return;
+  if (isFilledPoison(amount)) {
+    if (part == Part::Last) add(lastByte, plane, amount);
+    return;
+  }
+  tear(lastByte, plane, namesSite(amount) ? amount : poison);
+  addTo(tableOf(plane, part), lastByte, amount);
+  settle(lastByte, plane);
+}
+
+void Planes::clearHalf(PseudoAddress lastByte, Plane plane, Part part, double poison) {
+  const double derivative = readHalf(lastByte, plane, part);
+  if (derivative == 0.0) return;
+  if (isFilledPoison(derivative)) {
+    clear({lastByte, 1}, plane);
+    // Its byte may only have moved within the cell.
+    const Range cell = cellAround(lastByte, plane);
+    if (endsCell(lastByte, plane)) add(lastByte, plane, filledPoisonIn(cell, plane));
+    return;
+  }
+  tear(lastByte, plane, poison);
+  addTo(tableOf(plane, part == Part::Last ? Part::BeforeLast : Part::Last), lastByte,
+        lookUp(misaligned(plane), lastByte));
+  misaligned(plane).erase(lastByte);
+  tableOf(plane, part).erase(lastByte);
+  settle(lastByte, plane);
+}
+
+void Planes::clearEnds(Range range, Plane plane, double poison) {
+  clearHalf(range.first, plane, Part::Last, poison);
+  clearHalf(range.first + range.bytes, plane, Part::BeforeLast, poison);
+}
+
+// Those of its torn numbers, and those at its ends whose other halves lie outside.
+std::vector<Planes::Half> Planes::halvesIn(Range range, Plane plane) {
+  std::vector<Half> halves;
+  const auto collect = [&](PseudoAddress lastByte, Part part) {
+    if (const double derivative = readHalf(lastByte, plane, part); derivative != 0.0)
+      halves.push_back({lastByte - range.first, part, derivative});
+  };
+  collect(range.first, Part::Last);
+  collect(range.first + range.bytes, Part::BeforeLast);
+  for (const PseudoAddress lastByte : tornIn({range.first + 1, range.bytes - 1}, plane)) {
+    collect(lastByte, Part::Last);
+    collect(lastByte, Part::BeforeLast);
+  }
+  return halves;
+}
+
+}  // namespace revenant::detail
