@@ -31,6 +31,7 @@ target_link_libraries(revenant_foundation INTERFACE absl::btree absl::flat_hash_
 
 add_library(revenant SHARED
             task/allocator_hooks.cpp
+            task/bit_calls.cpp
             task/collected_chunks.cpp
             task/collector_imports.cpp
             task/exposure_calls.cpp

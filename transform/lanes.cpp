@@ -39,8 +39,9 @@ Lanes Lanes::parted() const {
 
 Lanes Lanes::joined() const {
   return byRow([&](unsigned row) {
-           return rowOf({planeOf(row), 0, Part::Last}) | rowOf({planeOf(row), 0, Part::BeforeLast})
-                                                             << 1U;
+           return rowOf({planeOf(row), 0, Part::Last}) |
+                  rowOf({planeOf(row), 0, Part::LastWitness}) |
+                  rowOf({planeOf(row), 0, Part::BeforeLast}) << 1U;
          })
       .ofPart(Part::Whole);
 }
@@ -53,7 +54,7 @@ Lanes Lanes::moved(unsigned from, unsigned to, unsigned bytes) const {
 
 SmallVector<Lane, 4> Lanes::list() const {
   SmallVector<Lane, 4> lanes;
-  for (const Part part : {Part::BeforeLast, Part::Last, Part::Whole}) {
+  for (const Part part : {Part::Last, Part::LastWitness, Part::BeforeLast, Part::Whole}) {
     for (const Plane plane : kPlanes) {
       for (std::uint64_t rest = rowOf({plane, 0, part}); rest != 0; rest &= rest - 1) {
         lanes.push_back({plane, static_cast<unsigned>(std::countr_zero(rest)), part});

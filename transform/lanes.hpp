@@ -1,7 +1,7 @@
 // A lane is a place in a value where a number may be: a plane, and the offset of the number's last
 // byte. A double has one that matters, but an i64 or a struct may carry a double or two floats, and
 // nothing says which. Each lane has its own derivative. Where a number's last two bytes have been
-// parted, each has a lane of its own, as a half.
+// parted, each half has lanes of its own.
 #pragma once
 
 #include <array>
@@ -75,13 +75,14 @@ class Lanes {
   [[nodiscard]] PlaneSet planes() const;
   [[nodiscard]] Lanes only(PlaneSet planes) const;
   [[nodiscard]] Lanes ofPart(Part part) const;
+  [[nodiscard]] Lanes withoutWitnesses() const { return ofPart(Part::Whole) | ofPart(Part::Last); }
   [[nodiscard]] Lanes halves() const { return without(ofPart(Part::Whole)); }
   // The halves of its whole lanes, and the converse.
   [[nodiscard]] Lanes parted() const;
   [[nodiscard]] Lanes joined() const;
   // The lanes that end in [from, from + bytes), as they lie once those bytes are moved to `to`.
   [[nodiscard]] Lanes moved(unsigned from, unsigned to, unsigned bytes) const;
-  // Halves come first.
+  // Halves come first, and a derivative before the witnesses that would mend its number.
   [[nodiscard]] SmallVector<Lane, 4> list() const;
 
  private:

@@ -1,4 +1,4 @@
-// A number is torn while its halves carry different derivatives. That is so in the middle of a copy
+// A number is torn while its halves have different witnesses. That is so in the middle of a copy
 // byte by byte, and for good if one of them is replaced. The tables then hold what the halves share
 // and what each has besides, and the number itself has only poison.
 //
@@ -39,10 +39,7 @@ Range cellAround(PseudoAddress byte, Plane plane) {
 
 PseudoAddress lastOf(Range cell) { return cell.first + cell.bytes - 1; }
 
-double lookUp(const Planes::Table& table, PseudoAddress lastByte) {
-  const auto entry = table.find(lastByte);
-  return entry != table.end() ? entry->second : 0.0;
-}
+constexpr std::array kHalves{Part::Last, Part::LastWitness, Part::BeforeLast};
 
 }  // namespace
 
@@ -77,13 +74,13 @@ void Planes::tear(PseudoAddress lastByte, Plane plane, double poison) {
   tears(plane)[lastByte] = poison;
 }
 
-// The sign is the last byte's own affair.
 std::optional<double> Planes::joinHalves(PseudoAddress lastByte, Plane plane) {
-  const double last = lookUp(tableOf(plane, Part::Last), lastByte);
-  const double before = lookUp(tableOf(plane, Part::BeforeLast), lastByte);
-  return std::abs(last) == std::abs(before) || (std::isnan(last) && std::isnan(before))
-             ? lookUp(misaligned(plane), lastByte) + last
-             : std::optional<double>();
+  const auto [last, witness, before] =
+      std::array{lookUp(tableOf(plane, Part::Last), lastByte),
+                 lookUp(tableOf(plane, Part::LastWitness), lastByte),
+                 lookUp(tableOf(plane, Part::BeforeLast), lastByte)};
+  if (witness != before || (witness == 0.0 && last != 0.0)) return std::nullopt;
+  return lookUp(misaligned(plane), lastByte) + last;
 }
 
 void Planes::mend(PseudoAddress lastByte, Plane plane) {
@@ -110,61 +107,67 @@ void Planes::settle(PseudoAddress lastByte, Plane plane) {
   guardCell(lastByte, plane);
 }
 
+double Planes::sharedByHalves(PseudoAddress lastByte, Plane plane) {
+  return !isTorn(lastByte, plane) && endsCell(lastByte, plane)
+             ? read(lastByte, plane)
+             : lookUp(misaligned(plane), lastByte);
+}
+
 // Filled poison is never halved: it stays with its byte.
-double Planes::readHalf(PseudoAddress lastByte, Plane plane, Part part) {
-  if (isTorn(lastByte, plane))
-    return lookUp(misaligned(plane), lastByte) + lookUp(tableOf(plane, part), lastByte);
-  const double whole =
-      endsCell(lastByte, plane) ? read(lastByte, plane) : lookUp(misaligned(plane), lastByte);
-  return part == Part::BeforeLast && isFilledPoison(whole) ? 0.0 : whole;
+double Planes::readHalf(PseudoAddress lastByte, Plane plane, Part part, const Parting& parting) {
+  const double shared = sharedByHalves(lastByte, plane);
+  const double own = lookUp(tableOf(plane, part), lastByte);
+  if (part == Part::Last) return shared + own;
+  return shared == 0.0 || isFilledPoison(shared) ? own : own + parting.witnessOf(lastByte, shared);
 }
 
 void Planes::addHalf(PseudoAddress lastByte, Plane plane, Part part, double amount, double poison) {
   if (amount == 0.0) return;
-  if (isFilledPoison(amount)) {
-    if (part == Part::Last) add(lastByte, plane, amount);
-    return;
-  }
+  if (part == Part::Last && isFilledPoison(amount)) return add(lastByte, plane, amount);
   tear(lastByte, plane, namesSite(amount) ? amount : poison);
   addTo(tableOf(plane, part), lastByte, amount);
   settle(lastByte, plane);
 }
 
-void Planes::clearHalf(PseudoAddress lastByte, Plane plane, Part part, double poison) {
-  const double derivative = readHalf(lastByte, plane, part);
-  if (derivative == 0.0) return;
-  if (isFilledPoison(derivative)) {
+void Planes::clearHalf(PseudoAddress lastByte, Plane plane, bool isLast, const Parting& parting) {
+  const double shared = sharedByHalves(lastByte, plane);
+  if (shared == 0.0 && !isTorn(lastByte, plane)) return;
+  if (isFilledPoison(shared) && !isTorn(lastByte, plane)) {
+    if (!isLast) return;
     clear({lastByte, 1}, plane);
     // Its byte may only have moved within the cell.
     const Range cell = cellAround(lastByte, plane);
     if (endsCell(lastByte, plane)) add(lastByte, plane, filledPoisonIn(cell, plane));
     return;
   }
-  tear(lastByte, plane, poison);
-  addTo(tableOf(plane, part == Part::Last ? Part::BeforeLast : Part::Last), lastByte,
-        lookUp(misaligned(plane), lastByte));
+  tear(lastByte, plane, parting.poison);
+  for (const Part part : kHalves) {
+    const bool stays = isLast == (part == Part::BeforeLast);
+    const double kept = stays ? readHalf(lastByte, plane, part, parting) : 0.0;
+    tableOf(plane, part).erase(lastByte);
+    addTo(tableOf(plane, part), lastByte, kept);
+  }
   misaligned(plane).erase(lastByte);
-  tableOf(plane, part).erase(lastByte);
   settle(lastByte, plane);
 }
 
-void Planes::clearEnds(Range range, Plane plane, double poison) {
-  clearHalf(range.first, plane, Part::Last, poison);
-  clearHalf(range.first + range.bytes, plane, Part::BeforeLast, poison);
+void Planes::clearEnds(Range range, Plane plane, const Parting& parting) {
+  clearHalf(range.first, plane, true, parting);
+  clearHalf(range.first + range.bytes, plane, false, parting);
 }
 
 // Those of its torn numbers, and those at its ends whose other halves lie outside.
-std::vector<Planes::Half> Planes::halvesIn(Range range, Plane plane) {
+std::vector<Planes::Half> Planes::halvesIn(Range range, Plane plane, const Parting& parting) {
   std::vector<Half> halves;
   const auto collect = [&](PseudoAddress lastByte, Part part) {
-    if (const double derivative = readHalf(lastByte, plane, part); derivative != 0.0)
+    if (const double derivative = readHalf(lastByte, plane, part, parting); derivative != 0.0)
       halves.push_back({lastByte - range.first, part, derivative});
   };
   collect(range.first, Part::Last);
+  collect(range.first, Part::LastWitness);
   collect(range.first + range.bytes, Part::BeforeLast);
   for (const PseudoAddress lastByte : tornIn({range.first + 1, range.bytes - 1}, plane)) {
-    collect(lastByte, Part::Last);
-    collect(lastByte, Part::BeforeLast);
+    for (const Part part : kHalves) collect(lastByte, part);
   }
   return halves;
 }

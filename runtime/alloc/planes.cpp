@@ -54,9 +54,7 @@ double Planes::read(PseudoAddress lastByte, Plane plane, std::size_t bytes) {
       bytes = lastByte - start + 1;
     }
     const double poison = filledPoisonIn({lastByte + 1 - bytes, bytes}, plane);
-    if (poison != 0.0) return poison;
-    const auto entry = misaligned(plane).find(lastByte);
-    return entry != misaligned(plane).end() ? entry->second : 0.0;
+    return poison != 0.0 ? poison : lookUp(misaligned(plane), lastByte);
   }
   std::byte* cell = heap_.rebaseIfStored(lastByte + 1 - cellBytes(plane), plane);
   return cell != nullptr ? typed(cell, plane, [](auto* number) -> double { return *number; }) : 0.0;
@@ -123,8 +121,9 @@ Planes::Entries Planes::nonzero(Range range, Plane plane) {
 Planes::Entries Planes::lastBytes(Range range, Plane plane) {
   Entries entries = wholes(range, plane);
   for (const PseudoAddress lastByte : tornIn(range, plane)) {
-    if (const double derivative = readHalf(lastByte, plane, Part::Last); derivative != 0.0)
-      entries.emplace_back(lastByte - range.first, derivative);
+    const double derivative =
+        lookUp(misaligned(plane), lastByte) + lookUp(tableOf(plane, Part::Last), lastByte);
+    if (derivative != 0.0) entries.emplace_back(lastByte - range.first, derivative);
   }
   return entries;
 }
@@ -151,8 +150,8 @@ void Planes::clear(Range range, Plane plane) {
   guardCell(range.first + range.bytes - 1, plane);
 }
 
-void Planes::overwrite(Range range, Plane plane, double poison) {
-  clearEnds(range, plane, poison);
+void Planes::overwrite(Range range, Plane plane, const Parting& parting) {
+  clearEnds(range, plane, parting);
   clear(insideOf(range), plane);
 }
 
@@ -201,20 +200,20 @@ void Planes::copyWholeAdjoints(PseudoAddress to, Range from, Plane plane) {
 }
 
 // The ranges may overlap, so both read all that they move before they write any.
-void Planes::copyTangents(PseudoAddress to, Range from, Plane plane, double poison) {
-  const std::vector<Half> halves = halvesIn(from, plane);
+void Planes::copyTangents(PseudoAddress to, Range from, Plane plane, const Parting& parting) {
+  const std::vector<Half> halves = halvesIn(from, plane, parting);
   copyWholeTangents(to + 1, insideOf(from), plane);
-  clearEnds({to, from.bytes}, plane, poison);
+  clearEnds({to, from.bytes}, plane, parting);
   for (const Half& half : halves)
-    addHalf(to + half.offset, plane, half.part, half.derivative, poison);
+    addHalf(to + half.offset, plane, half.part, half.derivative, parting.poison);
 }
 
-void Planes::copyAdjoints(PseudoAddress to, Range from, Plane plane, double poison) {
-  const std::vector<Half> halves = halvesIn({to, from.bytes}, plane);
-  clearEnds({to, from.bytes}, plane, poison);
+void Planes::copyAdjoints(PseudoAddress to, Range from, Plane plane, const Parting& parting) {
+  const std::vector<Half> halves = halvesIn({to, from.bytes}, plane, parting);
+  clearEnds({to, from.bytes}, plane, parting);
   copyWholeAdjoints(to + 1, insideOf(from), plane);
   for (const Half& half : halves)
-    addHalf(from.first + half.offset, plane, half.part, half.derivative, poison);
+    addHalf(from.first + half.offset, plane, half.part, half.derivative, parting.poison);
 }
 
 bool Planes::hasMisaligned() const {

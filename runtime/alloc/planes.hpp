@@ -6,6 +6,7 @@
 #pragma once
 
 #include <absl/container/btree_map.h>
+#include <absl/functional/function_ref.h>
 
 #include <array>
 #include <cstddef>
@@ -44,6 +45,13 @@ struct Range {
   bool operator==(const Range&) const = default;
 };
 
+// What a step needs where it parts a number's halves.
+struct Parting {
+  // For the numbers that it leaves torn.
+  double poison;
+  absl::FunctionRef<double(PseudoAddress lastByte, double derivative)> witnessOf;
+};
+
 class Planes {
  public:
   // Nonzero derivatives, each with the offset of its number's last byte.
@@ -60,8 +68,8 @@ class Planes {
   double take(PseudoAddress lastByte, Plane plane, std::size_t bytes = sizeof(double));
   void add(PseudoAddress lastByte, Plane plane, double amount);
 
-  // `lastByte` may lie just past its chunk. A number that is left torn gets the poison.
-  double readHalf(PseudoAddress lastByte, Plane plane, Part part);
+  // `lastByte` may lie just past its chunk.
+  double readHalf(PseudoAddress lastByte, Plane plane, Part part, const Parting& parting);
   void addHalf(PseudoAddress lastByte, Plane plane, Part part, double amount, double poison);
 
   // A torn number counts as poisoned.
@@ -71,13 +79,13 @@ class Planes {
   // Clears the numbers that end in the range.
   void clear(Range range, Plane plane);
   // The same, but tears one that has only a half there.
-  void overwrite(Range range, Plane plane, double poison);
+  void overwrite(Range range, Plane plane, const Parting& parting);
   // Sets every aligned cell. Poison is flagged as filled, to reach misaligned numbers too.
   void fill(Range range, Plane plane, double value);
 
   // What memmove does to tangents, and its adjoint.
-  void copyTangents(PseudoAddress to, Range from, Plane plane, double poison);
-  void copyAdjoints(PseudoAddress to, Range from, Plane plane, double poison);
+  void copyTangents(PseudoAddress to, Range from, Plane plane, const Parting& parting);
+  void copyAdjoints(PseudoAddress to, Range from, Plane plane, const Parting& parting);
 
   Table& table(unsigned index) { return tables_[index]; }
   [[nodiscard]] bool hasMisaligned() const;
@@ -106,16 +114,17 @@ class Planes {
   void copyWholeTangents(PseudoAddress to, Range from, Plane plane);
   void copyWholeAdjoints(PseudoAddress to, Range from, Plane plane);
 
+  double sharedByHalves(PseudoAddress lastByte, Plane plane);
   bool isTorn(PseudoAddress lastByte, Plane plane);
   std::vector<PseudoAddress> tornIn(Range range, Plane plane);
-  std::vector<Half> halvesIn(Range range, Plane plane);
+  std::vector<Half> halvesIn(Range range, Plane plane, const Parting& parting);
   void tear(PseudoAddress lastByte, Plane plane, double poison);
   std::optional<double> joinHalves(PseudoAddress lastByte, Plane plane);
   void mend(PseudoAddress lastByte, Plane plane);
   void guardCell(PseudoAddress inside, Plane plane);
   void settle(PseudoAddress lastByte, Plane plane);
-  void clearHalf(PseudoAddress lastByte, Plane plane, Part part, double poison);
-  void clearEnds(Range range, Plane plane, double poison);
+  void clearHalf(PseudoAddress lastByte, Plane plane, bool isLast, const Parting& parting);
+  void clearEnds(Range range, Plane plane, const Parting& parting);
 
   Heap& heap_;
   std::array<Table, kTableCount> tables_;
@@ -124,6 +133,11 @@ class Planes {
 inline auto entriesIn(const Planes::Table& all, Range range) {
   return std::ranges::subrange(all.lower_bound(range.first),
                                all.lower_bound(range.first + range.bytes));
+}
+
+inline double lookUp(const Planes::Table& all, PseudoAddress lastByte) {
+  const auto entry = all.find(lastByte);
+  return entry != all.end() ? entry->second : 0.0;
 }
 
 inline void addTo(Planes::Table& all, PseudoAddress lastByte, double amount) {

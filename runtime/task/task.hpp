@@ -190,6 +190,8 @@ class Task : public TaskState {
   MarkerStack markers{budget};
   Heap heap{regions, chunks};
   Planes planes{heap};
+  // Counts the steps that may have given witnesses to adjoints.
+  std::uint64_t partings = 0;
   Attachments attachments;
   CollectedChunks collected{heap};
   Strays strays;

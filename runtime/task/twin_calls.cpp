@@ -3,7 +3,6 @@
 #include <sys/mman.h>
 
 #include <bit>
-#include <cmath>
 
 #include "revenant/detail/abi.hpp"
 #include "revenant/detail/trap_abi.hpp"
@@ -13,17 +12,6 @@
 namespace revenant::detail {
 
 namespace {
-
-// For the steps that tangent twins share with reverse twins, and that therefore may throw.
-template <class Step>
-auto onPlanes(TaskState* task, Step step) {
-  const Unwatched unwatched(*task);
-  return step(Task::of(task).planes);
-}
-
-PseudoAddress lastByteOf(PseudoAddress half, Part part) {
-  return part == Part::BeforeLast ? half + 1 : half;
-}
 
 [[gnu::noinline]] void unusualBirth(Task& task, void* block, std::size_t bytes) noexcept {
   if (block == nullptr || block == MAP_FAILED) return;
@@ -167,71 +155,6 @@ PseudoAddress revenant_lookup_range(TaskState* task, const void* first,
 std::byte* revenant_rebase_slow(TaskState* task, PseudoAddress at, Plane plane) {
   std::byte* storage = Task::of(task).heap.tryAddTangents(at, plane);
   return storage != nullptr ? storage : unusualRebase(Task::of(task), at, plane);
-}
-
-double revenant_read(TaskState* task, PseudoAddress access, std::size_t lastByte, Plane plane) {
-  return onPlanes(task, [&](Planes& planes) { return planes.read(access + lastByte, plane); });
-}
-
-double revenant_take(TaskState* task, PseudoAddress access, std::size_t lastByte, Plane plane) {
-  return onPlanes(
-      task, [&](Planes& planes) { return planes.take(access + lastByte, plane, lastByte + 1); });
-}
-
-void revenant_add(TaskState* task, PseudoAddress access, std::size_t lastByte, Plane plane,
-                  double amount) {
-  onPlanes(task, [&](Planes& planes) { planes.add(access + lastByte, plane, amount); });
-}
-
-double revenant_read_half(TaskState* task, PseudoAddress access, std::size_t byte, Plane plane,
-                          Part part) {
-  return onPlanes(task, [&](Planes& planes) {
-    return planes.readHalf(lastByteOf(access + byte, part), plane, part);
-  });
-}
-
-void revenant_add_half(TaskState* task, PseudoAddress access, std::size_t byte, Plane plane,
-                       Part part, double amount, const Site* tears) {
-  onPlanes(task, [&](Planes& planes) {
-    planes.addHalf(lastByteOf(access + byte, part), plane, part, amount, tears->poison);
-  });
-}
-
-void revenant_clear(TaskState* task, PseudoAddress first, std::size_t bytes, PlaneSet planes,
-                    const Site* tears) {
-  if (bytes == 0) return;
-  onPlanes(task, [&](Planes& all) {
-    forEachPlane(planes, [&](Plane plane) { all.overwrite({first, bytes}, plane, tears->poison); });
-  });
-}
-
-void revenant_expect_none(TaskState* task, PseudoAddress first, std::size_t bytes, Plane plane,
-                          std::uint64_t exceptLastBytes, const Site* site) {
-  onPlanes(task, [&](Planes& planes) {
-    for (const auto& [offset, derivative] : planes.lastBytes({first, bytes}, plane)) {
-      // Poison comes from integers that only might have held a number.
-      if (std::isnan(derivative)) continue;
-      if (offset >= 64 || ((exceptLastBytes >> offset) & 1U) == 0) Task::of(task).refuse(*site);
-    }
-  });
-}
-
-void revenant_copy_adjoints(TaskState* task, PseudoAddress to, PseudoAddress from,
-                            std::size_t bytes, PlaneSet planes, const Site* tears) {
-  if (bytes == 0) return;
-  onPlanes(task, [&](Planes& all) {
-    forEachPlane(planes,
-                 [&](Plane plane) { all.copyAdjoints(to, {from, bytes}, plane, tears->poison); });
-  });
-}
-
-void revenant_copy_tangents(TaskState* task, PseudoAddress to, PseudoAddress from,
-                            std::size_t bytes, PlaneSet planes, const Site* tears) {
-  if (bytes == 0) return;
-  onPlanes(task, [&](Planes& all) {
-    forEachPlane(planes,
-                 [&](Plane plane) { all.copyTangents(to, {from, bytes}, plane, tears->poison); });
-  });
 }
 
 void revenant_forward_inputs(TaskState* task, void* first) noexcept {

@@ -157,6 +157,26 @@ TEST(MovedBytes, AreRefusedInAnotherNumber) {
   expectRefusal(masks, "one byte");
 }
 
+TEST(MovedBytes, AreRefusedInAnotherNumberOfTheSameSlope) {
+  for (const std::size_t k : {6, 7}) {
+    const auto exchanges = [k](double x) {
+      std::vector<double> numbers{x, x - 1e6};
+      std::swap(bytesOf(numbers.data())[k], bytesOf(&numbers[1])[k]);
+      return numbers[0] + numbers[1];
+    };
+    expectRefusal(exchanges, "one byte");
+  }
+  const auto byMasks = [](double x) {
+    constexpr std::uint64_t kLast = 0xFFUL << 56U;
+    const std::array<std::uint64_t, 2> bits{bitsOf(x), bitsOf(x - 1e6)};
+    std::vector<double> numbers(six);
+    numbers[0] = numberOf((bits[0] & ~kLast) | (bits[1] & kLast));
+    numbers[1] = numberOf((bits[1] & ~kLast) | (bits[0] & kLast));
+    return numbers[six - 6] + numbers[six - 5];
+  };
+  expectRefusal(byMasks, "byte");
+}
+
 TEST(MovedBytes, MayChangeTheSignOnTheWay) {
   const auto negates = [](double x) {
     std::vector<double> numbers{x, 0};

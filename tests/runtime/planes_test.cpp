@@ -16,6 +16,9 @@ using testing::IsEmpty;
 using testing::Pair;
 
 const double kTorn = poisonOfSite(0);
+// With each derivative as its own witness, the model needs none.
+double itself(PseudoAddress /*lastByte*/, double derivative) { return derivative; }
+const Parting kParting{kTorn, itself};
 
 class PlanesTest : public HeapFixture {
  protected:
@@ -36,15 +39,15 @@ TEST_F(PlanesTest, ANumberSurvivesATripThroughAMisalignedBuffer) {
   const PseudoAddress number = born(kArena, 16);
   const PseudoAddress buffer = born(kArena + 16, 16);
   derivative(number) = 5;
-  planes.copyTangents(buffer + 3, {number, 8}, Plane::Doubles, kTorn);
-  planes.copyTangents(number + 8, {buffer + 3, 8}, Plane::Doubles, kTorn);
+  planes.copyTangents(buffer + 3, {number, 8}, Plane::Doubles, kParting);
+  planes.copyTangents(number + 8, {buffer + 3, 8}, Plane::Doubles, kParting);
   EXPECT_EQ(derivative(number + 8), 5);
 }
 
 TEST_F(PlanesTest, PassiveMemoryGetsNoStorage) {
   const PseudoAddress at = born(kArena, 64);
-  planes.copyTangents(at, {at + 32, 32}, Plane::Doubles, kTorn);
-  planes.copyAdjoints(at, {at + 31, 32}, Plane::Floats, kTorn);
+  planes.copyTangents(at, {at + 32, 32}, Plane::Doubles, kParting);
+  planes.copyAdjoints(at, {at + 31, 32}, Plane::Floats, kParting);
   planes.clear({at, 64}, Plane::Doubles);
   planes.add(at + 7, Plane::Doubles, 0);
   EXPECT_EQ(planes.take(at + 7, Plane::Doubles), 0);
@@ -71,7 +74,7 @@ TEST_F(PlanesTest, ResetForgetsMisalignedNumbers) {
 TEST_F(PlanesTest, ATwinFindsPoisonInATornCell) {
   const PseudoAddress at = born(kArena, 16);
   derivative(at) = 5;
-  planes.overwrite({at + 6, 1}, Plane::Doubles, kTorn);
+  planes.overwrite({at + 6, 1}, Plane::Doubles, kParting);
   EXPECT_TRUE(std::isnan(derivative(at)));
   planes.addHalf(at + 7, Plane::Doubles, Part::BeforeLast, 5, kTorn);
   EXPECT_EQ(derivative(at), 5);
@@ -86,7 +89,8 @@ TEST_F(PlanesTest, ATwinsStoreEndsATear) {
 
 TEST_F(PlanesTest, WhatATwinAddsToATornCellStaysPoisoned) {
   const PseudoAddress at = born(kArena, 16);
-  planes.addHalf(at + 7, Plane::Doubles, Part::Last, 5, kTorn);
+  for (const Part part : {Part::Last, Part::LastWitness})
+    planes.addHalf(at + 7, Plane::Doubles, part, 5, kTorn);
   derivative(at) += 1;
   planes.addHalf(at + 7, Plane::Doubles, Part::BeforeLast, 5, kTorn);
   EXPECT_TRUE(std::isnan(derivative(at)));
@@ -150,8 +154,7 @@ class PlanesProperty : public SeededHeapFixture {
     const Place to = anyPlace(plane, bytes, unit, skew);
     const Place from = anyPlace(plane, bytes, unit, skew);
     const Place lastByte = anyPlace(plane, 1, unit, unit - 1);
-    // Halves of opposite signs would match.
-    const double amount = static_cast<double>(below(7)) - (mayTear ? 0 : 3);
+    const double amount = static_cast<double>(below(7)) - 3;
     const bool mayCopy = mayTear || (to.model->last == 0 && to.model[bytes].last == 0 &&
                                      from.model->last == 0 && from.model[bytes].last == 0);
     switch (below(mayTear ? 13 : 10)) {
@@ -173,13 +176,13 @@ class PlanesProperty : public SeededHeapFixture {
       case 3:
       case 4:
         if (!mayCopy) break;
-        planes_.copyTangents(to.at, {from.at, bytes}, plane, kTorn);
+        planes_.copyTangents(to.at, {from.at, bytes}, plane, kParting);
         std::ranges::copy(std::vector(from.model, from.model + bytes), to.model);
         break;
       case 5:
       case 6: {
         if (!mayCopy) break;
-        planes_.copyAdjoints(to.at, {from.at, bytes}, plane, kTorn);
+        planes_.copyAdjoints(to.at, {from.at, bytes}, plane, kParting);
         const std::vector<Byte> moved(to.model, to.model + bytes);
         std::fill_n(to.model, bytes, Byte());
         for (std::size_t k = 0; k < bytes; ++k) {
@@ -189,11 +192,12 @@ class PlanesProperty : public SeededHeapFixture {
         break;
       }
       case 10:
-        planes_.overwrite({to.at, bytes}, plane, kTorn);
+        planes_.overwrite({to.at, bytes}, plane, kParting);
         std::fill_n(to.model, bytes, Byte());
         break;
       case 11:
-        planes_.addHalf(lastByte.at, plane, Part::Last, amount, kTorn);
+        for (const Part part : {Part::Last, Part::LastWitness})
+          planes_.addHalf(lastByte.at, plane, part, amount, kTorn);
         lastByte.model->last += amount;
         break;
       case 12:
@@ -217,7 +221,7 @@ class PlanesProperty : public SeededHeapFixture {
       }
       ASSERT_TRUE(std::ranges::equal(listed, model, {}, {}, &Byte::last));
       const std::size_t offset = 1 + below(kBytes - 1);
-      ASSERT_EQ(planes_.readHalf(block.at + offset, plane, Part::BeforeLast),
+      ASSERT_EQ(planes_.readHalf(block.at + offset, plane, Part::BeforeLast, kParting),
                 model[offset - 1].beforeLast);
       expectNumber(planes_.read(block.at + offset, plane), &model[offset]);
     }

@@ -348,14 +348,12 @@ Lanes carryForward(const Instruction& instruction, const Flow& flow, Lanes opera
       return operand & naturalLanes(*instruction.getOperand(flow.operand))
                  ? naturalLanes(instruction)
                  : Lanes();
-    case Flow::Mix: {
+    case Flow::Mix:
       // Without the last byte, the rest of the exponent is a step function.
-      const Lanes mixing = Lanes::every().without(Lanes::every().ofPart(Part::BeforeLast));
-      if (!(operand & mixing)) return {};
+      if (!operand.withoutWitnesses()) return {};
       if (instruction.getType()->isFloatingPointTy()) return naturalLanes(instruction);
-      return (canonicalLanes(instruction.getType(), instruction.getDataLayout()) & mixing) |
+      return canonicalLanes(instruction.getType(), instruction.getDataLayout()).withoutWitnesses() |
              shiftedLastBytes(instruction, flow, operand);
-    }
   }
   llvm_unreachable("unknown flow");
 }
@@ -375,7 +373,7 @@ Lanes carryBackward(const Instruction& instruction, const Flow& flow, Lanes resu
                  ? naturalLanes(*instruction.getOperand(flow.operand))
                  : Lanes();
     case Flow::Mix:
-      return result ? Lanes::every().without(Lanes::every().ofPart(Part::BeforeLast)) : Lanes();
+      return result ? Lanes::every().withoutWitnesses() : Lanes();
   }
   llvm_unreachable("unknown flow");
 }

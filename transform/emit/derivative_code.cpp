@@ -63,11 +63,12 @@ Value* DerivativeBuilder::times(Value* derivative, Value* scale, Value* gate) {
   return gated(result, gate);
 }
 
-Value* DerivativeBuilder::join(Value* last, Value* beforeLast, Constant* tears) {
-  // The sign is the last byte's own affair. Poison keeps the site that it has.
-  Value* match = CreateOr(CreateFCmpOEQ(CreateUnaryIntrinsic(Intrinsic::fabs, last),
-                                        CreateUnaryIntrinsic(Intrinsic::fabs, beforeLast)),
-                          CreateFCmpUNO(last, last));
+Value* DerivativeBuilder::join(function_ref<Value*(Part)> carried, Constant* tears) {
+  Value* last = carried(Part::Last);
+  Value* witness = carried(Part::LastWitness);
+  Value* agree = CreateFCmpOEQ(witness, carried(Part::BeforeLast));
+  // Poison keeps the site that it has.
+  Value* match = CreateOr(agree, CreateFCmpUNO(last, last));
   return CreateSelect(match, last,
                       CreateFPCast(Diagnostics::loadPoison(*this, tears), last->getType()));
 }
@@ -113,9 +114,11 @@ SmallVector<Value*> DerivativeBuilder::laneArguments(Value* task, Value* pseudoA
   return arguments;
 }
 
-Value* DerivativeBuilder::readLane(StringRef name, Value* task, Value* pseudoAddress, Lane lane) {
-  return inPlane(callSupport(*this, lane.isHalf() ? "revenant_read_half" : name,
-                             laneArguments(task, pseudoAddress, lane)),
+Value* DerivativeBuilder::readLane(StringRef name, Value* task, Value* pseudoAddress, Lane lane,
+                                   Value* data) {
+  SmallVector<Value*> arguments = laneArguments(task, pseudoAddress, lane);
+  if (lane.isHalf()) arguments.push_back(data);
+  return inPlane(callSupport(*this, lane.isHalf() ? "revenant_read_half" : name, arguments),
                  lane.plane);
 }
 

@@ -32,8 +32,8 @@ class DerivativeBuilder : public IRBuilder<> {
   Value* unlessZero(Value* derivative, Value* value);
   Value* unlessNaN(Value* quick, Value* careful);
 
-  // The derivative of the number that has these halves: poison unless they match.
-  Value* join(Value* last, Value* beforeLast, Constant* tears);
+  // The derivative of the number whose halves carry these: poison unless they match.
+  Value* join(function_ref<Value*(Part)> carried, Constant* tears);
 
   // The address in `storage` that corresponds to `pointer`, given the one for `base`.
   Value* relocate(Value* pointer, const Value* base, Value* storage, Plane plane, const Plan& plan,
@@ -45,7 +45,7 @@ class DerivativeBuilder : public IRBuilder<> {
   Value* callForAnchor(const Anchor& anchor, StringRef name, ArrayRef<Value*> arguments);
 
   // Through the runtime. `name` is the function that reads a whole lane.
-  Value* readLane(StringRef name, Value* task, Value* pseudoAddress, Lane lane);
+  Value* readLane(StringRef name, Value* task, Value* pseudoAddress, Lane lane, Value* data);
   void addToLane(Value* task, Value* pseudoAddress, Lane lane, Value* amount, Constant* tears);
 
   Value* loadSlot(Value* buffer, unsigned index, Plane plane);

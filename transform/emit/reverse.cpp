@@ -43,8 +43,11 @@ class ReverseEmitter {
       add(operand, amount, parts ? result.part : Part::Whole);
     }
     for (const LinearStep::Join& join : step.joins) {
-      for (const Part part : {Part::Last, Part::BeforeLast})
-        add({join.operand, join.result.half(part)}, results[join.result.key()]);
+      Value* adjoint = results[join.result.key()];
+      Value* witness = callSupport(builder_, "revenant_adjoints_witness",
+                                   {task_, builder_.inPlane(adjoint, Plane::Doubles)});
+      for (const Lane half : Lanes(join.result).parted().list())
+        add({join.operand, half}, half.part == Part::Last ? adjoint : witness);
     }
   }
 
@@ -68,7 +71,8 @@ class ReverseEmitter {
                    builder_.getInt64(step.cells.lastBytes(plane)), step.inPieces});
     }
     callSupport(builder_, "revenant_clear",
-                {task_, first, valueOf(step.bytes), builder_.getInt32(step.planes), step.to.tears});
+                {task_, first, valueOf(step.bytes), builder_.getInt32(step.planes), step.to.tears,
+                 noData()});
   }
 
   void operator()(const CopyStep& step) {
@@ -123,6 +127,8 @@ class ReverseEmitter {
   }
 
  private:
+  Value* noData() { return ConstantPointerNull::get(builder_.getPtrTy()); }
+
   BasicBlock* newBlock(const Twine& name) {
     return BasicBlock::Create(function_.getContext(), name, &function_);
   }
@@ -137,7 +143,7 @@ class ReverseEmitter {
     return slot != nullptr ? slot : slot = newSlot(function_, builder_.getPtrTy());
   }
 
-  // A variable that is parted has one more for each of its halves.
+  // A variable that is parted has one more for each part.
   AllocaInst* slotFor(const Variable& variable, Part part) {
     AllocaInst*& slot = adjoints_[{variable.value, variable.lane.key(), part}];
     if (slot == nullptr) {
@@ -165,9 +171,7 @@ class ReverseEmitter {
     };
     Value* whole = takePart(Part::Whole);
     Constant* tears = plan_.parted.lookup({variable.value, variable.lane.key()});
-    if (tears == nullptr) return whole;
-    Value* last = takePart(Part::Last);
-    return builder_.sum(whole, builder_.join(last, takePart(Part::BeforeLast), tears));
+    return tears != nullptr ? builder_.sum(whole, builder_.join(takePart, tears)) : whole;
   }
 
   void add(const Variable& variable, Value* amount, Part part = Part::Whole) {
@@ -230,7 +234,8 @@ class ReverseEmitter {
 
   Value* takeFrom(const Place& place, Lane lane) {
     if (place.pseudoAddress != nullptr) {
-      return builder_.readLane("revenant_take", task_, valueOf(place.pseudoAddress), lane);
+      return builder_.readLane("revenant_take", task_, valueOf(place.pseudoAddress), lane,
+                               noData());
     }
     Value* address = addressOf(place, lane.plane);
     Value* adjoint = builder_.loadCell(address, lane, aliasingOf(place));

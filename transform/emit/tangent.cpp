@@ -53,14 +53,16 @@ class TangentEmitter {
   void operator()(const LinearStep& step) {
     builder_.SetInsertPoint(step.next);
     for (const auto& [result, operand, partial, parts] : step.terms) {
-      const TangentSum term = sumOf(operand);
+      const TangentSum term =
+          parts && result.part != Part::Last ? TangentSum(witnessOf(operand)) : sumOf(operand);
       tangents_[{at_, result.key()}].add(builder_, term, partial, result.plane);
     }
-    for (const auto& [result, operand, tears] : step.joins) {
-      const TangentSum joined(builder_.join(tangentOf({operand, result.half(Part::Last)}),
-                                            tangentOf({operand, result.half(Part::BeforeLast)}),
-                                            tears));
-      tangents_[{at_, result.key()}].add(builder_, joined, {}, result.plane);
+    for (const LinearStep::Join& join : step.joins) {
+      const auto carried = [&](Part part) {
+        return tangentOf({join.operand, join.result.half(part)});
+      };
+      tangents_[{at_, join.result.key()}].add(
+          builder_, TangentSum(builder_.join(carried, join.tears)), {}, join.result.plane);
     }
     if (testedLater_.contains(at_)) return;
     for (const Lane lane : twin_.fact(at_).active.list())
@@ -89,7 +91,7 @@ class TangentEmitter {
     }
     callSupport(builder_, "revenant_clear",
                 {twin_.task, step.to.pseudoAddress, step.bytes, builder_.getInt32(step.planes),
-                 step.to.tears});
+                 step.to.tears, step.to.pointer});
     for (const Lane lane : step.carried.list()) {
       builder_.addToLane(twin_.task, step.to.pseudoAddress, lane, tangentOf({step.value, lane}),
                          step.to.tears);
@@ -98,9 +100,10 @@ class TangentEmitter {
 
   void operator()(const CopyStep& step) {
     if (!step.cells) {
-      callSupport(builder_, "revenant_copy_tangents",
-                  {twin_.task, step.to.pseudoAddress, step.from.pseudoAddress, step.bytes,
-                   builder_.getInt32(step.planes), step.to.tears});
+      callSupport(
+          builder_, "revenant_copy_tangents",
+          {twin_.task, step.to.pseudoAddress, step.from.pseudoAddress, step.bytes,
+           builder_.getInt32(step.planes), step.to.tears, step.to.pointer, step.from.pointer});
       return;
     }
     const auto lanes = step.cells.list();
@@ -150,6 +153,19 @@ class TangentEmitter {
   Value* tangentOf(const Variable& variable) {
     Value* tangent = sumOf(variable).test(builder_);
     return tangent != nullptr ? tangent : builder_.zero(variable.lane.plane);
+  }
+
+  Value* witnessOf(const Variable& whole) {
+    Value* lastTwoBytes = builder_.getInt64(0);
+    if (Type* type = whole.value->getType(); !type->isAggregateType()) {
+      Value* bits = builder_.CreateBitOrPointerCast(
+          whole.value, builder_.getIntNTy(at_->getDataLayout().getTypeSizeInBits(type)));
+      bits = builder_.CreateLShr(bits, 8UL * (whole.lane.lastByte - 1));
+      lastTwoBytes = builder_.CreateZExt(builder_.CreateZExtOrTrunc(bits, builder_.getInt16Ty()),
+                                         builder_.getInt64Ty());
+    }
+    return callSupport(builder_, "revenant_tangents_witness",
+                       {builder_.inPlane(tangentOf(whole), Plane::Doubles), lastTwoBytes});
   }
 
   void emitLookups(const Anchor& anchor, bool isPassedDown) {
@@ -211,7 +227,8 @@ class TangentEmitter {
 
   Value* read(const Place& place, Lane lane) {
     return place.pseudoAddress != nullptr
-               ? builder_.readLane("revenant_read", twin_.task, place.pseudoAddress, lane)
+               ? builder_.readLane("revenant_read", twin_.task, place.pseudoAddress, lane,
+                                   place.pointer)
                : builder_.loadCell(addressOf(place, lane.plane), lane, aliasing_);
   }
 

@@ -23,6 +23,8 @@ Partial maskPartial(IRBuilderBase& builder, Instruction& mask, unsigned operand,
       APInt::getLowBitsSet(8 * bytes, 8 * bytes - signAndExponentBits(lane.plane, bytes));
   const APInt magnitude = APInt::getSignedMaxValue(8 * bytes);
   Value* other = builder.CreateAnd(field(mask.getOperand(1 - operand)), magnitude);
+  Value* keeps = isAnd ? builder.CreateIsNotNull(builder.CreateAnd(other, significand)) : nullptr;
+  if (lane.part == Part::LastWitness) return {nullptr, keeps};
   Value* negated =
       builder.CreateIsNeg(builder.CreateXor(field(&mask), field(mask.getOperand(operand))));
   Value* sign = builder.CreateSelect(negated, ConstantFP::get(poison->getType(), -1),
@@ -30,7 +32,7 @@ Partial maskPartial(IRBuilderBase& builder, Instruction& mask, unsigned operand,
   if (!isAnd) return {builder.CreateSelect(builder.CreateIsNull(other), sign, poison)};
   return {
       builder.CreateSelect(builder.CreateICmpEQ(other, builder.getInt(magnitude)), sign, poison),
-      builder.CreateIsNotNull(builder.CreateAnd(other, significand))};
+      keeps};
 }
 
 // Simplifying makes such a mask of a store to the byte before the last.
@@ -98,6 +100,7 @@ LinearStep linearise(Instruction& instruction, Twin& twin, Plan& plan, Diagnosti
             joined.add(Lanes(result));
             continue;
           }
+          if (lane.part == Part::LastWitness) continue;
           partial.scale = loadPoison(bytesOutOfOrder());
         } else if (parts) {
           source = originOf(source, twin);

@@ -37,10 +37,10 @@ inline constexpr unsigned kPlaneCount = 2;
 using PlaneSet = std::uint32_t;
 inline constexpr PlaneSet kAllPlanes = (1U << kPlaneCount) - 1;
 
-// A number's last two bytes hold its sign and exponent, and carry its derivative. While they travel
-// apart each is a half, with a copy of its own.
-enum class Part : std::uint8_t { Whole, Last, BeforeLast };
-inline constexpr unsigned kPartCount = 3;
+// A number's last two bytes hold its sign and exponent. While they travel apart, each is a half.
+// The last carries the derivative. Both carry a witness, a whole number that says whose they are.
+enum class Part : std::uint8_t { Whole, Last, LastWitness, BeforeLast };
+inline constexpr unsigned kPartCount = 4;
 
 struct StackState {
   std::byte* start = nullptr;
@@ -206,23 +206,28 @@ PseudoAddress revenant_lookup_range(TaskState* task, const void* first, std::siz
 std::byte* revenant_rebase_slow(TaskState* task, PseudoAddress at, Plane plane);
 
 // Derivatives of numbers that travel as bits. A byte is given by its offset in the access. A number
-// whose halves do not match has the poison of `tears`.
+// whose halves do not match has the poison of `tears`. `data` is null in a reverse sweep.
 double revenant_read(TaskState* task, PseudoAddress access, std::size_t lastByte, Plane plane);
 double revenant_take(TaskState* task, PseudoAddress access, std::size_t lastByte, Plane plane);
 void revenant_add(TaskState* task, PseudoAddress access, std::size_t lastByte, Plane plane,
                   double amount);
 double revenant_read_half(TaskState* task, PseudoAddress access, std::size_t byte, Plane plane,
-                          Part part);
+                          Part part, const void* data);
 void revenant_add_half(TaskState* task, PseudoAddress access, std::size_t byte, Plane plane,
                        Part part, double amount, const Site* tears);
 void revenant_clear(TaskState* task, PseudoAddress first, std::size_t bytes, PlaneSet planes,
-                    const Site* tears);
+                    const Site* tears, const void* data);
 void revenant_expect_none(TaskState* task, PseudoAddress first, std::size_t bytes, Plane plane,
                           std::uint64_t exceptLastBytes, const Site* site);
 void revenant_copy_adjoints(TaskState* task, PseudoAddress to, PseudoAddress from,
                             std::size_t bytes, PlaneSet planes, const Site* tears);
 void revenant_copy_tangents(TaskState* task, PseudoAddress to, PseudoAddress from,
-                            std::size_t bytes, PlaneSet planes, const Site* tears);
+                            std::size_t bytes, PlaneSet planes, const Site* tears,
+                            const void* toData, const void* fromData);
+// A tangent's halves are read one at a time, so its witness comes from the number itself. An
+// adjoint's are given out together, and get a new one.
+double revenant_tangents_witness(double tangent, std::uint64_t lastTwoBytes) noexcept;
+double revenant_adjoints_witness(TaskState* task, double adjoint) noexcept;
 
 // Operations. The forward one pushes the address of its reverse, which the reverse twin pops.
 void revenant_forward_operation(TaskState* task, const Operation* operation,

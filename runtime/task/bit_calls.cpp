@@ -1,0 +1,134 @@
+// The calls that tangent and reverse twins make for numbers that travel as bits. They may throw.
+#include <absl/hash/hash.h>
+
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "revenant/detail/abi.hpp"
+#include "task/task.hpp"
+
+namespace revenant::detail {
+
+namespace {
+
+// Few enough that a float holds the sum of several exactly.
+constexpr std::uint64_t kWitnessCount = std::uint64_t{1} << 20;
+
+double witnessFrom(std::size_t hash) { return static_cast<double>(1 + hash % kWitnessCount); }
+
+template <class Step>
+auto onPlanes(TaskState* task, Step step) {
+  const Unwatched unwatched(*task);
+  return step(Task::of(task).planes);
+}
+
+PseudoAddress lastByteOf(PseudoAddress half, Part part) {
+  return part == Part::BeforeLast ? half + 1 : half;
+}
+
+// For the numbers in and beside the access at `first`. An adjoint's witness lasts until the next
+// write is undone, since a store reads its halves before it clears them.
+auto witnesses(TaskState* task, PseudoAddress first, const void* data) {
+  return [=, writes = Task::of(task).partings](PseudoAddress lastByte, double derivative) {
+    if (data == nullptr) return witnessFrom(absl::HashOf(lastByte, writes));
+    std::uint16_t lastTwoBytes = 0;
+    // Poison may lie where there is no number.
+    if (!std::isnan(derivative)) {
+      std::memcpy(&lastTwoBytes, static_cast<const std::byte*>(data) + (lastByte - first) - 1,
+                  sizeof lastTwoBytes);
+    }
+    return revenant_tangents_witness(derivative, lastTwoBytes);
+  };
+}
+
+}  // namespace
+
+double revenant_tangents_witness(double tangent, std::uint64_t lastTwoBytes) noexcept {
+  if (tangent == 0.0) return 0;
+  return witnessFrom(std::isnan(tangent) ? 0 : absl::HashOf(tangent, lastTwoBytes));
+}
+
+double revenant_adjoints_witness(TaskState* task, double adjoint) noexcept {
+  return adjoint != 0.0 ? witnessFrom(absl::HashOf(task, ++Task::of(task).partings)) : 0;
+}
+
+double revenant_read(TaskState* task, PseudoAddress access, std::size_t lastByte, Plane plane) {
+  return onPlanes(task, [&](Planes& planes) { return planes.read(access + lastByte, plane); });
+}
+
+double revenant_take(TaskState* task, PseudoAddress access, std::size_t lastByte, Plane plane) {
+  return onPlanes(
+      task, [&](Planes& planes) { return planes.take(access + lastByte, plane, lastByte + 1); });
+}
+
+void revenant_add(TaskState* task, PseudoAddress access, std::size_t lastByte, Plane plane,
+                  double amount) {
+  onPlanes(task, [&](Planes& planes) { planes.add(access + lastByte, plane, amount); });
+}
+
+double revenant_read_half(TaskState* task, PseudoAddress access, std::size_t byte, Plane plane,
+                          Part part, const void* data) {
+  return onPlanes(task, [&](Planes& planes) {
+    return planes.readHalf(lastByteOf(access + byte, part), plane, part,
+                           {0.0, witnesses(task, access, data)});
+  });
+}
+
+void revenant_add_half(TaskState* task, PseudoAddress access, std::size_t byte, Plane plane,
+                       Part part, double amount, const Site* tears) {
+  if (amount == 0.0) return;
+  onPlanes(task, [&](Planes& planes) {
+    planes.addHalf(lastByteOf(access + byte, part), plane, part, amount, tears->poison);
+  });
+}
+
+void revenant_clear(TaskState* task, PseudoAddress first, std::size_t bytes, PlaneSet planes,
+                    const Site* tears, const void* data) {
+  if (bytes == 0) return;
+  onPlanes(task, [&](Planes& all) {
+    forEachPlane(planes, [&](Plane plane) {
+      all.overwrite({first, bytes}, plane, {tears->poison, witnesses(task, first, data)});
+    });
+  });
+  ++Task::of(task).partings;
+}
+
+void revenant_expect_none(TaskState* task, PseudoAddress first, std::size_t bytes, Plane plane,
+                          std::uint64_t exceptLastBytes, const Site* site) {
+  onPlanes(task, [&](Planes& planes) {
+    for (const auto& [offset, derivative] : planes.lastBytes({first, bytes}, plane)) {
+      // Poison comes from integers that only might have held a number.
+      if (std::isnan(derivative)) continue;
+      if (offset >= 64 || ((exceptLastBytes >> offset) & 1U) == 0) Task::of(task).refuse(*site);
+    }
+  });
+}
+
+void revenant_copy_adjoints(TaskState* task, PseudoAddress to, PseudoAddress from,
+                            std::size_t bytes, PlaneSet planes, const Site* tears) {
+  if (bytes == 0) return;
+  onPlanes(task, [&](Planes& all) {
+    forEachPlane(planes, [&](Plane plane) {
+      all.copyAdjoints(to, {from, bytes}, plane, {tears->poison, witnesses(task, to, nullptr)});
+    });
+  });
+  ++Task::of(task).partings;
+}
+
+void revenant_copy_tangents(TaskState* task, PseudoAddress to, PseudoAddress from,
+                            std::size_t bytes, PlaneSet planes, const Site* tears,
+                            const void* toData, const void* fromData) {
+  if (bytes == 0) return;
+  const auto witnessOf = [&](PseudoAddress lastByte, double tangent) {
+    return (lastByte - to <= bytes ? witnesses(task, to, toData) : witnesses(task, from, fromData))(
+        lastByte, tangent);
+  };
+  onPlanes(task, [&](Planes& all) {
+    forEachPlane(planes, [&](Plane plane) {
+      all.copyTangents(to, {from, bytes}, plane, {tears->poison, witnessOf});
+    });
+  });
+}
+
+}  // namespace revenant::detail
