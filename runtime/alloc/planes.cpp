@@ -222,6 +222,7 @@ bool Planes::hasMisaligned() const {
 
 void Planes::reset() noexcept {
   for (Table& each : tables_) each.clear();
+  hasLostPoison = false;
 }
 
 }  // namespace revenant::detail

@@ -91,6 +91,9 @@ class Planes {
   [[nodiscard]] bool hasMisaligned() const;
   void reset() noexcept;
 
+  // A store was undone that had poison in no lane. Any load may be where its bits came from.
+  bool hasLostPoison = false;
+
  private:
   struct Half {
     std::size_t offset;  // Of the place of its number's last byte.

@@ -1,10 +1,11 @@
 // The calls that tangent and reverse twins make for numbers that travel as bits. They may throw.
 #include <absl/hash/hash.h>
 
-#include <bit>
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 
+#include "alloc/poison.hpp"
 #include "revenant/detail/abi.hpp"
 #include "task/task.hpp"
 
@@ -25,6 +26,10 @@ auto onPlanes(TaskState* task, Step step) {
 
 PseudoAddress lastByteOf(PseudoAddress half, Part part) {
   return part == Part::BeforeLast ? half + 1 : half;
+}
+
+bool isAmong(std::size_t offset, std::uint64_t bytes) {
+  return offset < 64 && ((bytes >> offset) & 1U) != 0;
 }
 
 // For the numbers in and beside the access at `first`. An adjoint's witness lasts until the next
@@ -96,11 +101,33 @@ void revenant_clear(TaskState* task, PseudoAddress first, std::size_t bytes, Pla
 
 void revenant_expect_none(TaskState* task, PseudoAddress first, std::size_t bytes, Plane plane,
                           std::uint64_t exceptLastBytes, const Site* site) {
+  Task& owner = Task::of(task);
   onPlanes(task, [&](Planes& planes) {
     for (const auto& [offset, derivative] : planes.lastBytes({first, bytes}, plane)) {
-      // Poison comes from integers that only might have held a number.
-      if (std::isnan(derivative)) continue;
-      if (offset >= 64 || ((exceptLastBytes >> offset) & 1U) == 0) Task::of(task).refuse(*site);
+      if (isFilledPoison(derivative) || isAmong(offset, exceptLastBytes)) continue;
+      // An adjoint's poison mostly comes from integers that only might have held a number.
+      if (owner.mode() != Mode::Tangent && std::isnan(derivative)) {
+        planes.hasLostPoison = true;
+      } else {
+        owner.refuse(*site);
+      }
+    }
+  });
+}
+
+void revenant_poison_between_lanes(TaskState* task, PseudoAddress first, std::size_t bytes,
+                                   Plane plane, std::uint64_t exceptLastBytes, const Site* site) {
+  const auto isPlainPoison = [](const auto& entry) {
+    return std::isnan(entry.second) && !isFilledPoison(entry.second);
+  };
+  onPlanes(task, [&](Planes& planes) {
+    if (!planes.hasLostPoison &&
+        std::ranges::none_of(planes.lastBytes({first, bytes}, plane), isPlainPoison)) {
+      return;
+    }
+    for (std::size_t offset = 0; offset < bytes; ++offset) {
+      if (!isAmong(offset, exceptLastBytes))
+        planes.addHalf(first + offset, plane, Part::Last, site->poison, site->poison);
     }
   });
 }

@@ -256,6 +256,59 @@ TEST(MovedBytes, AreRefusedAsANumberWhileOutOfOrder) {
   }
 }
 
+[[gnu::noinline]] std::uint32_t passOn(std::uint32_t word) { return word; }
+
+TEST(MovedBytes, AreRefusedInsideAWordThatIsCopiedOrComputedWith) {
+  const auto copiesThen = [](auto finish) {
+    return [=](double x) {
+      std::vector<std::uint32_t> words(six);
+      std::vector<std::uint32_t> copies(six);
+      words[0] = htonl(std::bit_cast<std::uint32_t>(static_cast<float>(x)));
+      for (std::size_t k = 0; k < six; ++k) copies[k] = passOn(words[k]);
+      return std::bit_cast<float>(finish(copies[six - 6]));
+    };
+  };
+  expectRefusal(copiesThen([](std::uint32_t word) { return ntohl(word); }), "packed numbers");
+  expectRefusal(copiesThen([](std::uint32_t word) { return ntohl(word + 0x1000000); }),
+                "cannot differentiate");
+  const auto multiplies = [](double x) {
+    std::vector<Byte> packed(16);
+    std::vector<std::uint64_t> words(six);
+    std::memcpy(&packed[six - 3], &x, sizeof x);
+    words[0] = (wordAt(&packed[8]) & 0xFFFFFF) * (std::uint64_t{1} << 40U) * (six - 5);
+    return numberOf(words[six - 6]);
+  };
+  expectRefusal(multiplies, "cannot differentiate");
+}
+
+TEST(MovedBytes, MayBeAddedUp) {
+  const auto sums = [](double x) {
+    std::vector<Byte> buffer(sizeof x);
+    std::memcpy(buffer.data(), &x, six + 2);
+    std::uint64_t bits = 0;
+#pragma unroll
+    for (unsigned k = 8; k-- > 0;) bits += std::uint64_t{buffer[k + six - 6]} << (8 * k);
+    return 2 * numberOf(bits);
+  };
+  expectSlope(sums, 2);
+}
+
+TEST(MovedBytes, MayChangeFromOneKindOfIntegerToAnother) {
+  struct Shorts {
+    std::uint16_t low, high;
+  };
+  const auto retypes = [](double x) {
+    std::vector<std::uint32_t> words(six);
+    std::vector<Shorts> shorts(six);
+    words[0] = passOn(std::bit_cast<std::uint32_t>(static_cast<float>(x)));
+    std::memcpy(shorts.data(), words.data(), six - 2);
+    shorts[1].low = shorts[six - 6].low;
+    shorts[1].high = shorts[six - 6].high;
+    return 2 * std::bit_cast<float>(shorts[six - 5]);
+  };
+  expectSlope(retypes, 2);
+}
+
 TEST(OldBytes, AreHarmlessBesideSmallerFields) {
   struct Small {
     int whole;

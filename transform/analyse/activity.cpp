@@ -57,7 +57,7 @@ Activity::Activity(const Prepared& prepared, const PointsTo& pointsTo, bool spec
   // Another module may have copied a number's bytes into a pointer or an integer.
   if (prepared.open)
     memory_.addToOutside({.variedAsBits = kAllPlanes, .variedAsWords = kAllPlanes});
-  noteMisplacing(prepared.open);
+  misplaces_ = prepared.open;
   // Memory's facts settle first, so that no context is made for arguments that are only half known.
   findVaried(0);
   if (specialise) findVaried(kMostSpecialisations);
@@ -115,6 +115,7 @@ void Activity::findVaried(unsigned mostContexts) {
       if (place != nullptr)
         changed |= memory_.add(place, {.variedAsWords = memory_.at(place).varied});
     }
+    changed = changed || (misplaces_ && wanted_.spread(liveCode_));
   }
   listReachable();
 }
@@ -126,15 +127,8 @@ Lanes Activity::storedLanes(const Context& context, const StoreInst& store) cons
 }
 
 Lanes Activity::withWantedHalves(const Instruction& value, Lanes usual) const {
-  if (!wanted_) return usual;
   const Lanes inside = Lanes::inFirst(bytesOf(value.getType(), value.getDataLayout()));
-  return usual | (wanted_->lookup(&value) & inside).only(usual.planes()).without(usual.parted());
-}
-
-bool Activity::noteMisplacing(bool misplaces) {
-  if (!misplaces || wanted_) return false;
-  wanted_ = findWantedHalves(liveCode_);
-  return true;
+  return usual | (wanted_.of(&value) & inside).only(usual.planes()).without(usual.parted());
 }
 
 bool Activity::stepVaried(Context& context, const Instruction& instruction) {
@@ -150,8 +144,10 @@ bool Activity::stepVaried(Context& context, const Instruction& instruction) {
     const Lanes stored = varied & storedLanes(context, *store);
     const PlaneSet planes = stored.planes();
     const AccessKind access = kind(*store);
-    return noteMisplacing(!fillCells(stored, store->getAlign())) ||
-           memory_.add(store->getPointerOperand(),
+    misplaces_ |= !fillCells(stored, store->getAlign());
+    // The reverse sweep trusts a lane to lead back to the number, by whichever way that came.
+    wanted_.want(store->getValueOperand(), stored.without(access.lanes));
+    return memory_.add(store->getPointerOperand(),
                        {planes, access.isNumber ? 0 : planes, planes & access.narrowPlanes});
   }
   if (const auto* exit = dyn_cast<ReturnInst>(&instruction)) {
@@ -171,7 +167,7 @@ bool Activity::stepVaried(Context& context, const Instruction& instruction) {
     const PlaneSet planes = floatsUsed_ ? kAllPlanes : operand.planes() | setOf(Plane::Doubles);
     Lanes carried = carryForward(instruction, flow, operand).only(planes);
     if (carried && shiftsBits(instruction, flow)) {
-      if (noteMisplacing(true)) return true;
+      misplaces_ = true;
       carried = carried & withWantedHalves(
                               instruction,
                               canonicalLanes(instruction.getType(), instruction.getDataLayout()));
@@ -186,8 +182,8 @@ bool Activity::stepVariedCall(Context& context, const CallBase& call) {
     const MemoryActivity::State source = memory_.at(copy->getRawSource());
     const Align alignment =
         std::min(copy->getSourceAlign().valueOrOne(), copy->getDestAlign().valueOrOne());
-    return noteMisplacing(!fillCells(cellsIn(sizeof(double)).only(source.varied), alignment)) ||
-           memory_.add(copy->getRawDest(),
+    misplaces_ |= !fillCells(cellsIn(sizeof(double)).only(source.varied), alignment);
+    return memory_.add(copy->getRawDest(),
                        {source.varied, mayRetype(*copy) ? source.varied : source.variedAsBits,
                         source.variedAsWords});
   }
@@ -217,6 +213,7 @@ bool Activity::stepVariedCall(Context& context, const CallBase& call) {
 // Bits that one buffer holds as an integer may arrive in another as one. So may those of another
 // program, in a message of bytes.
 bool Activity::stepVariedBuffer(const CallBase& mark) {
+  misplaces_ |= marksBytes(mark);
   const MemoryActivity::State before = inBuffers_;
   inBuffers_ = inBuffers_ | memory_.at(mark.getArgOperand(0));
   const PlaneSet planes = operatedPlanes(mark);
@@ -224,7 +221,7 @@ bool Activity::stepVariedBuffer(const CallBase& mark) {
   const PlaneSet asBits = inBuffers_.variedAsBits | (marksBytes(mark) ? used : 0);
   return memory_.add(mark.getArgOperand(0),
                      {planes, planes & asBits, planes & inBuffers_.variedAsWords}) ||
-         before != inBuffers_ || noteMisplacing(marksBytes(mark));
+         before != inBuffers_;
 }
 
 void Activity::findUseful() {

@@ -58,7 +58,6 @@ class Activity {
   };
 
   [[nodiscard]] Lanes withWantedHalves(const Instruction& value, Lanes usual) const;
-  bool noteMisplacing(bool misplaces);
   void findVaried(unsigned mostContexts);
   bool stepVariedBuffer(const CallBase& mark);
   void findUseful();
@@ -73,10 +72,11 @@ class Activity {
   MemoryActivity memory_;
   MemoryActivity::State inBuffers_{};
   DenseSet<const Function*> caught_;
-  DenseMap<const Function*, std::vector<Instruction*>> liveCode_;
+  WantedHalves::Code liveCode_;
   bool floatsUsed_ = false;
-  // Set once a varied number may be put anywhere but in a cell.
-  std::optional<WantedHalves> wanted_;
+  // Until a varied number may be put anywhere but in a cell, no halves are wanted.
+  bool misplaces_ = false;
+  WantedHalves wanted_;
 
   unsigned mostContexts_ = 0;
   std::deque<Context> storage_;

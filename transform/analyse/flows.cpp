@@ -3,6 +3,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Support/KnownBits.h>
 
+#include "analyse/remainders.hpp"
 #include "prepare/joins.hpp"
 #include "rules/derivatives.hpp"
 #include "rules/effects.hpp"
@@ -60,19 +61,20 @@ Flows funnelFlows(const CallBase& shift, unsigned bytes) {
 
 // A number put together byte by byte is a longer chain than LLVM's own analysis follows.
 KnownBits knownBits(const Value* value, const DataLayout& layout, unsigned depth = 0) {
-  using namespace PatternMatch;
-  const Value* a = nullptr;
-  const Value* b = nullptr;
-  if (depth == 8 || !match(value, m_Or(m_Value(a), m_Value(b))))
-    return computeKnownBits(value, layout);
-  return knownBits(a, layout, depth + 1) | knownBits(b, layout, depth + 1);
+  const auto* both = dyn_cast<BinaryOperator>(value);
+  if (depth == 8 || !mayCombineBytes(*value)) return computeKnownBits(value, layout);
+  const KnownBits a = knownBits(both->getOperand(0), layout, depth + 1);
+  const KnownBits b = knownBits(both->getOperand(1), layout, depth + 1);
+  return both->getOpcode() == Instruction::Or || KnownBits::haveNoCommonBitsSet(a, b)
+             ? a | b
+             : computeKnownBits(value, layout);
 }
 
-// Masks of whole bytes are how the optimiser takes structs apart and puts them together.
+// Masks of whole bytes are how the optimiser takes structs apart and puts them together. Where
+// each byte of a sum has one source, nothing is carried and it is an `or`.
 Flows maskFlows(const Instruction& mask, unsigned bytes) {
-  Flows general{{Flow::Mask, 0}, {Flow::Mask, 1}};
+  Flows general = mask.isBitwiseLogicOp() ? Flows{{Flow::Mask, 0}, {Flow::Mask, 1}} : mixAll(mask);
   if (!mask.getType()->isIntegerTy(8 * bytes)) return mixAll(mask);
-  if (mask.getOpcode() == Instruction::Xor) return general;
   const KnownBits a = knownBits(mask.getOperand(0), mask.getDataLayout());
   const KnownBits b = knownBits(mask.getOperand(1), mask.getDataLayout());
   const bool isAnd = mask.getOpcode() == Instruction::And;
@@ -137,7 +139,9 @@ Flows callFlows(const CallBase& call, unsigned bytes) {
   return isStepFunction ? Flows{} : mixAll(call);
 }
 
-Flows byteFlows(const Instruction& instruction) {
+}  // namespace
+
+SmallVector<Flow> byteFlows(const Instruction& instruction) {
   const DataLayout& layout = instruction.getDataLayout();
   Type* type = instruction.getType();
   const unsigned bytes = bytesOf(type, layout);
@@ -177,6 +181,7 @@ Flows byteFlows(const Instruction& instruction) {
     case Instruction::And:
     case Instruction::Or:
     case Instruction::Xor:
+    case Instruction::Add:
       return maskFlows(instruction, bytes);
     case Instruction::ExtractValue:
       return {move(0,
@@ -212,95 +217,11 @@ Flows byteFlows(const Instruction& instruction) {
   }
 }
 
-bool isCopyOfLastByte(const Value* value, unsigned byte, const Value* source, unsigned depth = 0) {
-  constexpr unsigned kDeepest = 12;
-  const auto* instruction = dyn_cast<Instruction>(value);
-  if (value == source) return 8 * (byte + 1) == source->getType()->getIntegerBitWidth();
-  if (instruction == nullptr || depth == kDeepest || isa<PHINode>(instruction)) return false;
-  return any_of(byteFlows(*instruction), [&](const Flow& flow) {
-    return (flow.kind == Flow::Move || flow.kind == Flow::Mask) && byte >= flow.to &&
-           byte - flow.to < flow.bytes &&
-           isCopyOfLastByte(instruction->getOperand(flow.operand), byte - flow.to + flow.from,
-                            source, depth + 1);
-  });
+bool mayCombineBytes(const Value& value) {
+  const auto* both = dyn_cast<BinaryOperator>(&value);
+  return both != nullptr &&
+         is_contained({Instruction::Or, Instruction::Xor, Instruction::Add}, both->getOpcode());
 }
-
-// An `and` that drops both halves, for `or` to put others over the rest of the significand.
-bool takesRemainder(const Value& value) {
-  using namespace PatternMatch;
-  const Value* source = nullptr;
-  const APInt* mask = nullptr;
-  if (!value.getType()->isIntegerTy() || !match(&value, m_And(m_Value(source), m_APInt(mask))) ||
-      !is_contained({32U, 64U}, mask->getBitWidth()) || mask->countl_zero() < 16) {
-    return false;
-  }
-  const auto isOr = [](const User* user) { return match(user, m_Or(m_Value(), m_Value())); };
-  return any_of(value.users(), [&](const User* user) {
-    if (!isOr(user)) return false;
-    while (user->hasOneUse() && isOr(user->user_back())) user = user->user_back();
-    return !isCopyOfLastByte(user, mask->getBitWidth() / 8 - 1, source);
-  });
-}
-
-// The halves carry nothing of it, so the last lane carries poison from the `and` through the `or`s.
-bool holdsRemainder(const Value& value, unsigned depth = 0) {
-  const auto* either = dyn_cast<BinaryOperator>(&value);
-  return takesRemainder(value) ||
-         (depth < sizeof(double) && either != nullptr && either->getOpcode() == Instruction::Or &&
-          any_of(
-              either->operand_values(),
-              [&](const Value* each) { return holdsRemainder(*each, depth + 1); }));
-}
-
-Lanes naturalLanes(const Value& value) {
-  const std::optional<Lane> lane = naturalLane(value.getType());
-  return lane ? Lanes(*lane) : Lanes();
-}
-
-// The bytes that get some bits of a last byte.
-Lanes shiftedLastBytes(const Instruction& shift, const Flow& flow, Lanes operand) {
-  if (!shiftsBits(shift, flow)) return {};
-  const Lanes anywhere =
-      Lanes::inFirst(bytesOf(shift.getType(), shift.getDataLayout())).ofPart(Part::Last);
-  const auto* amount = shift.isShift() ? dyn_cast<ConstantInt>(shift.getOperand(1)) : nullptr;
-  if (amount == nullptr) return anywhere.only(operand.planes());
-  const Lanes last = (operand | operand.parted()).ofPart(Part::Last);
-  const bool left = shift.getOpcode() == Instruction::Shl;
-  const auto by = [&](unsigned bytes) {
-    return last.moved(left ? 0 : bytes, left ? bytes : 0, kMostLaneBytes);
-  };
-  const unsigned bytes = amount->getLimitedValue(8UL * kMostLaneBytes) / 8;
-  return (by(bytes) | by(bytes + 1)) & anywhere;
-}
-
-// The whole lanes that have one half among the bytes that it moves.
-Lanes partedBy(const Flow& move) {
-  const Lanes first = Lanes::inFirst(1).ofPart(Part::Whole);
-  return first.moved(0, move.from, 1) | first.moved(0, move.from + move.bytes, 1);
-}
-
-// The halves that a Join gives to this lane, in their places or not.
-Lanes halvesUnder(Lane lane, Lanes joined) {
-  Lanes under = Lanes::inFirst(lane.lastByte + 1);
-  for (const Lane other : joined.only(setOf(lane.plane)).list()) {
-    if (other.lastByte < lane.lastByte) under = under.without(Lanes::inFirst(other.lastByte + 1));
-  }
-  return under.halves().only(setOf(lane.plane)).without(joined);
-}
-
-Lanes carryThroughJoin(const Instruction& join, Lanes given, bool isForward) {
-  const Lanes joined = joinedLanes(join);
-  Lanes carried = given;
-  for (const Lane lane : joined.ofPart(Part::Whole).list()) {
-    const Lanes halves = halvesUnder(lane, joined);
-    carried = carried.without(halves);
-    if (isForward && (given & halves)) carried.add(Lanes(lane));
-    if (!isForward && given.has(lane)) carried.add(halves);
-  }
-  return carried;
-}
-
-}  // namespace
 
 bool shiftsBits(const Instruction& instruction, const Flow& flow) {
   const auto* call = dyn_cast<IntrinsicInst>(&instruction);
@@ -320,62 +241,8 @@ Lanes joinedLanes(const Instruction& instruction) {
 
 SmallVector<Flow> flowsOf(const Instruction& instruction) {
   Flows flows = byteFlows(instruction);
-  if (!instruction.isBitwiseLogicOp() || flows.empty() || flows.front().kind != Flow::Move)
-    return flows;
-  const unsigned last = instruction.getType()->getIntegerBitWidth() / 8 - 1;
-  if (takesRemainder(instruction)) flows.push_back({Flow::Mask, 0, last, last, 1});
-  for (unsigned k = 0; k < 2 && instruction.getOpcode() == Instruction::Or; ++k) {
-    const auto movesLast = [&](const Flow& flow) {
-      return flow.operand == k && flow.from + flow.bytes > last;
-    };
-    if (none_of(flows, movesLast) && holdsRemainder(*instruction.getOperand(k)))
-      flows.push_back({Flow::Mask, k, last, last, 1});
-  }
+  addRemainderFlows(instruction, flows);
   return flows;
-}
-
-Lanes carryForward(const Instruction& instruction, const Flow& flow, Lanes operand) {
-  switch (flow.kind) {
-    case Flow::Move: {
-      const Lanes parted = operand & partedBy(flow);
-      return (operand.without(parted) | parted.parted()).moved(flow.from, flow.to, flow.bytes);
-    }
-    case Flow::Join:
-      return carryThroughJoin(instruction, operand, true);
-    case Flow::Mask:
-      return operand.moved(flow.from, flow.to, flow.bytes);
-    case Flow::Arithmetic:
-      return operand & naturalLanes(*instruction.getOperand(flow.operand))
-                 ? naturalLanes(instruction)
-                 : Lanes();
-    case Flow::Mix:
-      // Without the last byte, the rest of the exponent is a step function.
-      if (!operand.withoutWitnesses()) return {};
-      if (instruction.getType()->isFloatingPointTy()) return naturalLanes(instruction);
-      return canonicalLanes(instruction.getType(), instruction.getDataLayout()).withoutWitnesses() |
-             shiftedLastBytes(instruction, flow, operand);
-  }
-  llvm_unreachable("unknown flow");
-}
-
-Lanes carryBackward(const Instruction& instruction, const Flow& flow, Lanes result) {
-  switch (flow.kind) {
-    case Flow::Move: {
-      const Lanes moved = result.moved(flow.to, flow.from, flow.bytes);
-      return moved.without(partedBy(flow)) | (moved.joined() & partedBy(flow));
-    }
-    case Flow::Join:
-      return carryThroughJoin(instruction, result, false);
-    case Flow::Mask:
-      return result.moved(flow.to, flow.from, flow.bytes);
-    case Flow::Arithmetic:
-      return result & naturalLanes(instruction)
-                 ? naturalLanes(*instruction.getOperand(flow.operand))
-                 : Lanes();
-    case Flow::Mix:
-      return result ? Lanes::every().withoutWitnesses() : Lanes();
-  }
-  llvm_unreachable("unknown flow");
 }
 
 }  // namespace revenant::transform

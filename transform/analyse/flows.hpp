@@ -23,6 +23,11 @@ struct Flow {
 };
 
 SmallVector<Flow> flowsOf(const Instruction& instruction);
+// The same, but for those of remainders.hpp.
+SmallVector<Flow> byteFlows(const Instruction& instruction);
+
+// An `or`, or what acts as one on operands that have no bit in common.
+bool mayCombineBytes(const Value& value);
 
 // A Mix that may really be a move, so that its poison must go wherever a last byte may.
 bool shiftsBits(const Instruction& instruction, const Flow& flow);

@@ -9,8 +9,22 @@
 
 namespace revenant::transform {
 
-using WantedHalves = DenseMap<const Value*, Lanes>;
+class WantedHalves {
+ public:
+  using Code = DenseMap<const Function*, std::vector<Instruction*>>;
 
-WantedHalves findWantedHalves(const DenseMap<const Function*, std::vector<Instruction*>>& code);
+  [[nodiscard]] Lanes of(const Value* value) const { return wanted_.lookup(value); }
+  void want(const Value* value, Lanes lanes);
+  // Passes what is wanted back to the loads. False if nothing has been added since the last time.
+  bool spread(const Code& code);
+
+ private:
+  void visit(const Instruction& instruction);
+  void follow(const Instruction& instruction, Lanes result);
+
+  // What a function's callers want of its result is kept under the function.
+  DenseMap<const Value*, Lanes> wanted_;
+  bool changed_ = true;
+};
 
 }  // namespace revenant::transform

@@ -130,6 +130,19 @@ void DerivativeBuilder::addToLane(Value* task, Value* pseudoAddress, Lane lane, 
   callSupport(*this, lane.isHalf() ? "revenant_add_half" : "revenant_add", arguments);
 }
 
+void DerivativeBuilder::callBetweenLanes(StringRef name, Value* task, Value* pseudoAddress,
+                                         const Instruction& load, const LoadStep& step) {
+  const unsigned bytes = bytesOf(load.getType(), load.getDataLayout());
+  if (step.inPieces == nullptr || bytes == 1) return;
+  const Lanes lanes = canonicalLanes(load.getType(), load.getDataLayout()) | step.lanes;
+  for (const Plane plane : kPlanes) {
+    if (!step.lanes.only(setOf(plane))) continue;
+    callSupport(*this, name,
+                {task, pseudoAddress, getInt64(bytes), planeArgument(plane),
+                 getInt64(lanes.lastBytes(plane)), step.inPieces});
+  }
+}
+
 Value* DerivativeBuilder::loadSlot(Value* buffer, unsigned index, Plane plane) {
   return CreateLoad(derivativeType(plane, Context),
                     CreateConstInBoundsGEP1_32(getDoubleTy(), buffer, index));

@@ -48,6 +48,10 @@ class DerivativeBuilder : public IRBuilder<> {
   Value* readLane(StringRef name, Value* task, Value* pseudoAddress, Lane lane, Value* data);
   void addToLane(Value* task, Value* pseudoAddress, Lane lane, Value* amount, Constant* tears);
 
+  // Calls `name` about the bytes of a load that are in no lane, if it may have numbers there.
+  void callBetweenLanes(StringRef name, Value* task, Value* pseudoAddress, const Instruction& load,
+                        const LoadStep& step);
+
   Value* loadSlot(Value* buffer, unsigned index, Plane plane);
   void storeSlot(Value* derivative, Value* buffer, unsigned index);
   // Null if the interface is empty and the callee takes none.

@@ -53,6 +53,8 @@ class ReverseEmitter {
 
   void operator()(const LoadStep& step) {
     for (const Lane lane : step.lanes.list()) addTo(step.from, lane, take({at_, lane}));
+    builder_.callBetweenLanes("revenant_poison_between_lanes", task_,
+                              valueOf(step.from.pseudoAddress), *at_, step);
   }
 
   void operator()(const StoreStep& step) {

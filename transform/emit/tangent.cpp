@@ -71,17 +71,8 @@ class TangentEmitter {
 
   void operator()(const LoadStep& step) {
     for (const Lane lane : step.lanes.list()) define({at_, lane}, read(step.from, lane));
-    for (const Plane plane : kPlanes) {
-      if (step.inPieces == nullptr || !step.lanes.only(setOf(plane))) continue;
-      const DataLayout& layout = at_->getDataLayout();
-      callSupport(
-          builder_, "revenant_expect_none",
-          {twin_.task, step.from.pseudoAddress, builder_.getInt64(bytesOf(at_->getType(), layout)),
-           builder_.planeArgument(plane),
-           builder_.getInt64(
-               (canonicalLanes(at_->getType(), layout) | step.lanes).lastBytes(plane)),
-           step.inPieces});
-    }
+    builder_.callBetweenLanes("revenant_expect_none", twin_.task, step.from.pseudoAddress, *at_,
+                              step);
   }
 
   void operator()(const StoreStep& step) {

@@ -100,7 +100,7 @@ class StepPlanner {
       return add(LoadStep{cellsAt(pointer, fact.active.planes()), fact.active});
     }
     add(LoadStep{bytesAt(pointer, sizeOf(load)), fact.active,
-                 !isNumber && twin_.isTangent ? site(numberInPieces()) : nullptr});
+                 !isNumber ? site(numberInPieces()) : nullptr});
   }
 
   void visitStore(StoreInst& store, const Fact& fact) {

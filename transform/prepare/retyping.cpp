@@ -27,7 +27,8 @@ bool holdsNumbers(Type* type) {
 }
 
 bool mayHoldBits(Type* type) {
-  return holdsNumbers(type) || type->isIntegerTy(64) || isUnion(type);
+  return type->isFloatingPointTy() || type->isIntegerTy(64) || type->isIntegerTy(32) ||
+         isUnion(type) || any_of(type->subtypes(), mayHoldBits);
 }
 
 bool isOrDerivesFrom(Type* type, Type* base) {

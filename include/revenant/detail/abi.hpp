@@ -219,6 +219,9 @@ void revenant_clear(TaskState* task, PseudoAddress first, std::size_t bytes, Pla
                     const Site* tears, const void* data);
 void revenant_expect_none(TaskState* task, PseudoAddress first, std::size_t bytes, Plane plane,
                           std::uint64_t exceptLastBytes, const Site* site);
+// After a load is undone: poison in one of its lanes may be meant for a number that is in none.
+void revenant_poison_between_lanes(TaskState* task, PseudoAddress first, std::size_t bytes,
+                                   Plane plane, std::uint64_t exceptLastBytes, const Site* site);
 void revenant_copy_adjoints(TaskState* task, PseudoAddress to, PseudoAddress from,
                             std::size_t bytes, PlaneSet planes, const Site* tears);
 void revenant_copy_tangents(TaskState* task, PseudoAddress to, PseudoAddress from,

@@ -1,10 +1,12 @@
 // Another shared library puts a number in words, which are then assigned.
+#include <cstdint>
 #include <cstdio>
 #include <revenant/revenant.hpp>
 #include <vector>
 
 extern "C" void pack(void* to, double number);
 extern "C" double unpack(const void* from);
+extern "C" std::uint64_t gather(const void* from);
 
 namespace {
 
@@ -21,7 +23,9 @@ double passesOn(double x) {
   pack(halves.data(), x);
   halves[one].low = halves[0].low;
   halves[one].high = halves[0].high;
-  return unpack(static_cast<const void*>(&pointers[1])) + 2 * unpack(&halves[1]);
+  const std::uint64_t gathered = gather(&x);
+  return unpack(static_cast<const void*>(&pointers[1])) + 2 * unpack(&halves[1]) +
+         4 * unpack(&gathered);
 }
 
 }  // namespace
