@@ -45,7 +45,10 @@ constexpr std::array kHalves{Part::Last, Part::LastWitness, Part::BeforeLast};
 
 bool Planes::isTorn(PseudoAddress lastByte, Plane plane) {
   if (tears(plane).empty()) return false;
-  if (const Range cell = cellAround(lastByte, plane); tears(plane).contains(lastOf(cell))) {
+  const Range cell = cellAround(lastByte, plane);
+  const auto next = tears(plane).lower_bound(lastByte);
+  if (next == tears(plane).end() || next->first > lastOf(cell)) return false;
+  if (tears(plane).contains(lastOf(cell))) {
     const std::byte* storage = heap_.rebaseIfStored(cell.first, plane);
     if (storage == nullptr || !(plane == Plane::Doubles ? signals<double, std::uint64_t>(storage)
                                                         : signals<float, std::uint32_t>(storage))) {
@@ -115,6 +118,7 @@ double Planes::sharedByHalves(PseudoAddress lastByte, Plane plane) {
 
 // Filled poison is never halved: it stays with its byte.
 double Planes::readHalf(PseudoAddress lastByte, Plane plane, Part part, const Parting& parting) {
+  if (!mayEndNumber(lastByte, plane)) return 0.0;
   const double shared = sharedByHalves(lastByte, plane);
   const double own = lookUp(tableOf(plane, part), lastByte);
   if (part == Part::Last) return shared + own;
@@ -131,9 +135,8 @@ void Planes::addHalf(PseudoAddress lastByte, Plane plane, Part part, double amou
 
 void Planes::clearHalf(PseudoAddress lastByte, Plane plane, bool isLast, const Parting& parting) {
   const double shared = sharedByHalves(lastByte, plane);
-  if (shared == 0.0 && !isTorn(lastByte, plane)) return;
-  if (isFilledPoison(shared) && !isTorn(lastByte, plane)) {
-    if (!isLast) return;
+  if ((shared == 0.0 || isFilledPoison(shared)) && !isTorn(lastByte, plane)) {
+    if (shared == 0.0 || !isLast) return;
     clear({lastByte, 1}, plane);
     // Its byte may only have moved within the cell.
     const Range cell = cellAround(lastByte, plane);

@@ -130,8 +130,11 @@ Planes::Entries Planes::lastBytes(Range range, Plane plane) {
 
 void Planes::eraseEntries(Range range, Plane plane) {
   for (auto index = static_cast<unsigned>(plane); index < kTableCount; index += kPlaneCount) {
-    if (Table& all = tables_[index]; !all.empty())
-      all.erase(all.lower_bound(range.first), all.lower_bound(range.first + range.bytes));
+    Table& all = tables_[index];
+    if (all.empty()) continue;
+    const auto first = all.lower_bound(range.first);
+    if (first != all.end() && first->first < range.first + range.bytes)
+      all.erase(first, all.lower_bound(range.first + range.bytes));
   }
 }
 
@@ -151,7 +154,7 @@ void Planes::clear(Range range, Plane plane) {
 }
 
 void Planes::overwrite(Range range, Plane plane, const Parting& parting) {
-  clearEnds(range, plane, parting);
+  if (mayPart(range, plane)) clearEnds(range, plane, parting);
   clear(insideOf(range), plane);
 }
 
@@ -166,7 +169,8 @@ void Planes::fill(Range range, Plane plane, double value) {
 
 bool Planes::keepsCells(PseudoAddress to, Range from, Plane plane) {
   return (to - from.first) % cellBytes(plane) == 0 && misaligned(plane).empty() &&
-         tornIn(from, plane).empty() && tornIn({to, from.bytes}, plane).empty();
+         (tears(plane).empty() ||
+          (tornIn(from, plane).empty() && tornIn({to, from.bytes}, plane).empty()));
 }
 
 void Planes::copyWholeTangents(PseudoAddress to, Range from, Plane plane) {
@@ -201,6 +205,8 @@ void Planes::copyWholeAdjoints(PseudoAddress to, Range from, Plane plane) {
 
 // The ranges may overlap, so both read all that they move before they write any.
 void Planes::copyTangents(PseudoAddress to, Range from, Plane plane, const Parting& parting) {
+  if (!mayPart(from, plane) && !mayPart({to, from.bytes}, plane))
+    return copyWholeTangents(to, from, plane);
   const std::vector<Half> halves = halvesIn(from, plane, parting);
   copyWholeTangents(to + 1, insideOf(from), plane);
   clearEnds({to, from.bytes}, plane, parting);
@@ -209,6 +215,8 @@ void Planes::copyTangents(PseudoAddress to, Range from, Plane plane, const Parti
 }
 
 void Planes::copyAdjoints(PseudoAddress to, Range from, Plane plane, const Parting& parting) {
+  if (!mayPart(from, plane) && !mayPart({to, from.bytes}, plane))
+    return copyWholeAdjoints(to, from, plane);
   const std::vector<Half> halves = halvesIn({to, from.bytes}, plane, parting);
   clearEnds({to, from.bytes}, plane, parting);
   copyWholeAdjoints(to + 1, insideOf(from), plane);

@@ -109,6 +109,14 @@ class Planes {
     return tables_[kPartCount * kPlaneCount + static_cast<unsigned>(plane)];
   }
 
+  // False for nearly every place: one that ends no cell, while the tables are empty.
+  bool mayEndNumber(PseudoAddress lastByte, Plane plane) {
+    return endsCell(lastByte, plane) || !misaligned(plane).empty() || !tears(plane).empty();
+  }
+  bool mayPart(Range range, Plane plane) {
+    return mayEndNumber(range.first, plane) || endsCell(range.first + range.bytes, plane);
+  }
+
   double filledPoisonIn(Range part, Plane plane);
   void eraseEntries(Range range, Plane plane);
   void clearWithoutGuards(Range range, Plane plane);
