@@ -110,6 +110,7 @@ Lanes canonicalLanes(Type* type, const DataLayout& layout) {
   if (bytes == 1) return Lanes::inFirst(1).halves();
   // A piece of a number counts as its end: if it is some other piece, its derivative is zero.
   lanes = Lanes({Plane::Doubles, bytes - 1}) | Lanes({Plane::Floats, bytes - 1});
+  // Only an odd piece of an aligned number can stop just short of its last byte.
   if (bytes % 2 == 1) lanes.add(Lanes::inFirst(1).ofPart(Part::BeforeLast).moved(0, bytes - 1, 1));
   if (bytes > sizeof(float)) lanes.add(cellsIn(bytes));
   if (bytes > sizeof(float) + 1) lanes.add(Lanes({Plane::Floats, bytes - 5}));

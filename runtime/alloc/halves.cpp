@@ -7,6 +7,7 @@
 // A cell that holds another number's last byte by itself is guarded in the same way.
 #include <cmath>
 #include <cstring>
+#include <limits>
 
 #include "alloc/planes.hpp"
 #include "alloc/poison.hpp"
@@ -15,21 +16,15 @@ namespace revenant::detail {
 
 namespace {
 
-template <class Bits>
-constexpr Bits kQuietBit = Bits{1} << (sizeof(Bits) == sizeof(double) ? 51U : 22U);
-
-template <class Number, class Bits>
-bool signals(const std::byte* cell) {
-  Bits bits = 0;
-  std::memcpy(&bits, cell, sizeof bits);
-  return (bits & kQuietBit<Bits>) == 0 &&
-         std::isnan(std::bit_cast<Number>(bits | kQuietBit<Bits>)) &&
-         !std::isinf(std::bit_cast<Number>(bits));
+bool signals(const std::byte* cell, Plane plane) {
+  return plane == Plane::Doubles ? issignaling(*reinterpret_cast<const double*>(cell)) != 0
+                                 : issignaling(*reinterpret_cast<const float*>(cell)) != 0;
 }
 
 template <class Number, class Bits>
 void signal(std::byte* cell, double poison) {
-  const Bits bits = std::bit_cast<Bits>(static_cast<Number>(poison)) & ~kQuietBit<Bits>;
+  constexpr Bits kQuietBit = Bits{1} << (std::numeric_limits<Number>::digits - 2);
+  const Bits bits = std::bit_cast<Bits>(static_cast<Number>(poison)) & ~kQuietBit;
   std::memcpy(cell, &bits, sizeof bits);
 }
 
@@ -50,10 +45,7 @@ bool Planes::isTorn(PseudoAddress lastByte, Plane plane) {
   if (next == tears(plane).end() || next->first > lastOf(cell)) return false;
   if (tears(plane).contains(lastOf(cell))) {
     const std::byte* storage = heap_.rebaseIfStored(cell.first, plane);
-    if (storage == nullptr || !(plane == Plane::Doubles ? signals<double, std::uint64_t>(storage)
-                                                        : signals<float, std::uint32_t>(storage))) {
-      eraseEntries(cell, plane);
-    }
+    if (storage == nullptr || !signals(storage, plane)) eraseEntries(cell, plane);
   }
   return tears(plane).contains(lastByte);
 }

@@ -2,7 +2,8 @@
 add_library(native_library STATIC native_library.cpp)
 
 # One program each: a call of `record` anywhere makes all of the caller's memory active.
-foreach(name IN ITEMS binary_data bytes gradient library longjmp mapped_files record refusals text)
+foreach(name IN ITEMS binary_data bytes gradient library longjmp mapped_files record refusals
+                      shuffled_bytes text)
   add_differentiated_program(${name}_test SOURCES ${name}_test.cpp FLAGS -O2
                              LIBRARIES native_library GTest::gtest_main)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST)
@@ -28,6 +29,6 @@ add_differentiated_program(fortified_test SOURCES library_test.cpp
 gtest_discover_tests(fortified_test TEST_PREFIX Fortified. DISCOVERY_MODE PRE_TEST)
 
 # These flags take facts out of the IR.
-add_differentiated_program(bare_test SOURCES bytes_test.cpp longjmp_test.cpp
+add_differentiated_program(bare_test SOURCES bytes_test.cpp longjmp_test.cpp shuffled_bytes_test.cpp
                            FLAGS -Oz -fwrapv -fno-builtin LIBRARIES GTest::gtest_main)
 gtest_discover_tests(bare_test TEST_PREFIX bare. DISCOVERY_MODE PRE_TEST)

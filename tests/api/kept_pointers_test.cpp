@@ -9,12 +9,21 @@
 #include <cstdint>
 #include <cstdlib>
 #include <memory>
+#include <mutex>
 #include <revenant/revenant.hpp>
 #include <thread>
 #include <vector>
 
 #include "errors.hpp"
 #include "keeping_library.hpp"
+
+int countUnderLock() {
+  static std::mutex mutex;
+  static int count = 0;
+  const std::scoped_lock lock(mutex);
+  return ++count;
+}
+REVENANT_PASSIVE(countUnderLock);
 
 namespace {
 
@@ -365,6 +374,17 @@ TEST_F(LibraryThreads, TakeGradientsThatUseSharedPointers) {
       return (*own[0])[0] * x;
     };
     expectSlope(f, 6 * k, k);
+  });
+}
+
+TEST_F(LibraryThreads, TakeGradientsThatLockInAPassiveFunction) {
+  keeping::runInPool(12, [](int k) {
+    Vector work(1);
+    const auto f = [&](double x) {
+      work[0] = x * x;
+      return countUnderLock() > 0 ? work[0] : 0.0;
+    };
+    expectSlope(f, 2 * k, k);
   });
 }
 
