@@ -143,7 +143,7 @@ void Planes::clearWithoutGuards(Range range, Plane plane) {
   if (std::byte* storage = cells.bytes != 0 ? heap_.rebaseIfStored(cells.first, plane) : nullptr) {
     std::memset(storage, 0, cells.bytes);
   }
-  eraseEntries(range, plane);
+  if (hasEntries(plane)) eraseEntries(range, plane);
 }
 
 void Planes::clear(Range range, Plane plane) {

@@ -109,9 +109,10 @@ class Planes {
     return tables_[kPartCount * kPlaneCount + static_cast<unsigned>(plane)];
   }
 
-  // False for nearly every place: one that ends no cell, while the tables are empty.
+  // Halves are only ever beside a tear.
+  bool hasEntries(Plane plane) { return !misaligned(plane).empty() || !tears(plane).empty(); }
   bool mayEndNumber(PseudoAddress lastByte, Plane plane) {
-    return endsCell(lastByte, plane) || !misaligned(plane).empty() || !tears(plane).empty();
+    return endsCell(lastByte, plane) || hasEntries(plane);
   }
   bool mayPart(Range range, Plane plane) {
     return mayEndNumber(range.first, plane) || endsCell(range.first + range.bytes, plane);

@@ -7,12 +7,14 @@
 #include <cstdint>
 #include <limits>
 
+#include "revenant/detail/abi.hpp"
+
 namespace revenant::detail {
 
-// The site's number, and the flag above it, sit in the bits that survive a conversion to float.
+// The site's number, and the flags above it, sit in the bits that survive a conversion to float.
 inline constexpr unsigned kSiteShift = 29;
-inline constexpr std::uint64_t kSiteMask = (std::uint64_t{1} << 21) - 1;
-inline constexpr std::uint64_t kFilledBit = (kSiteMask + 1) << kSiteShift;
+inline constexpr std::uint64_t kSiteMask = (kConversionBit >> kSiteShift) - 1;
+inline constexpr std::uint64_t kFilledBit = kConversionBit << 1U;
 
 inline double poisonOfSite(std::uint64_t index) {
   const auto nan = std::bit_cast<std::uint64_t>(std::numeric_limits<double>::quiet_NaN());
@@ -26,6 +28,10 @@ inline bool nameSameSite(double a, double b) {
 
 inline bool namesSite(double derivative) {
   return std::isnan(derivative) && !nameSameSite(derivative, 0.0);
+}
+
+inline bool isConversionPoison(double derivative) {
+  return std::isnan(derivative) && (std::bit_cast<std::uint64_t>(derivative) & kConversionBit) != 0;
 }
 
 // Filled poison stands for any number that holds the byte it is on, wherever that number ends.

@@ -1,7 +1,6 @@
 // The calls that tangent and reverse twins make for numbers that travel as bits. They may throw.
 #include <absl/hash/hash.h>
 
-#include <algorithm>
 #include <cmath>
 #include <cstring>
 
@@ -30,6 +29,11 @@ PseudoAddress lastByteOf(PseudoAddress half, Part part) {
 
 bool isAmong(std::size_t offset, std::uint64_t bytes) {
   return offset < 64 && ((bytes >> offset) & 1U) != 0;
+}
+
+// That of bits which were computed with, and then used as a number.
+bool isBitPoison(double derivative) {
+  return std::isnan(derivative) && !isFilledPoison(derivative) && !isConversionPoison(derivative);
 }
 
 // For the numbers in and beside the access at `first`. An adjoint's witness lasts until the next
@@ -82,7 +86,7 @@ double revenant_read_half(TaskState* task, PseudoAddress access, std::size_t byt
 
 void revenant_add_half(TaskState* task, PseudoAddress access, std::size_t byte, Plane plane,
                        Part part, double amount, const Site* tears) {
-  if (amount == 0.0) return;
+  if (amount == 0.0 || isConversionPoison(amount)) return;
   onPlanes(task, [&](Planes& planes) {
     planes.addHalf(lastByteOf(access + byte, part), plane, part, amount, tears->poison);
   });
@@ -104,8 +108,9 @@ void revenant_expect_none(TaskState* task, PseudoAddress first, std::size_t byte
   Task& owner = Task::of(task);
   onPlanes(task, [&](Planes& planes) {
     for (const auto& [offset, derivative] : planes.lastBytes({first, bytes}, plane)) {
-      if (isFilledPoison(derivative) || isAmong(offset, exceptLastBytes)) continue;
-      // An adjoint's poison mostly comes from integers that only might have held a number.
+      if (isAmong(offset, exceptLastBytes) || (std::isnan(derivative) && !isBitPoison(derivative)))
+        continue;
+      // An adjoint's poison may be on bytes that only might have been a number's.
       if (owner.mode() != Mode::Tangent && std::isnan(derivative)) {
         planes.hasLostPoison = true;
       } else {
@@ -116,15 +121,10 @@ void revenant_expect_none(TaskState* task, PseudoAddress first, std::size_t byte
 }
 
 void revenant_poison_between_lanes(TaskState* task, PseudoAddress first, std::size_t bytes,
-                                   Plane plane, std::uint64_t exceptLastBytes, const Site* site) {
-  const auto isPlainPoison = [](const auto& entry) {
-    return std::isnan(entry.second) && !isFilledPoison(entry.second);
-  };
+                                   Plane plane, std::uint64_t exceptLastBytes, const Site* site,
+                                   double adjoint) {
+  if (!isBitPoison(adjoint) && !Task::of(task).planes.hasLostPoison) return;
   onPlanes(task, [&](Planes& planes) {
-    if (!planes.hasLostPoison &&
-        std::ranges::none_of(planes.lastBytes({first, bytes}, plane), isPlainPoison)) {
-      return;
-    }
     for (std::size_t offset = 0; offset < bytes; ++offset) {
       if (!isAmong(offset, exceptLastBytes))
         planes.addHalf(first + offset, plane, Part::Last, site->poison, site->poison);

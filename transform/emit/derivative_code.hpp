@@ -50,7 +50,7 @@ class DerivativeBuilder : public IRBuilder<> {
 
   // Calls `name` about the bytes of a load that are in no lane, if it may have numbers there.
   void callBetweenLanes(StringRef name, Value* task, Value* pseudoAddress, const Instruction& load,
-                        const LoadStep& step);
+                        const LoadStep& step, ArrayRef<Value*> extraByPlane = {});
 
   Value* loadSlot(Value* buffer, unsigned index, Plane plane);
   void storeSlot(Value* derivative, Value* buffer, unsigned index);

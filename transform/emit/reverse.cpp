@@ -37,9 +37,15 @@ class ReverseEmitter {
     DenseMap<unsigned, Value*> results;
     for (const Lane lane : twin_.fact(at_).active.list()) results[lane.key()] = take({at_, lane});
     for (const auto& [result, operand, partial, parts] : step.terms) {
-      Value* amount =
-          builder_.times(results[result.key()], valueOf(partial.scale), valueOf(partial.gate));
-      checkAdjoint(builder_, twin_, *at_, results[result.key()], amount);
+      Value* adjoint = results[result.key()];
+      Value* scale = valueOf(partial.scale);
+      // A product of two poisons might be either, and the adjoint's says where it comes from.
+      if (scale != nullptr && at_->getType()->isIntOrIntVectorTy()) {
+        scale = builder_.CreateSelect(builder_.CreateFCmpUNO(adjoint, adjoint),
+                                      ConstantFP::get(scale->getType(), 1), scale);
+      }
+      Value* amount = builder_.times(adjoint, scale, valueOf(partial.gate));
+      checkAdjoint(builder_, twin_, *at_, adjoint, amount);
       add(operand, amount, parts ? result.part : Part::Whole);
     }
     for (const LinearStep::Join& join : step.joins) {
@@ -52,9 +58,15 @@ class ReverseEmitter {
   }
 
   void operator()(const LoadStep& step) {
-    for (const Lane lane : step.lanes.list()) addTo(step.from, lane, take({at_, lane}));
+    std::array sums{builder_.zero(Plane::Doubles), builder_.zero(Plane::Floats)};
+    for (const Lane lane : step.lanes.list()) {
+      Value* adjoint = take({at_, lane});
+      addTo(step.from, lane, adjoint);
+      Value*& sum = sums[indexOf(lane.plane)];
+      if (step.inPieces != nullptr) sum = builder_.sum(sum, adjoint);
+    }
     builder_.callBetweenLanes("revenant_poison_between_lanes", task_,
-                              valueOf(step.from.pseudoAddress), *at_, step);
+                              valueOf(step.from.pseudoAddress), *at_, step, sums);
   }
 
   void operator()(const StoreStep& step) {

@@ -35,6 +35,11 @@ Partial maskPartial(IRBuilderBase& builder, Instruction& mask, unsigned operand,
       keeps};
 }
 
+Value* asConversionPoison(IRBuilderBase& builder, Value* poison) {
+  Value* bits = builder.CreateBitCast(poison, builder.getInt64Ty());
+  return builder.CreateBitCast(builder.CreateOr(bits, detail::kConversionBit), poison->getType());
+}
+
 // Simplifying makes such a mask of a store to the byte before the last.
 bool changesOneByte(const Instruction& mask, Lane lane) {
   const auto* constant = dyn_cast<ConstantInt>(mask.getOperand(1));
@@ -95,6 +100,8 @@ LinearStep linearise(Instruction& instruction, Twin& twin, Plan& plan, Diagnosti
                                                            : bitArithmetic(instruction)));
         } else if (flow.kind == Flow::Mix) {
           partial.scale = loadPoison(bitArithmetic(instruction));
+          if (isa<SIToFPInst, UIToFPInst>(instruction))
+            partial.scale = asConversionPoison(builder, partial.scale);
         } else if (lane.isHalf() && !result.isHalf()) {
           if (Lanes(result).parted().has(lane)) {
             joined.add(Lanes(result));

@@ -42,6 +42,10 @@ inline constexpr PlaneSet kAllPlanes = (1U << kPlaneCount) - 1;
 enum class Part : std::uint8_t { Whole, Last, LastWitness, BeforeLast };
 inline constexpr unsigned kPartCount = 4;
 
+// Set in poison that comes from converting an integer to a number. Most such integers never held a
+// number's bits, and the rest are step functions of it.
+inline constexpr std::uint64_t kConversionBit = std::uint64_t{1} << 49;
+
 struct StackState {
   std::byte* start = nullptr;
   std::byte* cursor = nullptr;
@@ -219,9 +223,10 @@ void revenant_clear(TaskState* task, PseudoAddress first, std::size_t bytes, Pla
                     const Site* tears, const void* data);
 void revenant_expect_none(TaskState* task, PseudoAddress first, std::size_t bytes, Plane plane,
                           std::uint64_t exceptLastBytes, const Site* site);
-// After a load is undone: poison in one of its lanes may be meant for a number that is in none.
+// After a load is undone: poison in the sum of its adjoints may be meant for a number in no lane.
 void revenant_poison_between_lanes(TaskState* task, PseudoAddress first, std::size_t bytes,
-                                   Plane plane, std::uint64_t exceptLastBytes, const Site* site);
+                                   Plane plane, std::uint64_t exceptLastBytes, const Site* site,
+                                   double adjoint);
 void revenant_copy_adjoints(TaskState* task, PseudoAddress to, PseudoAddress from,
                             std::size_t bytes, PlaneSet planes, const Site* tears);
 void revenant_copy_tangents(TaskState* task, PseudoAddress to, PseudoAddress from,
