@@ -128,7 +128,7 @@ class PlanesProperty : public SeededHeapFixture {
       for (int step = 0; step < 40; ++step) {
         const Plane plane = anyPlane();
         act(plane, wholeCells ? cellBytes(plane) : 1, mayTear);
-        for (const Block& block : blocks_) ASSERT_NO_FATAL_FAILURE(compare(block));
+        for (const Block& block : blocks_) ASSERT_NO_FATAL_FAILURE(compare(block, mayTear));
       }
     }
   }
@@ -149,14 +149,16 @@ class PlanesProperty : public SeededHeapFixture {
 
   // Numbers start at multiples of `unit`, and copies move them by such multiples.
   void act(Plane plane, std::size_t unit, bool mayTear) {
-    const std::size_t bytes = 1 + below(kBytes - 24);
+    // Empty copies and overwrites never reach the planes.
+    const std::size_t bytes = (mayTear ? 1 : 0) + below(kBytes - 24);
     const std::size_t skew = below(unit);
     const Place to = anyPlace(plane, bytes, unit, skew);
     const Place from = anyPlace(plane, bytes, unit, skew);
     const Place lastByte = anyPlace(plane, 1, unit, unit - 1);
     const double amount = static_cast<double>(below(7)) - 3;
-    const bool mayCopy = mayTear || (to.model->last == 0 && to.model[bytes].last == 0 &&
-                                     from.model->last == 0 && from.model[bytes].last == 0);
+    const bool mayCopy =
+        mayTear || (bytes != 0 && to.model->last == 0 && to.model[bytes].last == 0 &&
+                    from.model->last == 0 && from.model[bytes].last == 0);
     switch (below(mayTear ? 13 : 10)) {
       case 0:
         expectNumber(planes_.take(lastByte.at, plane), lastByte.model);
@@ -211,11 +213,13 @@ class PlanesProperty : public SeededHeapFixture {
     }
   }
 
-  void compare(const Block& block) {
+  void compare(const Block& block, bool mayTear) {
     for (const Plane plane : {Plane::Doubles, Plane::Floats}) {
       const Bytes& model = block.model[static_cast<unsigned>(plane)];
       std::array<double, kBytes> listed{};
-      for (const auto& [offset, value] : planes_.lastBytes({block.at, kBytes}, plane)) {
+      const Planes::Entries entries = planes_.lastBytes({block.at, kBytes}, plane);
+      if (!mayTear) ASSERT_EQ(planes_.nonzero({block.at, kBytes}, plane), entries);
+      for (const auto& [offset, value] : entries) {
         ASSERT_NE(value, 0);
         listed.at(offset) += value;
       }
