@@ -76,6 +76,10 @@ void addReferences(GlobalObject& from, SetVector<GlobalValue*>& found);
 // Adds all that names one of them, directly or through others that count.
 void addUsers(SetVector<Constant*>& named, function_ref<bool(Constant&)> counts);
 
+inline Align leastAlignment(const MemTransferInst& copy) {
+  return std::min(copy.getSourceAlign().valueOrOne(), copy.getDestAlign().valueOrOne());
+}
+
 // False for constants, and for slots that no other code can reach.
 bool mayBeShared(const Value* pointer);
 

@@ -185,6 +185,12 @@ class Heap {
   // One for `base` that rebases like `accessed`, even if `base` lies outside the chunk.
   PseudoAddress lookupBase(std::uintptr_t base, std::uintptr_t accessed);
 
+  // One to which the distance from `base` to an accessed byte can be added.
+  [[nodiscard]] PseudoAddress nearBase(PseudoAddress base) const {
+    if ((base & (kChunkTag | kCallerTag)) != 0) return base;
+    return readBases_[base - kFarTag].accessed + readBases_[base - kFarTag].distance;
+  }
+
   std::byte* rebase(PseudoAddress at, Plane plane);
   // The same, but null where the plane is still all zeros.
   std::byte* rebaseIfStored(PseudoAddress at, Plane plane);

@@ -81,6 +81,7 @@ void Planes::add(PseudoAddress lastByte, Plane plane, double amount) {
   if (amount == 0.0) return;
   if (isTorn(lastByte, plane)) return addTo(misaligned(plane), lastByte, amount);
   if (!endsCell(lastByte, plane)) {
+    mayHoldMisaligned_ = true;
     addTo(misaligned(plane), lastByte, amount);
     if (!isFilledPoison(amount)) return;
     return add(lastByte | (cellBytes(plane) - 1), plane, amount);
@@ -224,13 +225,26 @@ void Planes::copyAdjoints(PseudoAddress to, Range from, Plane plane, const Parti
     addHalf(from.first + half.offset, plane, half.part, half.derivative, parting.poison);
 }
 
+void Planes::setEntry(unsigned table, PseudoAddress lastByte, double value) {
+  mayHoldMisaligned_ = true;
+  tables_[table].erase(lastByte);
+  addTo(tables_[table], lastByte, value);
+}
+
+bool Planes::hidesMisaligned(PseudoAddress lastByte, Plane plane) {
+  const Range rest{lastByte + 1 - cellBytes(plane), cellBytes(plane) - 1};
+  return !isTorn(lastByte, plane) &&
+         std::ranges::any_of(entriesIn(misaligned(plane), rest),
+                             [](const auto& entry) { return !std::isnan(entry.second); });
+}
+
 bool Planes::hasMisaligned() const {
   return !std::ranges::all_of(tables_, [](const Table& each) { return each.empty(); });
 }
 
 void Planes::reset() noexcept {
   for (Table& each : tables_) each.clear();
-  hasLostPoison = false;
+  mayHoldMisaligned_ = false;
 }
 
 }  // namespace revenant::detail

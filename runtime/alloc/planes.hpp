@@ -61,7 +61,9 @@ class Planes {
   // For each plane, one for each part and one for the poison of torn numbers.
   static constexpr unsigned kTableCount = kPlaneCount * (kPartCount + 1);
 
-  explicit Planes(Heap& heap) : heap_(heap) {}
+  // It sets `mayHoldMisaligned` before a table holds such a number, and clears it when it is reset.
+  Planes(Heap& heap, bool& mayHoldMisaligned)
+      : heap_(heap), mayHoldMisaligned_(mayHoldMisaligned) {}
 
   // `bytes` is less than a number's size where only its end is moved.
   double read(PseudoAddress lastByte, Plane plane, std::size_t bytes = sizeof(double));
@@ -87,12 +89,13 @@ class Planes {
   void copyTangents(PseudoAddress to, Range from, Plane plane, const Parting& parting);
   void copyAdjoints(PseudoAddress to, Range from, Plane plane, const Parting& parting);
 
-  Table& table(unsigned index) { return tables_[index]; }
+  [[nodiscard]] const Table& table(unsigned index) const { return tables_[index]; }
+  // Zero erases the entry.
+  void setEntry(unsigned table, PseudoAddress lastByte, double value);
+  // Whether another number ends within the cell, and no poison there says so.
+  bool hidesMisaligned(PseudoAddress lastByte, Plane plane);
   [[nodiscard]] bool hasMisaligned() const;
   void reset() noexcept;
-
-  // A store was undone that had poison in no lane. Any load may be where its bits came from.
-  bool hasLostPoison = false;
 
  private:
   struct Half {
@@ -139,6 +142,7 @@ class Planes {
   void clearEnds(Range range, Plane plane, const Parting& parting);
 
   Heap& heap_;
+  bool& mayHoldMisaligned_;
   std::array<Table, kTableCount> tables_;
 };
 

@@ -39,6 +39,8 @@ struct Header {
   // of them that are used; and files that have been printed to.
   bool hasNumbers = false;
   bool hasFiles = false;
+  // Its sender has lost a derivative in a code, whose other end may be on any rank.
+  bool isLostInCode = false;
   std::int32_t tag = 0;
   std::int64_t sender = 0;  // Its rank in the communicator.
   std::uint64_t context = 0;

@@ -99,6 +99,7 @@ Mailbox& Participant::mailbox() {
 void Participant::send(Packet packet) {
   if (packet.peer != mailbox().rank()) neighbours_.insert(packet.peer);
   printedFiles_.tell(packet, Texts::of(task_), mailbox().rank());
+  packet.header.isLostInCode = task_.losses->inCode;
   mailbox().send(std::move(packet));
 }
 
@@ -108,6 +109,7 @@ Packet Participant::take(Packet& found) {
   }
   Packet packet = mailbox().take(found);
   printedFiles_.hear(packet, Texts::of(task_));
+  if (packet.header.isLostInCode) task_.losses->inCode = true;
   return packet;
 }
 

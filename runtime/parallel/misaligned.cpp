@@ -7,7 +7,7 @@ void copyMisalignedIn(Task& owner, Task& worker, const BlockRecord& block) {
   const auto copy = [&](Range from, PseudoAddress to) {
     for (unsigned table = 0; table < Planes::kTableCount; ++table) {
       for (const auto& [lastByte, adjoint] : entriesIn(owner.planes.table(table), from)) {
-        worker.planes.table(table)[lastByte - from.first + to] = adjoint;
+        worker.planes.setEntry(table, lastByte - from.first + to, adjoint);
       }
     }
   };

@@ -88,9 +88,9 @@ void merge(const std::vector<Change<Number>>& changes) {
 void merge(const std::vector<MisalignedChange>& changes, Planes& planes) {
   for (const auto& [lastByte, table, before, after] : changes) {
     if (isSame(before, after)) continue;
-    double& shared = planes.table(table)[lastByte];
+    double shared = lookUp(planes.table(table), lastByte);
     merge(shared, before, after);
-    if (shared == 0) planes.table(table).erase(lastByte);
+    planes.setEntry(table, lastByte, shared);
   }
 }
 

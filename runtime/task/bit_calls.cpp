@@ -12,8 +12,8 @@ namespace revenant::detail {
 
 namespace {
 
-// Few enough that a float holds the sum of several exactly.
-constexpr std::uint64_t kWitnessCount = std::uint64_t{1} << 20;
+// Few enough that the sum of thousands is exact.
+constexpr std::uint64_t kWitnessCount = std::uint64_t{1} << 40;
 
 double witnessFrom(std::size_t hash) { return static_cast<double>(1 + hash % kWitnessCount); }
 
@@ -86,8 +86,14 @@ double revenant_read_half(TaskState* task, PseudoAddress access, std::size_t byt
 
 void revenant_add_half(TaskState* task, PseudoAddress access, std::size_t byte, Plane plane,
                        Part part, double amount, const Site* tears) {
-  if (amount == 0.0 || isConversionPoison(amount)) return;
+  if (amount == 0.0) return;
   onPlanes(task, [&](Planes& planes) {
+    // Nearly all such bytes were never a number's, so only one in its place is worth the cost.
+    if (isConversionPoison(amount)) {
+      if (part == Part::Last && endsCell(access + byte, plane))
+        planes.add(access + byte, plane, asFilled(amount));
+      return;
+    }
     planes.addHalf(lastByteOf(access + byte, part), plane, part, amount, tears->poison);
   });
 }
@@ -112,7 +118,7 @@ void revenant_expect_none(TaskState* task, PseudoAddress first, std::size_t byte
         continue;
       // An adjoint's poison may be on bytes that only might have been a number's.
       if (owner.mode() != Mode::Tangent && std::isnan(derivative)) {
-        planes.hasLostPoison = true;
+        task->losses->betweenLanes.store(true, std::memory_order_relaxed);
       } else {
         owner.refuse(*site);
       }
@@ -123,12 +129,20 @@ void revenant_expect_none(TaskState* task, PseudoAddress first, std::size_t byte
 void revenant_poison_between_lanes(TaskState* task, PseudoAddress first, std::size_t bytes,
                                    Plane plane, std::uint64_t exceptLastBytes, const Site* site,
                                    double adjoint) {
-  if (!isBitPoison(adjoint) && !Task::of(task).planes.hasLostPoison) return;
+  if (!isBitPoison(adjoint) && !task->losses->betweenLanes.load(std::memory_order_relaxed)) return;
   onPlanes(task, [&](Planes& planes) {
     for (std::size_t offset = 0; offset < bytes; ++offset) {
       if (!isAmong(offset, exceptLastBytes))
         planes.addHalf(first + offset, plane, Part::Last, site->poison, site->poison);
     }
+  });
+}
+
+void revenant_refuse_misaligned(TaskState* task, PseudoAddress base, std::ptrdiff_t lastByte,
+                                Plane plane, const Site* site) {
+  Task& owner = Task::of(task);
+  onPlanes(task, [&](Planes& planes) {
+    if (planes.hidesMisaligned(owner.heap.nearBase(base) + lastByte, plane)) owner.refuse(*site);
   });
 }
 

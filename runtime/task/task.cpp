@@ -131,7 +131,14 @@ void Task::throwIfFailed() {
   }
 }
 
+void Task::forgetLosses() noexcept {
+  losses = &ownLosses_;
+  ownLosses_.inCode.store(false, std::memory_order_relaxed);
+  ownLosses_.betweenLanes.store(false, std::memory_order_relaxed);
+}
+
 void Task::sweep() {
+  forgetLosses();
   swept_ = false;
   attachments.beginSweep();
   strays.writerThatMatters.store(nullptr, std::memory_order_relaxed);
@@ -301,6 +308,7 @@ Task& Task::servant(std::size_t index) {
 void Task::serve(Task& parent) {
   parent_ = &parent;
   root_ = parent.root_;
+  losses = parent.losses;
   mode_ = parent.mode_;
   tapeLimit_ = parent.tapeLimit_;
   failure_ = nullptr;
@@ -361,6 +369,7 @@ void Task::reset() noexcept {
   for (const std::unique_ptr<Task>& servant : servants_) servant->reset();
   heap.reset();
   planes.reset();
+  forgetLosses();
   if (search) search->endRun();
   lastSearched.store(nullptr, std::memory_order_relaxed);
   lastSkipped.store(nullptr, std::memory_order_relaxed);

@@ -91,7 +91,7 @@ struct Tape {
 
 class Task : public TaskState {
  public:
-  Task() = default;
+  Task() { forgetLosses(); }
   Task(const Task&) = delete;
   Task& operator=(const Task&) = delete;
   ~Task() { reset(); }
@@ -189,7 +189,7 @@ class Task : public TaskState {
   SavedRanges ranges{savedRanges, budget};
   MarkerStack markers{budget};
   Heap heap{regions, chunks};
-  Planes planes{heap};
+  Planes planes{heap, mayHoldMisaligned};
   // Counts the steps that may have given witnesses to adjoints.
   std::uint64_t partings = 0;
   Attachments attachments;
@@ -246,11 +246,13 @@ class Task : public TaskState {
   Fate fateOf(void* block);
   void guardReplays();
   void sweep();
+  void forgetLosses() noexcept;
 
   // Tells a task from a block of the user's that has its size.
   const Task* self_ = this;
   Task* root_ = this;
   Task* parent_ = nullptr;
+  Losses ownLosses_;
   std::optional<Guard> guard_;
   std::vector<std::unique_ptr<Task>> servants_;
   std::vector<std::unique_ptr<DriverRecord>> records_;

@@ -2,7 +2,7 @@
 add_library(native_library STATIC native_library.cpp)
 
 # One program each: a call of `record` anywhere makes all of the caller's memory active.
-foreach(name IN ITEMS binary_data bytes gradient library longjmp mapped_files record refusals
+foreach(name IN ITEMS binary_data bytes codes gradient longjmp mapped_files record refusals
                       shuffled_bytes text)
   add_differentiated_program(${name}_test SOURCES ${name}_test.cpp FLAGS -O2
                              LIBRARIES native_library GTest::gtest_main)
@@ -23,12 +23,18 @@ foreach(kind level IN ZIP_LISTS kinds levels)
   gtest_discover_tests(kept_${name}_test TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST)
 endforeach()
 
+set(library_tests callbacks_test.cpp library_bytes_test.cpp library_writes_test.cpp system_test.cpp)
+add_differentiated_program(library_test SOURCES ${library_tests} FLAGS -O2
+                           LIBRARIES native_library GTest::gtest_main)
+gtest_discover_tests(library_test DISCOVERY_MODE PRE_TEST)
+
 # The C library's headers then call other functions.
-add_differentiated_program(fortified_test SOURCES library_test.cpp
+add_differentiated_program(fortified_test SOURCES ${library_tests}
                            FLAGS -O2 -D_FORTIFY_SOURCE=3 -Wno-unused-result LIBRARIES GTest::gtest_main)
 gtest_discover_tests(fortified_test TEST_PREFIX Fortified. DISCOVERY_MODE PRE_TEST)
 
 # These flags take facts out of the IR.
-add_differentiated_program(bare_test SOURCES bytes_test.cpp longjmp_test.cpp shuffled_bytes_test.cpp
+add_differentiated_program(bare_test SOURCES bytes_test.cpp codes_test.cpp longjmp_test.cpp
+                                             shuffled_bytes_test.cpp
                            FLAGS -Oz -fwrapv -fno-builtin LIBRARIES GTest::gtest_main)
 gtest_discover_tests(bare_test TEST_PREFIX bare. DISCOVERY_MODE PRE_TEST)

@@ -5,10 +5,12 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <bit>
 #include <cstdint>
 #include <cstring>
 #include <revenant/revenant.hpp>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -304,6 +306,67 @@ TEST(MovedBytes, MayChangeFromOneKindOfIntegerToAnother) {
     return 2 * std::bit_cast<float>(shorts[six - 5]);
   };
   expectSlope(retypes, 2);
+}
+
+// Not as one block, which the compiler would make a memcpy of.
+template <class Number>
+std::vector<Number> rotated(const std::vector<Number>& numbers) {
+  std::vector<Number> copies(six);
+  for (std::size_t k = 0; k < six; ++k) copies[(k + 2) % six] = numbers[k];
+  return copies;
+}
+
+TEST(MovedBytes, MayBeAssignedAsNumbersOfAnotherSize) {
+  const auto asFloats = [](double x) {
+    std::vector<float> carrier(six);
+    std::memcpy(carrier.data(), &x, sizeof x);
+    return 2 * numberOf(wordAt(&rotated(carrier)[2]));
+  };
+  expectSlope(asFloats, 2);
+  const auto asADouble = [](double x) {
+    std::array pair{static_cast<float>(x), static_cast<float>(4 * x)};
+    std::vector<double> carrier(six);
+    std::memcpy(carrier.data(), pair.data(), sizeof pair);
+    std::memcpy(pair.data(), &rotated(carrier)[2], sizeof pair);
+    return pair[0] + 2 * pair[1];
+  };
+  expectSlope(asADouble, 9);
+}
+
+TEST(MovedBytes, AreRefusedAsPartsOfTwoNumbers) {
+  const auto carriedBy = [](auto move, std::size_t distance) {
+    return [=](double x) {
+      std::vector<Byte> packed(six * sizeof x);
+      std::vector<double> carrier(six);
+      std::memcpy(&packed[3], &x, sizeof x);
+      std::memcpy(carrier.data(), packed.data(), packed.size());
+      std::memcpy(packed.data(), move(carrier).data(), packed.size());
+      return 2 * numberOf(wordAt(&packed[3 + distance]));
+    };
+  };
+  expectRefusal(carriedBy([](const auto& numbers) { return rotated(numbers); }, 16),
+                "packed numbers");
+  expectSlope(carriedBy([](const auto& numbers) { return numbers; }, 0), 2);
+}
+
+TEST(MovedBytes, AreRefusedAsASmallInteger) {
+  const auto convertsTheLast = [](double x) {
+    const std::vector<double> numbers(six, x);
+    return x + reinterpret_cast<const Byte*>(numbers.data())[six + 1];
+  };
+  expectRefusal(convertsTheLast, "integer arithmetic");
+}
+
+TEST(MovedBytes, MayWaitInASmallVariableWhoseAddressIsKept) {
+  static const volatile void* known = nullptr;
+  const auto byWords = [](double x) {
+    volatile std::uint32_t high = bitsOf(x) >> 32U;
+    known = &high;
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    const double number = numberOf(std::uint64_t{high} << 32U);
+    return std::exchange(known, nullptr) != nullptr ? 2 * number : 0;
+  };
+  expectSlope(byWords, 2);
 }
 
 TEST(OldBytes, AreHarmlessBesideSmallerFields) {

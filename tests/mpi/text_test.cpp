@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include <array>
+#include <bit>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
@@ -52,6 +54,28 @@ class Text : public testing::Test {
 
   std::string shared, own;
 };
+
+TEST_F(Text, InACodeWhoseEndsAreOnTwoRanks) {
+  const auto sendsInHex = [](const Vector& x) {
+    Line line{};
+    const auto bits = std::bit_cast<std::uint64_t>(x[0]);
+    for (unsigned k = 0; rankIn() == 0 && k < 16; ++k)
+      line[k] = "0123456789abcdef"[bits >> (60 - 4 * k) & 15U];
+    line = passOn(line);
+    return rankIn() == 1 ? std::bit_cast<double>(std::strtoul(line.data(), nullptr, 16)) : 0;
+  };
+  const auto refusalsOf = [](auto differentiate) {
+    try {
+      differentiate();
+    } catch (const revenant::Error& error) {
+      EXPECT_THAT(error.what(), testing::HasSubstr("may have been encoded"));
+      return total(1);
+    }
+    return total(0);
+  };
+  EXPECT_GT(refusalsOf([&] { revenant::gradient(sendsInHex, point()); }), 0);
+  EXPECT_GT(refusalsOf([&] { revenant::tangent(sendsInHex, point(), point(2)); }), 0);
+}
 
 TEST_F(Text, InAMessage) {
   expectRefusal([](const Vector& x) { return std::atof(passOn(lineOf(x[0])).data()); });

@@ -1,7 +1,9 @@
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_group.h>
 
+#include <array>
 #include <atomic>
+#include <bit>
 #include <condition_variable>
 #include <cstring>
 #include <map>
@@ -66,6 +68,23 @@ TEST(ParallelLoops, AStencilInPlace) {
     for (const double each : u) sum += each * each;
     return sum;
   });
+}
+
+TEST(ParallelLoops, ACodeWhoseEndsAreInTwoLoopsIsRefused) {
+  const auto throughBits = [](double x) {
+    std::vector<char> isSet(64);
+    std::array<double, 2> numbers{x, 0};
+    revenant::parallel_for(0, isSet.size(), [&](std::size_t k) {
+      isSet[k] = (std::bit_cast<std::uint64_t>(numbers[0]) >> k & 1U) != 0 ? 'y' : 'n';
+    });
+    revenant::parallel_for(1, 2, [&](std::size_t at) {
+      std::uint64_t bits = 0;
+      for (std::size_t k = 0; k < isSet.size(); ++k) bits |= isSet[k] == 'y' ? 1UL << k : 0;
+      numbers[at] = std::bit_cast<double>(bits);
+    });
+    return numbers[1];
+  };
+  onThreads(2, [&] { expectRefusal(throughBits, "may have been encoded"); });
 }
 
 // Each number is read by three iterations. They copy it to shared memory, and to a block of their

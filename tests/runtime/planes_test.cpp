@@ -24,7 +24,8 @@ class PlanesTest : public HeapFixture {
  protected:
   PlanesTest() { startAgain(nullptr); }
 
-  Planes planes{heap};
+  bool mayHoldMisaligned = false;
+  Planes planes{heap, mayHoldMisaligned};
 };
 
 TEST_F(PlanesTest, AnAlignedNumberIsWhereTwinsLookForIt) {
@@ -231,7 +232,8 @@ class PlanesProperty : public SeededHeapFixture {
     }
   }
 
-  Planes planes_{heap};
+  bool mayHoldMisaligned_ = false;
+  Planes planes_{heap, mayHoldMisaligned_};
   std::vector<Block> blocks_;
   std::array<double, kBytes / sizeof(double)> callerMemory_{};
 };

@@ -35,7 +35,14 @@ bool isAddress(const Value* value) {
 
 }  // namespace
 
-AccessKind kindOf(const Instruction& loadOrStore, bool floatsUsed) {
+bool mayOnlyCopy(const Instruction& loadOrStore) {
+  if (const auto* store = dyn_cast<StoreInst>(&loadOrStore))
+    return !isComputed(store->getValueOperand()) && !isa<Constant>(store->getValueOperand());
+  return any_of(loadOrStore.users(),
+                [](const User* user) { return !isComputed(user) && !isa<CmpInst>(user); });
+}
+
+AccessKind kindOf(const Instruction& loadOrStore, bool floatsUsed, bool mayCrossPlanes) {
   const auto* store = dyn_cast<StoreInst>(&loadOrStore);
   const Value* value = store != nullptr ? store->getValueOperand() : &loadOrStore;
   Type* type = value->getType();
@@ -45,6 +52,7 @@ AccessKind kindOf(const Instruction& loadOrStore, bool floatsUsed) {
 
   if (source.name == "vtable pointer" || isAddress(value)) return {{}, true};
   const bool tagged = is_contained({"double", "float", "long double"}, source.name);
+  if (tagged && mayCrossPlanes && mayOnlyCopy(loadOrStore)) return {canonical, true, 0, false};
   if (const std::optional<Lane> lane = naturalLane(type)) {
     const bool isNumber = tagged || isComputed(value) || !canonical.has(*lane);
     return {isNumber ? Lanes(*lane) : canonical, isNumber, 0, !isNumber};

@@ -22,7 +22,11 @@ struct AccessKind {
   PlaneSet narrowPlanes = 0;
 };
 
-// Where the program computes with no float, an int is not suspected of holding one.
-AccessKind kindOf(const Instruction& loadOrStore, bool floatsUsed);
+// Where the program computes with no float, an int is not suspected of holding one. Where
+// bytes may cross planes, a number that is only copied may be a part of another kind.
+AccessKind kindOf(const Instruction& loadOrStore, bool floatsUsed, bool mayCrossPlanes);
+
+// The access may be one end of a copy of its bytes, since no arithmetic makes or uses them all.
+bool mayOnlyCopy(const Instruction& loadOrStore);
 
 }  // namespace revenant::transform

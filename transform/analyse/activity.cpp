@@ -39,7 +39,12 @@ bool mayRetype(const MemTransferInst& copy) {
 }  // namespace
 
 Activity::Activity(const Prepared& prepared, const PointsTo& pointsTo, bool specialise)
-    : prepared_(prepared), memory_(pointsTo), caught_(findCaughtFunctions(prepared)) {
+    : prepared_(prepared),
+      memory_(pointsTo),
+      caught_(findCaughtFunctions(prepared)),
+      codes_(prepared),
+      encodes_(prepared.open),
+      decodes_(prepared.open) {
   for (Function* copy : prepared.copies) {
     const Blocks live = liveBlocks(*copy, mayBeCaught(*copy));
     std::vector<Instruction*>& code = liveCode_[copy];
@@ -109,6 +114,7 @@ void Activity::findVaried(unsigned mostContexts) {
     for (std::size_t k = 0; k < storage_.size(); ++k) {  // NOLINT(modernize-loop-convert)
       for (const Instruction* instruction : liveCode(*storage_[k].function)) {
         changed |= stepVaried(storage_[k], *instruction);
+        changed |= stepVariedCode(storage_[k], *instruction);
       }
     }
     for (const Value* place : prepared_.retyped) {
@@ -177,12 +183,38 @@ bool Activity::stepVaried(Context& context, const Instruction& instruction) {
   return add(context.varied, &instruction, lanes);
 }
 
+Lanes Activity::encodedLanes(const Context& context, const Instruction& instruction) const {
+  return decodes_ ? context.varied.lookup(codes_.encodedBy(instruction)).withoutWitnesses()
+                  : Lanes();
+}
+
+bool Activity::decodes(const Context& context, const Instruction& instruction) const {
+  return encodes_ && codes_.decodes(instruction) && context.active(&instruction);
+}
+
+bool Activity::stepVariedCode(Context& context, const Instruction& instruction) {
+  if (!encodes_) return encodes_ = bool(context.varied.lookup(codes_.encodedBy(instruction)));
+  if (!codes_.decodes(instruction)) return false;
+  Lanes lanes = canonicalLanes(instruction.getType(), instruction.getDataLayout());
+  if (instruction.getType()->isIntegerTy()) {
+    misplaces_ = true;
+    lanes = withWantedHalves(instruction, lanes);
+    // Its lowest byte may be loaded by itself, to be a number's last.
+    if (any_of(instruction.users(), IsaPred<StoreInst>)) lanes.add(Lanes::inFirst(1).halves());
+  }
+  return add(context.varied, &instruction,
+             lanes.withoutWitnesses().only(floatsUsed_ ? kAllPlanes : setOf(Plane::Doubles)));
+}
+
+bool Activity::stepUsefulCode(Context& context, const Instruction& instruction) {
+  if (!decodes_) return decodes_ = decodes(context, instruction);
+  return add(context.useful, codes_.encodedBy(instruction), encodedLanes(context, instruction));
+}
+
 bool Activity::stepVariedCall(Context& context, const CallBase& call) {
   if (const auto* copy = dyn_cast<MemTransferInst>(&call)) {
     const MemoryActivity::State source = memory_.at(copy->getRawSource());
-    const Align alignment =
-        std::min(copy->getSourceAlign().valueOrOne(), copy->getDestAlign().valueOrOne());
-    misplaces_ |= !fillCells(cellsIn(sizeof(double)).only(source.varied), alignment);
+    misplaces_ |= !fillCells(cellsIn(sizeof(double)).only(source.varied), leastAlignment(*copy));
     return memory_.add(copy->getRawDest(),
                        {source.varied, mayRetype(*copy) ? source.varied : source.variedAsBits,
                         source.variedAsWords});
@@ -230,6 +262,7 @@ void Activity::findUseful() {
     for (Context* context : reachable_) {
       for (const Instruction* instruction : reverse(liveCode(*context->function))) {
         changed |= stepUseful(*context, *instruction);
+        changed |= stepUsefulCode(*context, *instruction);
       }
     }
   }

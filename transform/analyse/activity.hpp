@@ -8,6 +8,7 @@
 #include <deque>
 #include <map>
 
+#include "analyse/codes.hpp"
 #include "analyse/exits.hpp"
 #include "analyse/memory_activity.hpp"
 #include "analyse/points_to.hpp"
@@ -46,10 +47,13 @@ class Activity {
   }
   [[nodiscard]] const MemoryActivity& memory() const { return memory_; }
   [[nodiscard]] AccessKind kind(const Instruction& access) const {
-    return kindOf(access, floatsUsed_);
+    return kindOf(access, floatsUsed_, floatsUsed_ && prepared_.byteViews.mayCrossPlanes());
   }
   // The lanes that a store writes, given those of its value that are varied.
   [[nodiscard]] Lanes storedLanes(const Context& context, const StoreInst& store) const;
+  // The lanes that it encodes, and whether it decodes, where both ends of a code are active.
+  [[nodiscard]] Lanes encodedLanes(const Context& context, const Instruction& instruction) const;
+  [[nodiscard]] bool decodes(const Context& context, const Instruction& instruction) const;
 
  private:
   struct Contexts {
@@ -64,6 +68,8 @@ class Activity {
   void listReachable();
   Context& contextFor(Function& function, const SmallVector<Lanes>& arguments);
   bool stepVaried(Context& context, const Instruction& instruction);
+  bool stepVariedCode(Context& context, const Instruction& instruction);
+  bool stepUsefulCode(Context& context, const Instruction& instruction);
   bool stepVariedCall(Context& context, const CallBase& call);
   bool stepUseful(Context& context, const Instruction& instruction);
   bool stepUsefulCall(Context& context, const CallBase& call);
@@ -77,6 +83,9 @@ class Activity {
   // Until a varied number may be put anywhere but in a cell, no halves are wanted.
   bool misplaces_ = false;
   WantedHalves wanted_;
+  Codes codes_;
+  // Some varied bits are encoded; some decoded ones are useful.
+  bool encodes_, decodes_;
 
   unsigned mostContexts_ = 0;
   std::deque<Context> storage_;

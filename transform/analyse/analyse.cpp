@@ -25,6 +25,8 @@ class Summariser {
     fact.isVaried = context.varied.contains(&instruction);
     fact.isGivenVaried = any_of(instruction.operand_values(),
                                 [&](const Value* each) { return context.varied.contains(each); });
+    fact.encodes = bool(activity_.encodedLanes(context, instruction));
+    fact.decodes = activity_.decodes(context, instruction);
     if (const auto* load = dyn_cast<LoadInst>(&instruction)) {
       fact.isNumber = activity_.kind(*load).isNumber;
       noteAccess(load->getPointerOperand(), fact.active, load->getAlign());
@@ -90,8 +92,7 @@ class Summariser {
     }
     if (const auto* copy = dyn_cast<MemTransferInst>(&call)) {
       fact.copied = fact.planes & memory_.at(copy->getRawSource()).varied;
-      noteAccess(copy->getRawSource(), cells.only(fact.copied),
-                 std::min(copy->getSourceAlign().valueOrOne(), copy->getDestAlign().valueOrOne()));
+      noteAccess(copy->getRawSource(), cells.only(fact.copied), leastAlignment(*copy));
     } else if (kind == Effect::Unknown || kind == Effect::Foreign) {
       fact.planes = memory_.outside().varied;
       if (fact.planes != 0) accessed_.set(kOutside);

@@ -31,6 +31,8 @@ struct Fact {
   bool isVaried = false;
   // Some operand does.
   bool isGivenVaried = false;
+  // It may be one end of a code (codes.hpp).
+  bool encodes = false, decodes = false;
   const Instance* callee = nullptr;
 };
 

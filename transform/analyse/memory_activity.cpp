@@ -16,8 +16,7 @@ PlaneSet capacityOf(const Instruction* site) {
 MemoryActivity::MemoryActivity(const PointsTo& pointsTo)
     : pointsTo_(pointsTo), states_(pointsTo.objectCount()) {
   for (Object object = 0; object < pointsTo.objectCount(); ++object) {
-    // Only an escaped slot is confused with others; its own facts are exact, pieces included.
-    capacity_.push_back(pointsTo.escaped(object) ? capacityOf(pointsTo.site(object)) : kAllPlanes);
+    capacity_.push_back(capacityOf(pointsTo.site(object)));
   }
   capacity_[kConstants] = 0;
 }
@@ -25,8 +24,8 @@ MemoryActivity::MemoryActivity(const PointsTo& pointsTo)
 MemoryActivity::State MemoryActivity::of(Object object) const {
   const State& state = states_[pointsTo_.representative(object)];
   const PlaneSet fits = capacity_[object];
-  return {state.varied & fits, state.variedAsBits & fits, state.variedAsWords & fits,
-          state.useful & fits};
+  return states_[object] | State{state.varied & fits, state.variedAsBits & fits,
+                                 state.variedAsWords & fits, state.useful & fits};
 }
 
 MemoryActivity::State MemoryActivity::at(const Value* pointer) const {
@@ -42,9 +41,13 @@ PlaneSet MemoryActivity::variedFor(const Value* pointer, const AccessKind& kind)
 }
 
 bool MemoryActivity::addTo(Object object, State more) {
-  State& state = states_[pointsTo_.representative(object)];
-  const State before = std::exchange(state, state | more);
-  return state != before;
+  if (object == kConstants) return false;
+  bool changed = false;
+  for (State* state : {&states_[object], &states_[pointsTo_.representative(object)]}) {
+    const State before = std::exchange(*state, *state | more);
+    changed |= *state != before;
+  }
+  return changed;
 }
 
 bool MemoryActivity::add(const Value* pointer, State more) {

@@ -41,7 +41,7 @@ class MemoryActivity {
 
   const PointsTo& pointsTo_;
   std::vector<State> states_;
-  // A four-byte slot holds no double, whatever it may be confused with.
+  // A four-byte slot gets no double from what it is confused with, only pieces that are put there.
   std::vector<PlaneSet> capacity_;
 };
 

@@ -129,7 +129,7 @@ void PointsTo::visit(const Instruction& instruction) {
   if (isa<AllocaInst>(instruction)) {
     addObject(&instruction);
   } else if (const auto* load = dyn_cast<LoadInst>(&instruction)) {
-    if (kindOf(*load, false).mayBePointer)
+    if (kindOf(*load, false, false).mayBePointer)
       access(Constraint::Load, load, load->getPointerOperand());
   } else if (const auto* store = dyn_cast<StoreInst>(&instruction)) {
     access(Constraint::Store, store->getPointerOperand(), store->getValueOperand());

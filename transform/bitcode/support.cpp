@@ -116,6 +116,33 @@ extern "C" {
   }
 }
 
+[[gnu::always_inline]] void revenant_enter_code(TaskState* task, double derivative) noexcept {
+  if (derivative != 0.0) task->losses->inCode.store(true, std::memory_order_relaxed);
+}
+
+[[gnu::always_inline]] double revenant_leave_code(TaskState* task, double derivative,
+                                                  const Site* site) noexcept {
+  const bool isLost = task->losses->inCode.load(std::memory_order_relaxed);
+  return isLost && !std::isnan(derivative) ? site->poison : derivative;
+}
+
+// For a cell that is copied as a number. Its last byte lies `offset` bytes from `base`.
+[[gnu::always_inline]] void revenant_expect_aligned(TaskState* task, PseudoAddress base,
+                                                    std::ptrdiff_t offset, Plane plane,
+                                                    const Site* site) {
+  if (task->mayHoldMisaligned) [[unlikely]] {
+    revenant_refuse_misaligned(task, base, offset, plane, site);
+  }
+}
+
+[[gnu::always_inline]] void revenant_expect_aligned_at(TaskState* task, const void* base,
+                                                       std::ptrdiff_t offset, Plane plane,
+                                                       const Site* site) {
+  if (task->mayHoldMisaligned) [[unlikely]] {
+    revenant_refuse_misaligned(task, revenant_lookup_range(task, base, 1), offset, plane, site);
+  }
+}
+
 // Out of line, and keeping every register, so that it costs little where it is never called.
 [[gnu::noinline, clang::preserve_most]] void revenant_touch_new(TaskState* task, const void* first,
                                                                 std::size_t bytes,

@@ -163,6 +163,14 @@ Refusal bytesOutOfOrder() {
           "keep them in an integer or a byte buffer, in memory, until they are back in order"};
 }
 
+Refusal encodedNumber() {
+  return {"a number that may have been encoded",
+          "the bits of a number that depends on the inputs are picked apart or looked up, and the "
+          "result uses a number that is later made from computed bits",
+          "copy its bytes as they are; if the two are unrelated, as a hash and a random number "
+          "are, pass either through stop_gradient"};
+}
+
 Refusal misalignedAccess() {
   return {"a read or write through a misaligned pointer",
           "the language leaves it undefined, and the number may depend on the inputs",
@@ -178,7 +186,8 @@ Refusal sharedStore() {
 }
 
 Refusal numberInPieces() {
-  return {"a copy of packed numbers", "it moves a misaligned number inside a wider integer",
+  return {"a copy of packed numbers",
+          "it moves a misaligned number inside a wider integer or another number",
           "copy each number by itself, or the whole buffer with one memcpy"};
 }
 

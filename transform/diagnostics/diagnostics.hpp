@@ -24,6 +24,7 @@ Refusal libraryCopy(StringRef function);
 Refusal bitArithmetic(const Instruction& instruction);
 Refusal tornNumber();
 Refusal bytesOutOfOrder();
+Refusal encodedNumber();
 Refusal misalignedAccess();
 Refusal numberInPieces();
 Refusal sharedStore();

@@ -43,6 +43,11 @@ Value* DerivativeBuilder::unlessZero(Value* derivative, Value* value) {
   return gated(value, CreateFCmpUNE(derivative, Constant::getNullValue(derivative->getType())));
 }
 
+Value* DerivativeBuilder::unlessPoisoned(Value* derivative, Value* scale) {
+  return CreateSelect(CreateFCmpUNO(derivative, derivative), ConstantFP::get(scale->getType(), 1),
+                      scale);
+}
+
 // A NaN is rare, so scalar code branches on it and the test stays off the critical path.
 Value* DerivativeBuilder::unlessNaN(Value* quick, Value* careful) {
   const FastMathFlagGuard guard(*this);
@@ -119,7 +124,7 @@ Value* DerivativeBuilder::readLane(StringRef name, Value* task, Value* pseudoAdd
   SmallVector<Value*> arguments = laneArguments(task, pseudoAddress, lane);
   if (lane.isHalf()) arguments.push_back(data);
   return inPlane(callSupport(*this, lane.isHalf() ? "revenant_read_half" : name, arguments),
-                 lane.plane);
+                 lane.carrier());
 }
 
 void DerivativeBuilder::addToLane(Value* task, Value* pseudoAddress, Lane lane, Value* amount,
@@ -148,6 +153,16 @@ void DerivativeBuilder::callBetweenLanes(StringRef name, Value* task, Value* pse
       arguments.push_back(inPlane(extraByPlane[indexOf(plane)], Plane::Doubles));
     callSupport(*this, name, arguments);
   }
+}
+
+void DerivativeBuilder::enterCode(Value* task, Value* derivative) {
+  callSupport(*this, "revenant_enter_code", {task, inPlane(derivative, Plane::Doubles)});
+}
+
+Value* DerivativeBuilder::leaveCode(Value* task, Value* derivative, Constant* site) {
+  return CreateFPCast(
+      callSupport(*this, "revenant_leave_code", {task, inPlane(derivative, Plane::Doubles), site}),
+      derivative->getType());
 }
 
 Value* DerivativeBuilder::loadSlot(Value* buffer, unsigned index, Plane plane) {

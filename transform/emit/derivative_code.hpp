@@ -30,6 +30,8 @@ class DerivativeBuilder : public IRBuilder<> {
   Value* product(Value* derivative, Value* scale);
   Value* gated(Value* derivative, Value* gate);
   Value* unlessZero(Value* derivative, Value* value);
+  // A product of two poisons might be either. With this scale it is the one that came first.
+  Value* unlessPoisoned(Value* derivative, Value* scale);
   Value* unlessNaN(Value* quick, Value* careful);
 
   // The derivative of the number whose halves carry these: poison unless they match.
@@ -51,6 +53,10 @@ class DerivativeBuilder : public IRBuilder<> {
   // Calls `name` about the bytes of a load that are in no lane, if it may have numbers there.
   void callBetweenLanes(StringRef name, Value* task, Value* pseudoAddress, const Instruction& load,
                         const LoadStep& step, ArrayRef<Value*> extraByPlane = {});
+
+  // What a derivative does at the end of a code that a sweep meets first, and what the other gets.
+  void enterCode(Value* task, Value* derivative);
+  Value* leaveCode(Value* task, Value* derivative, Constant* site);
 
   Value* loadSlot(Value* buffer, unsigned index, Plane plane);
   void storeSlot(Value* derivative, Value* buffer, unsigned index);

@@ -126,8 +126,9 @@ void emit(Module& program, const Prepared& prepared, const Analysis& analysis, b
   TwinTable table;
   answerEntries(program, prepared, analysis, table);
   Constant* exports = listExports(program, prepared, analysis, table);
-  const PlanOptions options{plainest, analysis.mayMisalign, prepared.exposedGlobals,
-                            prepared.sharedMemory};
+  const PlanOptions options{plainest, analysis.mayMisalign,
+                            prepared.byteViews.read | prepared.byteViews.written,
+                            prepared.exposedGlobals, prepared.sharedMemory};
   while (const std::optional<TwinTable::Request> request = table.nextUndefined()) {
     defineTwin(*request, table, options, tools, diagnostics);
   }

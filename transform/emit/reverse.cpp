@@ -39,11 +39,8 @@ class ReverseEmitter {
     for (const auto& [result, operand, partial, parts] : step.terms) {
       Value* adjoint = results[result.key()];
       Value* scale = valueOf(partial.scale);
-      // A product of two poisons might be either, and the adjoint's says where it comes from.
-      if (scale != nullptr && at_->getType()->isIntOrIntVectorTy()) {
-        scale = builder_.CreateSelect(builder_.CreateFCmpUNO(adjoint, adjoint),
-                                      ConstantFP::get(scale->getType(), 1), scale);
-      }
+      if (scale != nullptr && at_->getType()->isIntOrIntVectorTy())
+        scale = builder_.unlessPoisoned(adjoint, scale);
       Value* amount = builder_.times(adjoint, scale, valueOf(partial.gate));
       checkAdjoint(builder_, twin_, *at_, adjoint, amount);
       add(operand, amount, parts ? result.part : Part::Whole);
@@ -63,7 +60,8 @@ class ReverseEmitter {
       Value* adjoint = take({at_, lane});
       addTo(step.from, lane, adjoint);
       Value*& sum = sums[indexOf(lane.plane)];
-      if (step.inPieces != nullptr) sum = builder_.sum(sum, adjoint);
+      if (step.inPieces != nullptr && lane.carrier() == lane.plane)
+        sum = builder_.sum(sum, adjoint);
     }
     builder_.callBetweenLanes("revenant_poison_between_lanes", task_,
                               valueOf(step.from.pseudoAddress), *at_, step, sums);
@@ -76,7 +74,7 @@ class ReverseEmitter {
       Value* adjoint = takeFrom(step.to, lane);
       if (step.carried.has(lane)) add({step.value, lane}, adjoint);
     }
-    if (direct) return;
+    if (direct) return expectAligned(step);
     Value* first = valueOf(step.to.pseudoAddress);
     for (const Plane plane : kPlanes) {
       if (step.inPieces == nullptr || !step.carried.only(setOf(plane))) continue;
@@ -121,7 +119,7 @@ class ReverseEmitter {
     for (const auto [k, slot] : enumerate(step.interface.slots)) {
       if (slot.position == Interface::kResult) continue;
       add({call.getArgOperand(slot.position), slot.lane},
-          builder_.loadSlot(arguments[1], k, slot.lane.plane));
+          builder_.loadSlot(arguments[1], k, slot.lane.carrier()));
     }
   }
 
@@ -135,6 +133,19 @@ class ReverseEmitter {
     }
   }
 
+  void operator()(const CodeStep& step) {
+    for (const Lane lane : step.lanes.list()) {
+      AllocaInst* slot = slotFor({step.value, lane}, Part::Whole);
+      if (step.decodes) {
+        builder_.enterCode(task_, load(slot));
+        if (plan_.parted.contains({step.value, lane.key()}))
+          builder_.enterCode(task_, load(slotFor({step.value, lane}, Part::Last)));
+      } else {
+        builder_.CreateStore(builder_.leaveCode(task_, load(slot), step.site), slot);
+      }
+    }
+  }
+
   void operator()(const EndStep& step) {
     callSupport(builder_, step.isInputs ? "revenant_reverse_inputs" : "revenant_reverse_outputs",
                 {task_});
@@ -142,6 +153,18 @@ class ReverseEmitter {
 
  private:
   Value* noData() { return ConstantPointerNull::get(builder_.getPtrTy()); }
+
+  void expectAligned(const StoreStep& step) {
+    for (const Lane lane : (step.inPieces != nullptr ? step.carried : Lanes()).list()) {
+      const Anchor& anchor = *step.to.anchors[indexOf(lane.plane)];
+      Value* offset = builder_.CreatePtrDiff(builder_.getInt8Ty(), addressOf(step.to, lane.plane),
+                                             rebased_[&anchor]);
+      callSupport(builder_, "revenant_expect_aligned",
+                  {task_, valueOf(anchor.token),
+                   builder_.CreateAdd(offset, builder_.getInt64(lane.lastByte)),
+                   builder_.planeArgument(lane.plane), step.inPieces});
+    }
+  }
 
   BasicBlock* newBlock(const Twine& name) {
     return BasicBlock::Create(function_.getContext(), name, &function_);
@@ -161,7 +184,8 @@ class ReverseEmitter {
   AllocaInst* slotFor(const Variable& variable, Part part) {
     AllocaInst*& slot = adjoints_[{variable.value, variable.lane.key(), part}];
     if (slot == nullptr) {
-      Value* zero = builder_.zero(variable.lane.plane);
+      Value* zero =
+          builder_.zero((part == Part::Whole ? variable.lane : variable.lane.half(part)).carrier());
       slot = newSlot(function_, zero->getType());
       IRBuilder<>(slot->getNextNode()).CreateStore(zero, slot);
       adjointSlots_.push_back(slot);
@@ -176,11 +200,10 @@ class ReverseEmitter {
 
   // An adjoint is complete at its value's definition, and starts from zero for the one before.
   Value* take(const Variable& variable) {
-    Value* zero = builder_.zero(variable.lane.plane);
-    if (!isActive(variable)) return zero;
+    if (!isActive(variable)) return builder_.zero(variable.lane.carrier());
     const auto takePart = [&](Part part) {
       Value* adjoint = load(slotFor(variable, part));
-      builder_.CreateStore(zero, slotFor(variable, part));
+      builder_.CreateStore(Constant::getNullValue(adjoint->getType()), slotFor(variable, part));
       return adjoint;
     };
     Value* whole = takePart(Part::Whole);
@@ -191,8 +214,8 @@ class ReverseEmitter {
   void add(const Variable& variable, Value* amount, Part part = Part::Whole) {
     if (!isActive(variable)) return;
     AllocaInst* slot = slotFor(variable, part);
-    builder_.CreateStore(builder_.sum(load(slot), builder_.inPlane(amount, variable.lane.plane)),
-                         slot);
+    builder_.CreateStore(
+        builder_.sum(load(slot), builder_.CreateFPCast(amount, slot->getAllocatedType())), slot);
   }
 
   // The value that the forward sweep had, in the iteration now being undone.
@@ -309,7 +332,7 @@ class ReverseEmitter {
       for (const auto [k, slot] : enumerate(interface_.slots)) {
         if (slot.position != Interface::kResult) continue;
         add({exit->getReturnValue(), slot.lane},
-            builder_.loadSlot(function_.getArg(1), k, slot.lane.plane));
+            builder_.loadSlot(function_.getArg(1), k, slot.lane.carrier()));
       }
     }
     for (Instruction* instruction : here.undone) {

@@ -32,7 +32,7 @@ class TangentEmitter {
     for (PHINode* phi : phis) {
       builder_.SetInsertPoint(phi);
       for (const Lane lane : twin_.fact(phi).active.list()) {
-        define({phi, lane}, builder_.CreatePHI(builder_.zero(lane.plane)->getType(), 2));
+        define({phi, lane}, builder_.CreatePHI(builder_.zero(lane.carrier())->getType(), 2));
       }
     }
     for (const auto& [instruction, steps] : plan_.steps) {
@@ -55,7 +55,10 @@ class TangentEmitter {
     for (const auto& [result, operand, partial, parts] : step.terms) {
       const TangentSum term =
           parts && result.part != Part::Last ? TangentSum(witnessOf(operand)) : sumOf(operand);
-      tangents_[{at_, result.key()}].add(builder_, term, partial, result.plane);
+      Partial applied = partial;
+      if (partial.scale != nullptr && at_->getType()->isIntOrIntVectorTy())
+        applied.scale = builder_.unlessPoisoned(tangentOf(operand), partial.scale);
+      tangents_[{at_, result.key()}].add(builder_, term, applied, result.carrier());
     }
     for (const LinearStep::Join& join : step.joins) {
       const auto carried = [&](Part part) {
@@ -71,6 +74,7 @@ class TangentEmitter {
 
   void operator()(const LoadStep& step) {
     for (const Lane lane : step.lanes.list()) define({at_, lane}, read(step.from, lane));
+    if (step.from.pseudoAddress == nullptr) return expectAligned(step);
     builder_.callBetweenLanes("revenant_expect_none", twin_.task, step.from.pseudoAddress, *at_,
                               step);
   }
@@ -112,20 +116,32 @@ class TangentEmitter {
     for (const auto [k, slot] : enumerate(step.interface.slots)) {
       if (slot.position != Interface::kResult) continue;
       builder_.SetInsertPoint(placeAfter(call));
-      define({&call, slot.lane}, builder_.loadSlot(buffer, k, slot.lane.plane));
+      define({&call, slot.lane}, builder_.loadSlot(buffer, k, slot.lane.carrier()));
     }
   }
 
   void operator()(const UnknownStep& step) {
     for (const Variable& argument : step.arguments) {
       Value* isActive =
-          builder_.CreateFCmpUNE(tangentOf(argument), builder_.zero(argument.lane.plane));
+          builder_.CreateFCmpUNE(tangentOf(argument), builder_.zero(argument.lane.carrier()));
       callSupport(builder_, "revenant_refuse_if", {twin_.task, isActive, step.site});
     }
     // The runtime drops each exposure once it is checked, newest first.
     for (Value* exposure : reverse(step.exposures)) {
       callSupport(builder_, "revenant_check_exposed",
                   {twin_.task, exposure, builder_.getInt32(step.planes), step.site});
+    }
+  }
+
+  void operator()(const CodeStep& step) {
+    builder_.SetInsertPoint(step.next);
+    for (const Lane lane : step.lanes.list()) {
+      Value* tangent = tangentOf({step.value, lane});
+      if (step.decodes) {
+        define({step.value, lane}, builder_.leaveCode(twin_.task, tangent, step.site));
+      } else {
+        builder_.enterCode(twin_.task, tangent);
+      }
     }
   }
 
@@ -137,13 +153,21 @@ class TangentEmitter {
     tangents_[{variable.value, variable.lane.key()}] = TangentSum(tangent);
   }
 
+  void expectAligned(const LoadStep& step) {
+    for (const Lane lane : (step.inPieces != nullptr ? step.lanes : Lanes()).list()) {
+      callSupport(builder_, "revenant_expect_aligned_at",
+                  {twin_.task, step.from.pointer, builder_.getInt64(lane.lastByte),
+                   builder_.planeArgument(lane.plane), step.inPieces});
+    }
+  }
+
   TangentSum sumOf(const Variable& variable) {
     return tangents_.lookup({variable.value, variable.lane.key()});
   }
 
   Value* tangentOf(const Variable& variable) {
     Value* tangent = sumOf(variable).test(builder_);
-    return tangent != nullptr ? tangent : builder_.zero(variable.lane.plane);
+    return tangent != nullptr ? tangent : builder_.zero(variable.lane.carrier());
   }
 
   Value* witnessOf(const Variable& whole) {
@@ -232,7 +256,7 @@ class TangentEmitter {
     for (const auto [k, slot] : enumerate(interface_.slots)) {
       if (slot.position == Interface::kResult) continue;
       define({twin_.function->getArg(slot.position), slot.lane},
-             builder_.loadSlot(twin_.buffer, k, slot.lane.plane));
+             builder_.loadSlot(twin_.buffer, k, slot.lane.carrier()));
     }
   }
 

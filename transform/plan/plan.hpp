@@ -111,12 +111,22 @@ struct UnknownStep {
   PlaneSet planes = 0;
 };
 
+// One end of a code: bits that go in, or an integer that comes out.
+struct CodeStep {
+  Value* value;
+  Lanes lanes;
+  bool decodes;
+  Constant* site;
+  // The value is known before this.
+  Instruction* next;
+};
+
 struct EndStep {
   bool isInputs;
 };
 
-using Step =
-    std::variant<LinearStep, LoadStep, StoreStep, CopyStep, CallStep, UnknownStep, EndStep>;
+using Step = std::variant<LinearStep, LoadStep, StoreStep, CopyStep, CallStep, UnknownStep,
+                          CodeStep, EndStep>;
 
 // How the reverse sweep learns where a block was entered from.
 struct Route {
@@ -180,6 +190,8 @@ struct PlanOptions {
   // Push every value and look up every access.
   bool plainest = false;
   bool mayMisalign = false;
+  // The planes whose arrays may be used to carry other bytes.
+  PlaneSet carryBytes = 0;
   ArrayRef<GlobalVariable*> exposedGlobals;
   SharedMemory sharedMemory = SharedMemory::None;
 };

@@ -43,6 +43,7 @@ struct NeedsOfStep {
   }
   void operator()(const UnknownStep& step) const { append_range(needs, step.exposures); }
   void operator()(const CallStep& /*step*/) const {}
+  void operator()(const CodeStep& /*step*/) const {}
   void operator()(const EndStep& /*step*/) const {}
 };
 

@@ -13,11 +13,13 @@ class Sinker {
   Sinker(const Twin& twin, const Plan& plan) : twin_(twin), plan_(plan) {}
 
   // Call for later instructions first.
-  BasicBlock* place(Instruction& instruction, const Step& step) {
+  BasicBlock* place(Instruction& instruction, ArrayRef<Step> steps) {
     BasicBlock* own = instruction.getParent();
+    const Step& step = steps.front();
     const bool isLoad = std::holds_alternative<LoadStep>(step);
-    BasicBlock* user =
-        isLoad || std::holds_alternative<LinearStep>(step) ? onlyUser(instruction) : nullptr;
+    BasicBlock* user = steps.size() == 1 && (isLoad || std::holds_alternative<LinearStep>(step))
+                           ? onlyUser(instruction)
+                           : nullptr;
     const LoopInfo& loops = plan_.analyses->loops;
     const bool sinks = user != nullptr && user != own && !isa<InvokeInst>(user->getTerminator()) &&
                        loops.getLoopFor(user) == loops.getLoopFor(own) &&
@@ -77,7 +79,7 @@ void placeSteps(const Twin& twin, Plan& plan, bool plainest) {
     for (Instruction& instruction : reverse(*block)) {
       const auto steps = plan.steps.find(&instruction);
       if (steps == plan.steps.end()) continue;
-      const BasicBlock* home = plainest ? block : sinker.place(instruction, steps->second.front());
+      const BasicBlock* home = plainest ? block : sinker.place(instruction, steps->second);
       plan.blocks[home].undone.push_back(&instruction);
     }
   }

@@ -3,6 +3,8 @@
 #include <llvm/Analysis/MemoryBuiltins.h>
 #include <llvm/Analysis/ValueTracking.h>
 
+#include "analyse/access_kinds.hpp"
+#include "analyse/codes.hpp"
 #include "bitcode/embedded.hpp"
 #include "plan/anchors.hpp"
 #include "plan/terms.hpp"
@@ -29,6 +31,9 @@ class StepPlanner {
     at_ = &instruction;
     builder_.SetInsertPoint(at_);
     const Fact fact = twin_.fact(at_);
+    Instruction* next = fact.decodes ? placeAfter(instruction) : nullptr;
+    // In either sweep a code's poison comes last, and leaves any that says more.
+    if (fact.encodes) addCode(at_->getOperand(encodedOperand(instruction)), false, at_);
     auto* call = dyn_cast<CallBase>(at_);
     if (auto* load = dyn_cast<LoadInst>(at_)) {
       if (fact.active) visitLoad(*load, fact);
@@ -41,6 +46,8 @@ class StepPlanner {
     } else if (fact.active && !isa<PHINode>(at_)) {
       add(linearise(instruction, twin_, plan_, diagnostics_));
     }
+    at_ = &instruction;
+    if (fact.decodes) addCode(at_, true, next);
   }
 
   void finish() { anchors_.limitInlining(); }
@@ -50,6 +57,17 @@ class StepPlanner {
 
   Constant* site(const Refusal& refusal) {
     return diagnostics_.site(*at_, *twin_.instance->function, refusal);
+  }
+
+  void addCode(Value* value, bool decodes, Instruction* next) {
+    add(CodeStep{value, twin_.fact(value).active.withoutWitnesses(), decodes, site(encodedNumber()),
+                 next});
+  }
+
+  // Null unless an access to cells may copy a part of a misaligned number.
+  Constant* carriedPieces(Lanes cells) {
+    const bool may = options_.mayMisalign && cells.only(options_.carryBytes) && mayOnlyCopy(*at_);
+    return may ? site(numberInPieces()) : nullptr;
   }
 
   [[nodiscard]] bool areCells(Lanes lanes, Align alignment, bool isNumber) const {
@@ -97,7 +115,8 @@ class StepPlanner {
     Value* pointer = load.getPointerOperand();
     const bool isNumber = isOneNumber(load, fact.active, fact);
     if (areCells(fact.active, load.getAlign(), isNumber)) {
-      return add(LoadStep{cellsAt(pointer, fact.active.planes()), fact.active});
+      return add(LoadStep{cellsAt(pointer, fact.active.planes()), fact.active,
+                          twin_.isTangent ? carriedPieces(fact.active) : nullptr});
     }
     add(LoadStep{bytesAt(pointer, sizeOf(load)), fact.active,
                  !isNumber ? site(numberInPieces()) : nullptr});
@@ -112,6 +131,7 @@ class StepPlanner {
     const bool isNumber = isOneNumber(*value, fact.overwritten, fact);
     if (areCells(fact.overwritten, store.getAlign(), isNumber)) {
       step.to = cellsAt(store.getPointerOperand(), fact.planes);
+      if (!twin_.isTangent) step.inPieces = carriedPieces(step.carried);
     } else {
       step.to = bytesAt(store.getPointerOperand(), step.bytes);
       if (!isNumber && step.carried && !twin_.isTangent) step.inPieces = site(numberInPieces());
@@ -145,8 +165,7 @@ class StepPlanner {
     if (fact.copied == 0) return;
     auto& copy = cast<MemTransferInst>(block);
     refuseIfShared(copy.getRawDest());
-    const Lanes cells =
-        cellsOfBlock(bytes, std::min(alignment, copy.getSourceAlign().valueOrOne()), fact.copied);
+    const Lanes cells = cellsOfBlock(bytes, leastAlignment(copy), fact.copied);
     const auto place = [&](Value* pointer) {
       return cells ? cellsAt(pointer, fact.copied) : bytesAt(pointer, bytes);
     };

@@ -50,7 +50,20 @@ std::pair<StructType*, std::uint64_t> fieldOf(const Value* pointer) {
   return field;
 }
 
+bool isOrDerivesFrom(Type* type, Type* base) {
+  return type == base ||
+         (type->isStructTy() && base->isStructTy() && type->getNumContainedTypes() != 0 &&
+          isOrDerivesFrom(type->getContainedType(0), base));
+}
+
 }  // namespace
+
+bool isUnion(Type* type) {
+  return type->isStructTy() && !cast<StructType>(type)->isLiteral() &&
+         type->getStructName().starts_with("union.");
+}
+
+bool areRelated(Type* a, Type* b) { return isOrDerivesFrom(a, b) || isOrDerivesFrom(b, a); }
 
 std::optional<ByteCopy> byteCopyOf(Instruction& instruction) {
   if (auto* store = dyn_cast<StoreInst>(&instruction)) {

@@ -13,6 +13,10 @@
 
 namespace revenant::transform {
 
+bool isUnion(Type* type);
+// The same type, or a class and its first base.
+bool areRelated(Type* a, Type* b);
+
 // A call or a store that moves bytes whatever their type.
 struct ByteCopy {
   Value* to;
@@ -23,6 +27,7 @@ std::optional<ByteCopy> byteCopyOf(Instruction& instruction);
 
 class PointeeTypes {
  public:
+  using Id = unsigned;
   using Types = SmallSetVector<Type*, 2>;
 
   // Locals must be in registers.
@@ -32,9 +37,9 @@ class PointeeTypes {
   const Types& of(const Value* pointer) { return classAt(idOf(pointer)).types; }
   // True if a ByteCopy writes there.
   bool isFilled(const Value* pointer) { return classAt(idOf(pointer)).isFilled; }
+  Id classOf(const Value* pointer) { return leaders_.findLeader(idOf(pointer)); }
 
  private:
-  using Id = unsigned;
   struct Class {
     Types types;
     bool isFilled = false;

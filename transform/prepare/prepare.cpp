@@ -191,7 +191,7 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
   }
 
   letMpiCallsThrow(workspace.module());
-  prepared.readsWordsAsNumbers = markRetyping(workspace.module());
+  markRetyping(workspace.module(), prepared);
   simplifyCopies(workspace.module());
   lowerDrives(workspace.module());
   lowerResumes(workspace.module());
@@ -204,6 +204,7 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
     copy->setLinkage(GlobalValue::InternalLinkage);
     addJoins(*copy, exported.contains(copy));
     lowerToPlainForms(*copy);
+    if (prepared.byteViews.written != 0) recomputeScannedIntegers(*copy, prepared.retyped);
   }
   if (hasOwnFree && !link.staticUserOfFree.empty() && anyCallsLibrary(prepared.copies)) {
     program.getContext().emitError(

@@ -7,6 +7,7 @@
 
 #include "diagnostics/diagnostics.hpp"
 #include "ir.hpp"
+#include "prepare/byte_views.hpp"
 #include "prepare/link_line.hpp"
 
 namespace revenant::transform {
@@ -46,6 +47,7 @@ struct Prepared {
   // code may make a number from one of those.
   std::vector<WeakTrackingVH> retyped;
   bool readsWordsAsNumbers = false;
+  ByteViews byteViews;
   SharedMemory sharedMemory = SharedMemory::None;
 };
 

@@ -11,11 +11,6 @@ namespace {
 
 constexpr StringLiteral kRetypedMark = "revenant_call_retypes";
 
-bool isUnion(Type* type) {
-  return type->isStructTy() && !cast<StructType>(type)->isLiteral() &&
-         type->getStructName().starts_with("union.");
-}
-
 // A union's members are not words: every access to them is followed.
 bool holdsWords(Type* type) {
   if (type->isIntOrPtrTy()) return !type->isIntegerTy(8);
@@ -30,14 +25,6 @@ bool mayHoldBits(Type* type) {
   return type->isFloatingPointTy() || type->isIntegerTy(64) || type->isIntegerTy(32) ||
          isUnion(type) || any_of(type->subtypes(), mayHoldBits);
 }
-
-bool isOrDerivesFrom(Type* type, Type* base) {
-  return type == base ||
-         (type->isStructTy() && base->isStructTy() && type->getNumContainedTypes() != 0 &&
-          isOrDerivesFrom(type->getContainedType(0), base));
-}
-
-bool areRelated(Type* a, Type* b) { return isOrDerivesFrom(a, b) || isOrDerivesFrom(b, a); }
 
 void promoteLocals(Function& copy) {
   SmallVector<AllocaInst*> locals = all<AllocaInst>(copy);
@@ -58,9 +45,7 @@ bool isPrivateScalar(const Value* place) {
 }
 
 // Through `void*` or `char*`, a copy has no alignment.
-bool isTyped(const MemTransferInst& copy) {
-  return std::min(copy.getDestAlign().valueOrOne(), copy.getSourceAlign().valueOrOne()) > 1;
-}
+bool isTyped(const MemTransferInst& copy) { return leastAlignment(copy) > 1; }
 
 // Containers and strings copy elements of one type, even where an allocator has made all look
 // alike.
@@ -75,7 +60,7 @@ bool copiesElements(const Instruction& instruction) {
 
 class Marker {
  public:
-  explicit Marker(Module& workspace) : workspace_(workspace), types_(workspace) {}
+  Marker(Module& workspace, PointeeTypes& types) : workspace_(workspace), types_(types) {}
 
   void visit(Instruction& instruction) {
     // A union's member, or std::bit_cast.
@@ -145,23 +130,25 @@ class Marker {
   }
 
   Module& workspace_;
-  PointeeTypes types_;
+  PointeeTypes& types_;
 };
 
 }  // namespace
 
-bool markRetyping(Module& workspace) {
+void markRetyping(Module& workspace, Prepared& prepared) {
   SmallVector<Function*> copies;
   for (Function& function : workspace) {
     if (function.isDeclaration()) continue;
     promoteLocals(function);
     if (!function.hasFnAttribute("revenant-support")) copies.push_back(&function);
   }
-  Marker marker(workspace);
+  PointeeTypes types(workspace);
+  prepared.byteViews = findByteViews(copies, types);
+  Marker marker(workspace, types);
   for (Function* copy : copies) {
     for (Instruction* instruction : all<Instruction>(*copy)) marker.visit(*instruction);
   }
-  return marker.readsWordsAsNumbers;
+  prepared.readsWordsAsNumbers = marker.readsWordsAsNumbers;
 }
 
 std::vector<WeakTrackingVH> takeRetypedPlaces(ArrayRef<Function*> copies) {

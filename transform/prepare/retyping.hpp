@@ -4,15 +4,15 @@
 
 #include <vector>
 
-#include "ir.hpp"
+#include "prepare/prepare.hpp"
 
 namespace revenant::transform {
 
-// Marks each copy of a number's bytes into a pointer or an integer, and each change of a single
-// byte of a number. True if the code may make a number from such a word.
-bool markRetyping(Module& workspace);
+// Marks each copy of a number's bytes into a pointer or an integer, and records in `prepared`
+// what else the source does with such bytes.
+void markRetyping(Module& workspace, Prepared& prepared);
 
-// Removes the first kind of mark, and returns where those copies write.
+// Removes the marks, and returns where those copies write.
 std::vector<WeakTrackingVH> takeRetypedPlaces(ArrayRef<Function*> copies);
 
 }  // namespace revenant::transform

@@ -3,6 +3,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 
 #include "bitcode/embedded.hpp"
+#include "prepare/byte_views.hpp"
 #include "prepare/variadics.hpp"
 #include "rules/effects.hpp"
 #include "rules/scanf.hpp"
@@ -231,7 +232,39 @@ bool matters(const CallBase& call, const TextUse& use) {
          !getConstantStringInfo(call.getArgOperand(0), literal);
 }
 
+// Where the call puts each integer that it parses, and its size.
+SmallVector<std::pair<Value*, unsigned>> integersScannedBy(const CallBase& call) {
+  const Effect effect = effectOf(call);
+  SmallVector<std::pair<Value*, unsigned>> integers;
+  if (textUseOf(call).kind == TextUse::ParsesInteger &&
+      effect.outcome == Effect::Outcome::Extraction) {
+    integers.emplace_back(call.getArgOperand(effect.overwrites.pointer), effect.overwrites.unit);
+  }
+  if (effect.scanFormat == Extent::kNone) return integers;
+  for (const Scanned& each : scannedBy(call, effect.scanFormat).value_or(std::vector<Scanned>())) {
+    if (!each.isNumber && is_contained({1U, 2U, 4U, 8U}, each.bytes))
+      integers.emplace_back(call.getArgOperand(each.argument), each.bytes);
+  }
+  return integers;
+}
+
 }  // namespace
+
+void recomputeScannedIntegers(Function& copy, std::vector<WeakTrackingVH>& retyped) {
+  for (CallBase* call : all<CallBase>(copy)) {
+    if (!mayFeedNumber(*call)) continue;
+    for (const auto [place, bytes] : integersScannedBy(*call)) {
+      CallBase* mark = lastMarkFrom(placeAfter(*call));
+      if (mark == nullptr) continue;
+      IRBuilder<> builder(placeAfter(*mark));
+      builder.SetCurrentDebugLocation(call->getDebugLoc());
+      Value* integer = builder.CreateAlignedLoad(builder.getIntNTy(8 * bytes), place, Align(1));
+      builder.CreateAlignedStore(builder.CreateSub(integer, builder.getIntN(8 * bytes, 0)), place,
+                                 Align(1));
+      retyped.emplace_back(place);
+    }
+  }
+}
 
 void watchText(ArrayRef<Function*> copies, bool hasPartners, Diagnostics& diagnostics) {
   SmallVector<std::pair<CallBase*, TextUse>> found;

@@ -7,6 +7,10 @@
 
 namespace revenant::transform {
 
+// Stores each again as a computed value, so that it is seen as the end of a code
+// (analyse/codes.hpp). Its place may then hold a number's bytes.
+void recomputeScannedIntegers(Function& copy, std::vector<WeakTrackingVH>& retyped);
+
 // Partners are other modules or ranks, which may do the other half.
 void watchText(ArrayRef<Function*> copies, bool hasPartners, Diagnostics& diagnostics);
 

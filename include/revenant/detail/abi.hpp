@@ -5,6 +5,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 
@@ -115,6 +116,14 @@ struct ChunkDirectory {
   std::uint64_t pageCount = 0;
 };
 
+// Where a sweep has lost track of a derivative. The tasks of one sweep share these.
+struct Losses {
+  // It has gone into one end of a code, so the other ends are poisoned.
+  std::atomic<bool> inCode = false;
+  // A store was undone that had poison in no lane. Any load may be where its bits came from.
+  std::atomic<bool> betweenLanes = false;
+};
+
 // The part of a task that twins touch without a call.
 struct TaskState {
   StackState values;
@@ -133,6 +142,9 @@ struct TaskState {
   Serial ownSerials = 0;
   std::uintptr_t ownStack = 0;
   std::size_t ownStackBytes = 0;
+  Losses* losses = nullptr;
+  // Some derivative of this sweep has lain outside the cells.
+  bool mayHoldMisaligned = false;
   RegionCache regions;
   // Some lines whose touches need no more reports: twice the line's number, plus 1 if it is
   // written.
@@ -227,6 +239,8 @@ void revenant_expect_none(TaskState* task, PseudoAddress first, std::size_t byte
 void revenant_poison_between_lanes(TaskState* task, PseudoAddress first, std::size_t bytes,
                                    Plane plane, std::uint64_t exceptLastBytes, const Site* site,
                                    double adjoint);
+void revenant_refuse_misaligned(TaskState* task, PseudoAddress base, std::ptrdiff_t lastByte,
+                                Plane plane, const Site* site);
 void revenant_copy_adjoints(TaskState* task, PseudoAddress to, PseudoAddress from,
                             std::size_t bytes, PlaneSet planes, const Site* tears);
 void revenant_copy_tangents(TaskState* task, PseudoAddress to, PseudoAddress from,

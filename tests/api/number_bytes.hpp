@@ -1,0 +1,3 @@
+#pragma once
+
+inline char* bytesOf(double& number) { return reinterpret_cast<char*>(&number); }

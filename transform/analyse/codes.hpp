@@ -1,0 +1,32 @@
+// A number's bits can pass through a table or through branches, as in hex or base64, where no lane
+// follows them. So the two ends are joined directly. Once a run has encoded active bits, whatever
+// it decodes is poisoned; and once a decoded integer has an adjoint, so is whatever was encoded.
+#pragma once
+
+#include "prepare/prepare.hpp"
+
+namespace revenant::transform {
+
+class Codes {
+ public:
+  explicit Codes(const Prepared& prepared);
+
+  // The operand whose bits it picks apart or looks up, if they may be a number's; else null.
+  [[nodiscard]] const Value* encodedBy(const Instruction& instruction) const;
+  // It makes what may become a number's bits, other than by moving bytes.
+  [[nodiscard]] bool decodes(const Instruction& instruction) const {
+    return decoders_.contains(&instruction);
+  }
+
+ private:
+  void findDecoders(SetVector<const Value*>& bits);
+
+  bool readsBytes_;
+  bool isOpen_;
+  DenseSet<const Instruction*> decoders_;
+};
+
+// The operand of such an instruction, by its position.
+unsigned encodedOperand(const Instruction& instruction);
+
+}  // namespace revenant::transform

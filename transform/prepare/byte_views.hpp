@@ -1,0 +1,28 @@
+// Finds which numbers the source looks at as bytes or integers. A program that has none is spared
+// the checks for what such bytes can go through: a code, or an array of other numbers.
+#pragma once
+
+#include "ir.hpp"
+
+namespace revenant::transform {
+
+class PointeeTypes;
+
+struct ByteViews {
+  // The planes of the numbers that are taken apart, and of those that are put together.
+  PlaneSet read = 0;
+  PlaneSet written = 0;
+
+  // A double's bytes may then lie in floats, or the converse.
+  [[nodiscard]] bool mayCrossPlanes() const {
+    return read != 0 && written != 0 && (read | written) == detail::kAllPlanes;
+  }
+};
+
+// Also labels the stores and calls whose integers never become numbers.
+ByteViews findByteViews(ArrayRef<Function*> copies, PointeeTypes& types);
+
+// False only with that label, which simplifying may drop.
+bool mayFeedNumber(const Instruction& write);
+
+}  // namespace revenant::transform
