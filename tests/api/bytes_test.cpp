@@ -9,6 +9,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <revenant/revenant.hpp>
 #include <utility>
 #include <variant>
@@ -367,6 +368,63 @@ TEST(MovedBytes, MayWaitInASmallVariableWhoseAddressIsKept) {
     return std::exchange(known, nullptr) != nullptr ? 2 * number : 0;
   };
   expectSlope(byWords, 2);
+}
+
+TEST(MovedBytes, MayBeAssignedAsFields) {
+  struct Chars {
+    char a, b, c, d, e, f, g, h;
+  };
+  const auto asChars = [](double x) {
+    std::vector<Chars> all(six);
+    all[0] = std::bit_cast<Chars>(x);
+    const Chars& from = all[six - 6];
+    all[six - 5] = {from.a, from.b, from.c, from.d, from.e, from.f, from.g, from.h};
+    return 2 * std::bit_cast<double>(all[1]);
+  };
+  expectSlope(asChars, 2);
+  struct Ints {
+    std::uint32_t low, high;
+  };
+  const auto byAnIterator = [](double x) {
+    std::vector<Ints> all(six);
+    std::vector<double> numbers(six, x);
+    std::copy_n(bytesOf(numbers.data()), six * sizeof x, bytesOf(&*all.begin()));
+    return 2 * numberOf(std::uint64_t{passOn(all[six - 5].high)} << 32U);
+  };
+  expectSlope(byAnIterator, 2);
+}
+
+TEST(MovedBytes, MayBeExchangedAtomicallyOnlyAsANumber) {
+  const auto asAnInteger = [](double x) {
+    std::vector<std::uint64_t> words(six, bitsOf(x));
+    const auto shared = std::make_unique<std::atomic<std::uint64_t>>();
+    shared->exchange(words[six - 3]);
+    words[six - 5] = shared->exchange(0);
+    return numberOf(words[1]);
+  };
+  expectRefusal(asAnInteger, "an atomic update");
+  const auto asANumber = [](double x) {
+    const std::vector<double> numbers(six, x);
+    const auto shared = std::make_unique<std::atomic<double>>();
+    shared->exchange(numbers[six - 3]);
+    return 2 * shared->load();
+  };
+  expectSlope(asANumber, 2);
+}
+
+TEST(MovedBytes, AreNotTakenForEqualOnes) {
+  const auto comparing = [](auto areEqual) {
+    return [=](double x) {
+      std::vector<double> numbers(six, 1.5);
+      numbers[1] = x;
+      const std::uint64_t bits = bitsOf(numbers[six - 5]);
+      return 2 * numberOf(areEqual(numbers[six - 6], numbers[six - 5]) ? bits : bits + (six - 6));
+    };
+  };
+  using Number = const double&;
+  expectSlope(comparing([](Number a, Number b) { return bitsOf(a) == bitsOf(b); }), 2);
+  // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison)
+  expectSlope(comparing([](Number a, Number b) { return std::memcmp(&a, &b, sizeof a) == 0; }), 2);
 }
 
 TEST(OldBytes, AreHarmlessBesideSmallerFields) {

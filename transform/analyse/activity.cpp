@@ -40,7 +40,7 @@ bool mayRetype(const MemTransferInst& copy) {
 
 Activity::Activity(const Prepared& prepared, const PointsTo& pointsTo, bool specialise)
     : prepared_(prepared),
-      memory_(pointsTo),
+      memory_(pointsTo, prepared.open || prepared.byteViews.read != 0),
       caught_(findCaughtFunctions(prepared)),
       codes_(prepared),
       encodes_(prepared.open),
@@ -115,6 +115,7 @@ void Activity::findVaried(unsigned mostContexts) {
       for (const Instruction* instruction : liveCode(*storage_[k].function)) {
         changed |= stepVaried(storage_[k], *instruction);
         changed |= stepVariedCode(storage_[k], *instruction);
+        changed |= stepWords(storage_[k], *instruction);
       }
     }
     for (const Value* place : prepared_.retyped) {
@@ -209,6 +210,33 @@ bool Activity::stepVariedCode(Context& context, const Instruction& instruction) 
 bool Activity::stepUsefulCode(Context& context, const Instruction& instruction) {
   if (!decodes_) return decodes_ = decodes(context, instruction);
   return add(context.useful, codes_.encodedBy(instruction), encodedLanes(context, instruction));
+}
+
+// A small struct is copied, passed and returned as one integer, and its fields are read afterwards.
+bool Activity::stepWords(const Context& context, const Instruction& instruction) {
+  const auto holds = [&](const Value* value) { return holdWords_.contains(value); };
+  const auto add = [&](const Value* value) { return holdWords_.insert(value).second; };
+  if (const auto* load = dyn_cast<LoadInst>(&instruction)) {
+    return context.varied.contains(load) && !kind(*load).isNumber &&
+           memory_.at(load->getPointerOperand()).variedAsWords != 0 && add(load);
+  }
+  if (const auto* store = dyn_cast<StoreInst>(&instruction)) {
+    const Value* value = store->getValueOperand();
+    return holds(value) && !kind(*store).isNumber &&
+           memory_.add(store->getPointerOperand(),
+                       {.variedAsWords = context.varied.lookup(value).planes()});
+  }
+  const auto* call = dyn_cast<CallBase>(&instruction);
+  if (const Context* callee = context.callees.lookup(call)) {
+    bool changed = holds(callee->function) && add(call);
+    for (const auto [parameter, argument] : zip(callee->function->args(), call->args()))
+      changed |= holds(argument) && add(&parameter);
+    return changed;
+  }
+  if (instruction.getType()->isFloatingPointTy() || none_of(instruction.operand_values(), holds))
+    return false;
+  return add(isa<ReturnInst>(instruction) ? static_cast<const Value*>(context.function)
+                                          : &instruction);
 }
 
 bool Activity::stepVariedCall(Context& context, const CallBase& call) {

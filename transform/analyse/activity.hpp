@@ -70,6 +70,7 @@ class Activity {
   bool stepVaried(Context& context, const Instruction& instruction);
   bool stepVariedCode(Context& context, const Instruction& instruction);
   bool stepUsefulCode(Context& context, const Instruction& instruction);
+  bool stepWords(const Context& context, const Instruction& instruction);
   bool stepVariedCall(Context& context, const CallBase& call);
   bool stepUseful(Context& context, const Instruction& instruction);
   bool stepUsefulCall(Context& context, const CallBase& call);
@@ -83,6 +84,8 @@ class Activity {
   // Until a varied number may be put anywhere but in a cell, no halves are wanted.
   bool misplaces_ = false;
   WantedHalves wanted_;
+  // Values, and functions for their results, that may hold words in which there are numbers' bits.
+  DenseSet<const Value*> holdWords_;
   Codes codes_;
   // Some varied bits are encoded; some decoded ones are useful.
   bool encodes_, decodes_;

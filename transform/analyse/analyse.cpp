@@ -112,8 +112,8 @@ class Summariser {
 };
 
 // What lanes and steps cannot describe.
-void refuseUnrepresentable(const Activity& activity, const Context& context,
-                           const Instruction& instruction, Diagnostics& diagnostics) {
+void refuseUnrepresentable(const Context& context, const Instruction& instruction,
+                           Diagnostics& diagnostics) {
   const bool hasVariedOperand = any_of(instruction.operand_values(), [&](const Value* each) {
     return context.varied.contains(each);
   });
@@ -122,16 +122,6 @@ void refuseUnrepresentable(const Activity& activity, const Context& context,
     diagnostics.failBuild(instruction, *context.function,
                           {"a vector of more than 64 bytes", "it is passed or converted as a whole",
                            "use narrower vectors, or pass it by reference"});
-  }
-  const Value* last = instruction.getOperand(instruction.getNumOperands() - 1);
-  if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction) && isa<PHINode, SelectInst>(last) &&
-      context.varied.contains(last) &&
-      activity.memory().at(instruction.getOperand(0)).useful != 0 &&
-      any_of(cast<User>(last)->operand_values(), IsaPred<BitCastInst>)) {
-    diagnostics.failBuild(
-        instruction, *context.function,
-        {"an atomic update", "it moves the bits of a number that depends on the inputs",
-         "use std::atomic<double>, or a plain variable"});
   }
 }
 
@@ -171,6 +161,7 @@ Analysis analyse(const Prepared& prepared, bool specialise, Diagnostics& diagnos
   refuseCertainCalls(activity, pointsTo, diagnostics);
 
   Analysis analysis;
+  analysis.indexesLeaveBlocks = pointsTo.indexesLeaveBlocks();
   DenseMap<const Context*, Instance*> instanceOf;
   for (const Context* context : activity.contexts()) {
     instanceOf[context] = &analysis.instances.emplace_back();
@@ -189,7 +180,7 @@ Analysis analyse(const Prepared& prepared, bool specialise, Diagnostics& diagnos
     }
     for (const Instruction* instruction : activity.liveCode(*context->function)) {
       if (instruction->getNumOperands() != 0) {
-        refuseUnrepresentable(activity, *context, *instruction, diagnostics);
+        refuseUnrepresentable(*context, *instruction, diagnostics);
       }
       Fact& fact = instance.facts[instruction] = summariser.factOf(*context, *instruction);
       if (const auto* call = dyn_cast<CallBase>(instruction)) {

@@ -2,6 +2,7 @@
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Support/KnownBits.h>
+#include <llvm/Support/Regex.h>
 
 #include "analyse/remainders.hpp"
 #include "prepare/joins.hpp"
@@ -112,6 +113,20 @@ Flows shuffleFlows(const ShuffleVectorInst& shuffle, unsigned element) {
   return flows;
 }
 
+// Roundings and tests are step functions, but for the elements that they pass on.
+Flows x86Flows(const CallBase& call) {
+  static const Regex whole(R"(\.((round|cmp)\.p|mask\.cmp|[uv]?comi|p?movmsk|[pv]test))");
+  static const Regex toInteger(R"(cvtt?\.?[ps][sdh]2(u?([dq]q|si|w)|pi))");
+  static const Regex ofFirst(R"(^llvm\.x86\.sse[0-9]*\.(round|cmp)\.s)");
+  static const Regex masked(R"(\.mask\.(rndscale|getexp)\.p)");
+  const StringRef name = call.getCalledFunction()->getName();
+  if (!name.starts_with("llvm.x86.")) return mixAll(call);
+  if (whole.match(name) || toInteger.match(name)) return {};
+  if (masked.match(name)) return {{Flow::Mix, name.contains("getexp") ? 1U : 2U}};
+  const unsigned element = call.getType()->getScalarSizeInBits() / 8;
+  return ofFirst.match(name) ? Flows{move(0, element, element)} : mixAll(call);
+}
+
 Flows callFlows(const CallBase& call, unsigned bytes) {
   if (!isa<IntrinsicInst>(call) || effectOf(call).kind != Effect::Computes) return {};
   Flows flows;
@@ -130,13 +145,7 @@ Flows callFlows(const CallBase& call, unsigned bytes) {
     default:
       break;
   }
-  const StringRef name = call.getCalledFunction()->getName();
-  const bool isStepFunction =
-      name.starts_with("llvm.x86.") &&
-      ((name.contains("cvt") && call.getType()->isIntOrIntVectorTy()) ||
-       any_of(std::array{"round", "rndscale", "movmsk", "comi", "cmp", "test", "getexp"},
-              [&](const char* part) { return name.contains(part); }));
-  return isStepFunction ? Flows{} : mixAll(call);
+  return x86Flows(call);
 }
 
 }  // namespace

@@ -61,6 +61,8 @@ struct Analysis {
   DenseMap<const Function*, const Instance*> roots;
   // Some active number may lie across cells, so bits must move through the runtime.
   bool mayMisalign = false;
+  // Then accesses from one pointer cannot share a lookup.
+  bool indexesLeaveBlocks = false;
 };
 
 // The derivatives that cross a call, in the order of their places in the buffer that carries them.

@@ -13,10 +13,12 @@ PlaneSet capacityOf(const Instruction* site) {
 
 }  // namespace
 
-MemoryActivity::MemoryActivity(const PointsTo& pointsTo)
+MemoryActivity::MemoryActivity(const PointsTo& pointsTo, bool hasPieces)
     : pointsTo_(pointsTo), states_(pointsTo.objectCount()) {
   for (Object object = 0; object < pointsTo.objectCount(); ++object) {
-    capacity_.push_back(capacityOf(pointsTo.site(object)));
+    // Only an escaped slot is confused with others; its own facts are exact, pieces included.
+    const bool isLimited = !hasPieces && pointsTo.escaped(object);
+    capacity_.push_back(isLimited ? capacityOf(pointsTo.site(object)) : kAllPlanes);
   }
   capacity_[kConstants] = 0;
 }
@@ -24,8 +26,8 @@ MemoryActivity::MemoryActivity(const PointsTo& pointsTo)
 MemoryActivity::State MemoryActivity::of(Object object) const {
   const State& state = states_[pointsTo_.representative(object)];
   const PlaneSet fits = capacity_[object];
-  return states_[object] | State{state.varied & fits, state.variedAsBits & fits,
-                                 state.variedAsWords & fits, state.useful & fits};
+  return {state.varied & fits, state.variedAsBits & fits, state.variedAsWords & fits,
+          state.useful & fits};
 }
 
 MemoryActivity::State MemoryActivity::at(const Value* pointer) const {
@@ -41,13 +43,9 @@ PlaneSet MemoryActivity::variedFor(const Value* pointer, const AccessKind& kind)
 }
 
 bool MemoryActivity::addTo(Object object, State more) {
-  if (object == kConstants) return false;
-  bool changed = false;
-  for (State* state : {&states_[object], &states_[pointsTo_.representative(object)]}) {
-    const State before = std::exchange(*state, *state | more);
-    changed |= *state != before;
-  }
-  return changed;
+  State& state = states_[pointsTo_.representative(object)];
+  const State before = std::exchange(state, state | more);
+  return state != before;
 }
 
 bool MemoryActivity::add(const Value* pointer, State more) {

@@ -24,7 +24,8 @@ class MemoryActivity {
     }
   };
 
-  explicit MemoryActivity(const PointsTo& pointsTo);
+  // With `hasPieces`, the program may take numbers apart.
+  MemoryActivity(const PointsTo& pointsTo, bool hasPieces);
 
   // The union over all that the pointer may point into.
   [[nodiscard]] State at(const Value* pointer) const;
@@ -41,7 +42,7 @@ class MemoryActivity {
 
   const PointsTo& pointsTo_;
   std::vector<State> states_;
-  // A four-byte slot gets no double from what it is confused with, only pieces that are put there.
+  // A four-byte slot holds no whole double, whatever it may be confused with.
   std::vector<PlaneSet> capacity_;
 };
 

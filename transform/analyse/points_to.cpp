@@ -1,6 +1,7 @@
 #include "analyse/points_to.hpp"
 
 #include "analyse/access_kinds.hpp"
+#include "analyse/address_leaks.hpp"
 #include "rules/effects.hpp"
 
 namespace revenant::transform {
@@ -27,8 +28,9 @@ unsigned addressOperands(const Instruction& instruction) {
       return cast<GetElementPtrInst>(instruction).getSourceElementType()->isIntegerTy(8) ? 2 : 1;
     case Instruction::LShr:
     case Instruction::AShr:
-      return instruction.isExact() ? 0 : 1;  // An exact shift turns a distance into a count.
-    case Instruction::Sub:
+    case Instruction::UDiv:
+    case Instruction::SDiv:
+      return instruction.isExact() ? 0 : 1;  // An exact one turns a distance into a count.
     case Instruction::Shl:
     case Instruction::BitCast:
     case Instruction::PtrToInt:
@@ -42,6 +44,8 @@ unsigned addressOperands(const Instruction& instruction) {
     case Instruction::ExtractElement:
       return 1;
     case Instruction::Add:
+    case Instruction::Sub:
+    case Instruction::Mul:
     case Instruction::And:
     case Instruction::Or:
     case Instruction::Xor:
@@ -57,16 +61,9 @@ unsigned addressOperands(const Instruction& instruction) {
   }
 }
 
-// Rounding an address by division, as aligning allocators do.
-bool roundsAddress(const Instruction& instruction) {
-  using namespace PatternMatch;
-  return match(&instruction, m_Mul(m_UDiv(m_Value(), m_Value()), m_Value())) ||
-         match(&instruction, m_Mul(m_Value(), m_UDiv(m_Value(), m_Value())));
-}
-
 }  // namespace
 
-PointsTo::PointsTo(const Prepared& prepared) {
+PointsTo::PointsTo(const Prepared& prepared) : hidesAddresses_(prepared.byteViews.hidesAddresses) {
   onlyOutside_.set(kOutside);
   addObject(nullptr);
   addObject(nullptr);
@@ -82,7 +79,9 @@ PointsTo::PointsTo(const Prepared& prepared) {
   for (const Function* copy : prepared.copies) {
     for (const Instruction& instruction : instructions(*copy)) visit(instruction);
   }
-  solve();
+  do {
+    solve();
+  } while (addLeaks(prepared));
 }
 
 PointsTo::NodeId PointsTo::newNode() {
@@ -129,7 +128,7 @@ void PointsTo::visit(const Instruction& instruction) {
   if (isa<AllocaInst>(instruction)) {
     addObject(&instruction);
   } else if (const auto* load = dyn_cast<LoadInst>(&instruction)) {
-    if (kindOf(*load, false, false).mayBePointer)
+    if (hidesAddresses_ || kindOf(*load, false, false).mayBePointer)
       access(Constraint::Load, load, load->getPointerOperand());
   } else if (const auto* store = dyn_cast<StoreInst>(&instruction)) {
     access(Constraint::Store, store->getPointerOperand(), store->getValueOperand());
@@ -145,12 +144,6 @@ void PointsTo::visit(const Instruction& instruction) {
     visitCall(*call);
   } else if (isa<LandingPadInst>(instruction)) {
     fromOutside(&instruction);
-  } else if (roundsAddress(instruction)) {
-    for (const Value* factor : instruction.operand_values()) {
-      if (const auto* quotient = dyn_cast<BinaryOperator>(factor)) {
-        copy(&instruction, quotient->getOperand(0));
-      }
-    }
   } else {
     for (unsigned k = 0; k < addressOperands(instruction); ++k) {
       copy(&instruction, instruction.getOperand(k));
@@ -201,6 +194,9 @@ void PointsTo::visitCall(const CallBase& call) {
       // It may leave pointers of its own among its arguments.
       constraints_.push_back(
           {Constraint::Store, node(call.getArgOperand(1)), objects_[kOutside].contents});
+      break;
+    case Effect::Overwritten:
+      overwritten_.push_back(node(call.getArgOperand(0)));
       break;
     case Effect::Active:
       node(call.getArgOperand(0));
@@ -271,19 +267,33 @@ void PointsTo::solve() {
       }
     }
   } while (changed_);
+}
 
-  // An address made in some way that is not followed could be that of any object.
-  const bool lost = any_of(nodeOf_, [&](const auto& entry) {
-    return isa<IntToPtrInst>(entry.first) && nodes_[entry.second].objects.empty() &&
-           any_of(entry.first->users(),
-                  [](const User* user) { return isa<GetElementPtrInst, LoadInst>(user); });
-  });
-  if (!lost) return;
-  for (const auto& [value, id] : nodeOf_) {
-    if (isa<IntToPtrInst>(value)) nodes_[id].objects.set(kOutside);
-    if (isa<PtrToIntInst>(value)) escape(id);
+// True if that added anything.
+bool PointsTo::addLeaks(const Prepared& prepared) {
+  AddressLeaks leaks = findAddressLeaks(prepared.copies, *this);
+  indexesLeaveBlocks_ |= leaks.indexes;
+  leaks.lost.reset(kConstants);
+  leaks.related.reset(kConstants);
+  escapeAll(leaks.related);
+  for (NodeId id = 0; id < nodes_.size(); ++id) {
+    if (nodes_[id].objects.intersects(leaks.related)) include(id, onlyOutside_);
   }
-  solve();
+  if (leaks.lost.empty()) return changed_;
+  Objects overwritten;
+  for (const NodeId place : overwritten_) overwritten |= nodes_[place].objects;
+  const auto mayRecover = [&](const Instruction& each) {
+    return isa<IntToPtrInst>(each) || (isa<LoadInst>(each) && each.getType()->isPointerTy() &&
+                                       of(each.getOperand(0)).intersects(overwritten));
+  };
+  for (const Function* copy : prepared.copies) {
+    for (const Instruction& instruction : instructions(*copy)) {
+      if (!mayRecover(instruction)) continue;
+      escapeAll(leaks.lost);
+      include(node(&instruction), onlyOutside_);
+    }
+  }
+  return changed_;
 }
 
 const Objects& PointsTo::mayHold(const Value* value) const {

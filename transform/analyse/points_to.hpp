@@ -40,6 +40,8 @@ class PointsTo {
   }
   // The alloca or call that makes it; null for Outside and the constants.
   [[nodiscard]] const Instruction* site(Object object) const { return objects_[object].site; }
+  // The program reaches one block by an index into another.
+  [[nodiscard]] bool indexesLeaveBlocks() const { return indexesLeaveBlocks_; }
 
  private:
   using NodeId = unsigned;
@@ -69,6 +71,7 @@ class PointsTo {
   void visit(const Instruction& instruction);
   void visitCall(const CallBase& call);
   void solve();
+  bool addLeaks(const Prepared& prepared);
   void include(NodeId to, const Objects& objects);
   void escapeAll(const Objects& objects);
 
@@ -77,6 +80,10 @@ class PointsTo {
   std::vector<Constraint> constraints_;
   DenseMap<const Value*, NodeId> nodeOf_;
   DenseMap<const Function*, NodeId> resultOf_;
+  // Where libraries write.
+  std::vector<NodeId> overwritten_;
+  bool hidesAddresses_;
+  bool indexesLeaveBlocks_ = false;
   Objects onlyOutside_;
   Objects nothing_;
   bool changed_ = false;

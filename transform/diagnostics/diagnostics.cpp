@@ -135,6 +135,11 @@ Refusal libraryCopy(StringRef function) {
             "give that number to revenant_apply as an operand, or to REVENANT_RULE by value; if "
             "the rule does not use it, declare the function with REVENANT_PASSIVE too"};
   }
+  if (function == kAtomicUpdate) {
+    return {
+        function.str(), "it moves the bits of a number that depends on the inputs",
+        "keep the number in a plain variable, or use a std::atomic<double> with load and store"};
+  }
   return {"the call to '" + sourceName(function) + "'",
           "it changes or copies the bytes of a number that depends on the inputs, in a way that "
           "cannot be followed",

@@ -126,7 +126,7 @@ void emit(Module& program, const Prepared& prepared, const Analysis& analysis, b
   TwinTable table;
   answerEntries(program, prepared, analysis, table);
   Constant* exports = listExports(program, prepared, analysis, table);
-  const PlanOptions options{plainest, analysis.mayMisalign,
+  const PlanOptions options{plainest || analysis.indexesLeaveBlocks, analysis.mayMisalign,
                             prepared.byteViews.read | prepared.byteViews.written,
                             prepared.exposedGlobals, prepared.sharedMemory};
   while (const std::optional<TwinTable::Request> request = table.nextUndefined()) {

@@ -1,6 +1,8 @@
 #include "prepare/byte_views.hpp"
 
 #include "lanes.hpp"
+#include "prepare/forms.hpp"
+#include "prepare/integer_uses.hpp"
 #include "prepare/pointee_types.hpp"
 
 namespace revenant::transform {
@@ -16,6 +18,10 @@ PlaneSet planesIn(Type* type) {
   return planes;
 }
 
+bool isNeverAddress(Type* type) {
+  return type->isFloatingPointTy() || (type->isIntegerTy() && !type->isIntegerTy(64));
+}
+
 class Finder {
  public:
   explicit Finder(PointeeTypes& types) : types_(types) {}
@@ -28,25 +34,18 @@ class Finder {
     if (!copy || copy->from == nullptr) return;
     addSource(copy->to, copy->from);
     if (keepsType(instruction, *copy)) return;
+    views.hidesAddresses |=
+        any_of(types_.of(copy->from), [](Type* each) { return each->isPointerTy(); }) &&
+        any_of(types_.of(copy->to), isNeverAddress);
+    if (planesAt(copy->from) != 0) showing_.insert(types_.classOf(copy->to));
     note(copy->from, true);
     note(copy->to, false);
   }
 
   void labelWrites(ArrayRef<Function*> copies) {
-    spreadFeeding();
-    // A pointer that is kept in memory has several classes, as a vector's data and its iterators
-    // do.
-    DenseSet<Type*> keptTypes;
-    for (const LoadInst* pointer : kept_) {
-      if (!feeding_.contains(types_.classOf(pointer))) continue;
-      keptTypes.insert(Type::getInt8Ty(pointer->getContext()));
-      keptTypes.insert(types_.of(pointer).begin(), types_.of(pointer).end());
+    for (std::size_t k = 0; k < feeding_.size(); ++k) {
+      for (const PointeeTypes::Id source : sources_[feeding_[k]]) feeding_.insert(source);
     }
-    for (const StoreInst* store : stores_) {
-      if (keptTypes.contains(store->getValueOperand()->getType()) && !sourceTypeOf(*store).isField)
-        feeding_.insert(types_.classOf(store->getPointerOperand()));
-    }
-    spreadFeeding();
     const auto feeds = [&](const Value* place) {
       return place->getType()->isPointerTy() && feeding_.contains(types_.classOf(place));
     };
@@ -58,20 +57,38 @@ class Finder {
     }
   }
 
+  // Of two integers that are equal, simplifying uses either, as it would of two numbers.
+  void hideEqualBits(ArrayRef<Function*> copies) {
+    Integers bits;
+    for (Function* copy : copies) {
+      for (LoadInst* load : all<LoadInst>(*copy)) {
+        if (load->getType()->isIntegerTy() && !load->getType()->isIntegerTy(8) &&
+            showing_.contains(types_.classOf(load->getPointerOperand())))
+          bits.insert(load);
+      }
+    }
+    SetVector<ICmpInst*> tests;
+    followIntegers(bits, [&](const Use& use) {
+      if (auto* test = dyn_cast<ICmpInst>(use.getUser()); test && test->isEquality())
+        tests.insert(test);
+      return !isa<BinaryOperator>(use.getUser());
+    });
+    for (ICmpInst* test : tests) hideEquality(*test);
+  }
+
   ByteViews views;
 
  private:
-  void note(const Value* place, bool isRead) {
+  PlaneSet planesAt(const Value* place) {
     PlaneSet planes = 0;
     for (Type* type : types_.of(place)) planes |= planesIn(type);
-    (isRead ? views.read : views.written) |= planes;
-    if (!isRead && planes != 0) feeding_.insert(types_.classOf(place));
+    return planes;
   }
 
-  void spreadFeeding() {
-    for (std::size_t k = 0; k < feeding_.size(); ++k) {
-      for (const PointeeTypes::Id source : sources_[feeding_[k]]) feeding_.insert(source);
-    }
+  void note(const Value* place, bool isRead) {
+    const PlaneSet planes = planesAt(place);
+    (isRead ? views.read : views.written) |= planes;
+    if (!isRead && planes != 0) feeding_.insert(types_.classOf(place));
   }
 
   void addSource(const Value* to, const Value* from) {
@@ -80,20 +97,23 @@ class Finder {
 
   void visitStore(const StoreInst& store) {
     using namespace PatternMatch;
-    if (store.getValueOperand()->getType()->isIntegerTy()) stores_.push_back(&store);
     // A byte may wait in a wider integer.
     const Value* from = nullptr;
     if (match(store.getValueOperand(), m_Trunc(m_Load(m_Value(from)))))
       addSource(store.getPointerOperand(), from);
   }
 
-  void visitCall(const CallBase& call) {
+  void visitCall(CallBase& call) {
     // A parameter that is only passed on to a library has a class of its own.
     if (const Function* callee = call.getCalledFunction(); callee && !callee->isDeclaration()) {
       for (const auto [parameter, argument] : zip(callee->args(), call.args())) {
         if (parameter.getType()->isPointerTy()) addSource(argument, &parameter);
       }
     }
+    // A short one would become a comparison of integers.
+    if (is_contained({"memcmp", "bcmp"}, call.getCalledOperand()->getName()) &&
+        (planesAt(call.getArgOperand(0)) | planesAt(call.getArgOperand(1))) != 0)
+      call.addFnAttr(Attribute::NoBuiltin);
     // A library may write single bytes of a number.
     for (const Value* argument : call.args()) {
       const auto* step = dyn_cast<GEPOperator>(argument);
@@ -124,21 +144,20 @@ class Finder {
   void visitAccess(Instruction& access) {
     Type* type = getLoadStoreType(&access);
     const Value* place = getLoadStorePointerOperand(&access);
-    if (type->isPointerTy() && isa<LoadInst>(access)) kept_.push_back(cast<LoadInst>(&access));
     const StringRef tag = sourceTypeOf(access).name;
     if (!tag.empty() && tag != "omnipotent char") return;
     const bool isNumber = type->isFloatingPointTy();
-    if ((isNumber || type->isIntegerTy()) && isViewed(place, type))
-      note(place, isa<LoadInst>(access) != isNumber);
+    if ((!isNumber && !type->isIntegerTy()) || !isViewed(place, type)) return;
+    note(place, isa<LoadInst>(access) != isNumber);
+    if (planesAt(place) != 0) showing_.insert(types_.classOf(place));
   }
 
   PointeeTypes& types_;
-  // The loads of pointers, and the stores of integers.
-  SmallVector<const LoadInst*> kept_;
-  SmallVector<const StoreInst*> stores_;
   // By class of pointer: what is copied there, and those whose bytes may become numbers.
   DenseMap<PointeeTypes::Id, SmallVector<PointeeTypes::Id>> sources_;
   SetVector<PointeeTypes::Id> feeding_;
+  // Those that numbers' bits are read from.
+  DenseSet<PointeeTypes::Id> showing_;
 };
 
 }  // namespace
@@ -149,6 +168,7 @@ ByteViews findByteViews(ArrayRef<Function*> copies, PointeeTypes& types) {
     for (Instruction& instruction : instructions(*copy)) finder.visit(instruction);
   }
   if (finder.views.written != 0) finder.labelWrites(copies);
+  finder.hideEqualBits(copies);
   return finder.views;
 }
 

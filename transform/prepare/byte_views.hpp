@@ -12,6 +12,8 @@ struct ByteViews {
   // The planes of the numbers that are taken apart, and of those that are put together.
   PlaneSet read = 0;
   PlaneSet written = 0;
+  // A pointer's bytes are copied into numbers or narrow integers.
+  bool hidesAddresses = false;
 
   // A double's bytes may then lie in floats, or the converse.
   [[nodiscard]] bool mayCrossPlanes() const {
@@ -19,7 +21,8 @@ struct ByteViews {
   }
 };
 
-// Also labels the stores and calls whose integers never become numbers.
+// Also hides the tests of their equality, and labels the stores and calls whose integers never
+// become numbers.
 ByteViews findByteViews(ArrayRef<Function*> copies, PointeeTypes& types);
 
 // False only with that label, which simplifying may drop.

@@ -1,8 +1,8 @@
 #include "prepare/forms.hpp"
 
 #include <llvm/Transforms/Utils/Local.h>
-#include <llvm/Transforms/Utils/LowerAtomic.h>
 
+#include "prepare/atomics.hpp"
 #include "prepare/library_marks.hpp"
 #include "prepare/threads.hpp"
 #include "rules/derivatives.hpp"
@@ -13,29 +13,6 @@ namespace revenant::transform {
 namespace {
 
 constexpr StringLiteral kHiddenComparison = "revenant.compare.";
-
-// In `if (x == 1) return 1 - (x - 1) / 2;` the optimiser would return the constant 1.
-void hideEquality(FCmpInst& comparison) {
-  if (is_contained({FCmpInst::FCMP_OLT, FCmpInst::FCMP_OGT, FCmpInst::FCMP_ORD, FCmpInst::FCMP_UNO},
-                   comparison.getPredicate())) {
-    return;
-  }
-  IRBuilder<> builder(&comparison);
-  Type* type = comparison.getOperand(0)->getType();
-  std::string name = kHiddenComparison.str();
-  raw_string_ostream(name) << *type;
-  FunctionCallee hidden = comparison.getModule()->getOrInsertFunction(
-      name, comparison.getType(), type, type, builder.getInt32Ty());
-  auto* function = cast<Function>(hidden.getCallee());
-  function->setDoesNotAccessMemory();
-  function->setDoesNotThrow();
-  function->setWillReturn();
-  function->setSpeculatable();
-  function->addFnAttr("call-inline-cost", "0");
-  replaceAndErase(comparison,
-                  builder.CreateCall(hidden, {comparison.getOperand(0), comparison.getOperand(1),
-                                              builder.getInt32(comparison.getPredicate())}));
-}
 
 // clang turns __builtin_frexp into an intrinsic with two results; the rules know only one.
 void splitFrexp(IntrinsicInst& call) {
@@ -64,32 +41,6 @@ void flattenRounding(Instruction& difference) {
       0, IRBuilder<>(&difference).CreateUnaryIntrinsic(Intrinsic::trunc, difference.getOperand(0)));
 }
 
-bool holdsNumber(const Value* value) {
-  const auto isCast = [](const Value* each) {
-    const auto* cast = dyn_cast<BitCastInst>(each);
-    return cast != nullptr &&
-           (cast->getSrcTy()->isFloatingPointTy() || cast->getDestTy()->isFloatingPointTy());
-  };
-  return value->getType()->isFloatingPointTy() || isCast(value) ||
-         (isa<Instruction>(value) && any_of(value->users(), isCast));
-}
-
-// A number that depends on the inputs belongs to one thread, so it needs no atomicity.
-void lowerAtomicNumbers(Function& copy) {
-  for (AtomicRMWInst* update : all<AtomicRMWInst>(copy)) {
-    if (holdsNumber(update) || holdsNumber(update->getValOperand())) {
-      copy.addFnAttr(kSynchronisesAttribute);
-      lowerAtomicRMWInst(update);
-    }
-  }
-  for (AtomicCmpXchgInst* exchange : all<AtomicCmpXchgInst>(copy)) {
-    if (holdsNumber(exchange->getNewValOperand()) || any_of(exchange->users(), holdsNumber)) {
-      copy.addFnAttr(kSynchronisesAttribute);
-      lowerAtomicCmpXchgInst(exchange);
-    }
-  }
-}
-
 // The machine would make the copy where no twin sees it, so the callee makes it.
 void lowerByValue(Function& copy) {
   for (Argument& argument : copy.args()) {
@@ -109,6 +60,28 @@ void lowerByValue(Function& copy) {
 }
 
 }  // namespace
+
+void hideEquality(CmpInst& comparison) {
+  if (is_contained({FCmpInst::FCMP_OLT, FCmpInst::FCMP_OGT, FCmpInst::FCMP_ORD, FCmpInst::FCMP_UNO},
+                   comparison.getPredicate())) {
+    return;
+  }
+  IRBuilder<> builder(&comparison);
+  Type* type = comparison.getOperand(0)->getType();
+  std::string name = kHiddenComparison.str();
+  raw_string_ostream(name) << *type;
+  FunctionCallee hidden = comparison.getModule()->getOrInsertFunction(
+      name, comparison.getType(), type, type, builder.getInt32Ty());
+  auto* function = cast<Function>(hidden.getCallee());
+  function->setDoesNotAccessMemory();
+  function->setDoesNotThrow();
+  function->setWillReturn();
+  function->setSpeculatable();
+  function->addFnAttr("call-inline-cost", "0");
+  replaceAndErase(comparison,
+                  builder.CreateCall(hidden, {comparison.getOperand(0), comparison.getOperand(1),
+                                              builder.getInt32(comparison.getPredicate())}));
+}
 
 void protectDerivatives(Function& copy) {
   // -O0 asks for both; the copy is never debugged, and needs simplifying all the more.
@@ -146,8 +119,8 @@ void lowerToPlainForms(Function& copy) {
     if (call->getCalledOperand()->getName().starts_with(kHiddenComparison)) {
       const auto predicate = cast<ConstantInt>(call->getArgOperand(2))->getZExtValue();
       replaceAndErase(*call,
-                      IRBuilder<>(call).CreateFCmp(static_cast<FCmpInst::Predicate>(predicate),
-                                                   call->getArgOperand(0), call->getArgOperand(1)));
+                      IRBuilder<>(call).CreateCmp(static_cast<CmpInst::Predicate>(predicate),
+                                                  call->getArgOperand(0), call->getArgOperand(1)));
     } else if (call->getIntrinsicID() == Intrinsic::frexp) {
       splitFrexp(cast<IntrinsicInst>(*call));
     } else if (isa<InvokeInst>(call) && (call->doesNotThrow() || ruleFor(*call) != nullptr)) {
@@ -157,7 +130,7 @@ void lowerToPlainForms(Function& copy) {
   removeUnreachableBlocks(copy);
   splitNormalEdges(copy);
   for (BinaryOperator* operation : all<BinaryOperator>(copy)) flattenRounding(*operation);
-  lowerAtomicNumbers(copy);
+  lowerAtomics(copy);
   lowerByValue(copy);
   for (CallBase* call : all<CallBase>(copy)) {
     if (auto* plain = dyn_cast<CallInst>(call)) plain->setTailCall(false);

@@ -5,6 +5,9 @@
 
 namespace revenant::transform {
 
+// In `if (x == 1) return 1 - (x - 1) / 2;` the optimiser would return the constant 1.
+void hideEquality(CmpInst& comparison);
+
 // Before simplifying: takes away each licence to change a value's derivative along with its form.
 void protectDerivatives(Function& copy);
 

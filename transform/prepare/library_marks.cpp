@@ -164,11 +164,22 @@ std::pair<Value*, Value*> wordsOf(IRBuilderBase& builder, Value* stream) {
 
 }  // namespace
 
+Value* storeBits(IRBuilderBase& builder, Value* integer) {
+  Value* first = builder.CreateConstInBoundsGEP1_32(
+      builder.getInt8Ty(), newSlot(*builder.GetInsertBlock()->getParent(), builder.getInt64Ty()),
+      sizeof(double) - integer->getType()->getIntegerBitWidth() / 8);
+  builder.CreateStore(integer, first);
+  return first;
+}
+
+void markConsumed(IRBuilderBase& builder, StringRef cause, Value* first, Value* bytes) {
+  callSupport(builder, "revenant_mark_consumed", {first, bytes})
+      ->addFnAttr(Attribute::get(builder.getContext(), kCauseAttribute, cause));
+}
+
 void markConsumed(CallBase& call, Value* first, Value* bytes) {
   IRBuilder<> builder(&call);
-  callSupport(builder, "revenant_mark_consumed", {first, bytes})
-      ->addFnAttr(
-          Attribute::get(call.getContext(), kCauseAttribute, call.getCalledOperand()->getName()));
+  markConsumed(builder, call.getCalledOperand()->getName(), first, bytes);
 }
 
 void markLibraryEffects(CallBase& call) {

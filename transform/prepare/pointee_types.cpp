@@ -108,7 +108,8 @@ PointeeTypes::Id PointeeTypes::idOf(const Value* pointer) {
     const Id base = idOf(step->getPointerOperand());
     note(base, step->getSourceElementType());
     note(id, step->getResultElementType());
-    if (fieldOf(step).first == nullptr) unify(id, base);
+    const Field field = fieldOf(step);
+    unify(id, field.first != nullptr ? memberOf(base, field) : base);
   }
   return id;
 }
@@ -119,13 +120,23 @@ PointeeTypes::Id PointeeTypes::keyed(const void* owner, std::uint64_t member) {
   return entry->second;
 }
 
+PointeeTypes::Id PointeeTypes::memberOf(Id place, Field field) {
+  if (const auto known = classAt(place).members.find(field); known != classAt(place).members.end())
+    return known->second;
+  const Id member = newClass();
+  return classAt(place).members[field] = member;
+}
+
+// A field's address may be taken, as a vector's iterators take that of its data pointer.
 PointeeTypes::Id PointeeTypes::heldAt(const Instruction& access, const Value* pointer) {
+  const Id held = memberOf(idOf(pointer), {});
   // The link has made one type of all structs with the same layout, but their tags still differ.
-  if (sourceTypeOf(access).isField) return keyed(access.getMetadata(LLVMContext::MD_tbaa), 0);
-  if (const auto [owner, index] = fieldOf(pointer); owner != nullptr) return keyed(owner, index);
-  const Id place = idOf(pointer);
-  const Id held = classAt(place).held ? *classAt(place).held : newClass();
-  return *(classAt(place).held = held);
+  if (sourceTypeOf(access).isField) {
+    unify(held, keyed(access.getMetadata(LLVMContext::MD_tbaa), 0));
+  } else if (const auto [owner, index] = fieldOf(pointer); owner != nullptr) {
+    unify(held, keyed(owner, index));
+  }
+  return held;
 }
 
 void PointeeTypes::note(Id id, Type* type) {
@@ -145,8 +156,8 @@ void PointeeTypes::unify(Id a, Id b) {
   Class& kept = classes_[leader];
   kept.types.set_union(joined.types);
   kept.isFilled |= joined.isFilled;
-  if (!kept.held) kept.held = joined.held;
-  if (joined.held) unify(*kept.held, *joined.held);
+  for (const auto& [field, member] : joined.members)
+    unify(classAt(leader).members.try_emplace(field, member).first->second, member);
 }
 
 void PointeeTypes::visit(Instruction& instruction) {

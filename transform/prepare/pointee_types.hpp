@@ -40,17 +40,19 @@ class PointeeTypes {
   Id classOf(const Value* pointer) { return leaders_.findLeader(idOf(pointer)); }
 
  private:
+  using Field = std::pair<StructType*, std::uint64_t>;
   struct Class {
     Types types;
     bool isFilled = false;
-    // That of the pointers which are stored there.
-    std::optional<Id> held;
+    // The classes of its fields' addresses. With no struct, that of the pointers stored there.
+    SmallDenseMap<Field, Id, 1> members;
   };
 
   Class& classAt(Id id) { return classes_[leaders_.findLeader(id)]; }
   Id newClass();
   Id idOf(const Value* pointer);
   Id keyed(const void* owner, std::uint64_t member);
+  Id memberOf(Id place, Field field);
   Id heldAt(const Instruction& access, const Value* pointer);
   void note(Id id, Type* type);
   void unify(Id a, Id b);

@@ -14,7 +14,10 @@ constexpr StringLiteral kRetypedMark = "revenant_call_retypes";
 // A union's members are not words: every access to them is followed.
 bool holdsWords(Type* type) {
   if (type->isIntOrPtrTy()) return !type->isIntegerTy(8);
-  return !isUnion(type) && any_of(type->subtypes(), holdsWords);
+  // A char is one as a field, though not in an array.
+  return !isUnion(type) && any_of(type->subtypes(), [&](Type* each) {
+    return holdsWords(each) || (type->isStructTy() && each->isIntegerTy());
+  });
 }
 
 bool holdsNumbers(Type* type) {
@@ -118,12 +121,15 @@ class Marker {
   }
 
   void markRetyped(Instruction& copy, Value* place) {
-    IRBuilder<> builder(&copy);
+    IRBuilder<> builder(copy.isTerminator() ? &copy : copy.getNextNode());
     CallInst* mark = builder.CreateCall(
         workspace_.getOrInsertFunction(kRetypedMark, builder.getVoidTy(), builder.getPtrTy()),
         place);
+    // Otherwise it seems to write there, so that words which are copied on are loaded from there.
+    if (all_of(types_.of(place), [](Type* each) { return each->isIntegerTy(64); }))
+      mark->setOnlyAccessesInaccessibleMemory();
     Function* declared = mark->getCalledFunction();
-    declared->setOnlyAccessesInaccessibleMemory();
+    declared->setOnlyAccessesInaccessibleMemOrArgMem();
     declared->setDoesNotThrow();
     declared->setWillReturn();
     declared->addParamAttr(0, Attribute::NoCapture);

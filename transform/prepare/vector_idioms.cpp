@@ -72,6 +72,18 @@ Value* lowerBlend(IRBuilderBase& builder, CallBase& call) {
                               call.getArgOperand(0));
 }
 
+// Only if it rounds to nearest, or as the program does. The result has eight elements.
+Value* lowerToHalves(IRBuilderBase& builder, CallBase& call) {
+  const std::uint64_t rounding = cast<ConstantInt>(call.getArgOperand(1))->getZExtValue() % 8;
+  if (rounding != 0 && rounding < 4) return nullptr;
+  Value* floats = call.getArgOperand(0);
+  Value* halves =
+      builder.CreateFPTrunc(floats, floats->getType()->getWithNewType(builder.getHalfTy()));
+  halves = builder.CreateShuffleVector(halves, Constant::getNullValue(halves->getType()),
+                                       {0, 1, 2, 3, 4, 5, 6, 7});
+  return builder.CreateBitCast(halves, call.getType());
+}
+
 Value* lowerReduction(IRBuilderBase& builder, IntrinsicInst& call) {
   Value* vector = call.getArgOperand(call.arg_size() - 1);
   const auto fold = [&](Value* result, unsigned first, auto combine) {
@@ -157,6 +169,8 @@ bool lowerVectorCall(CallBase& call) {
                                           FixedVectorType::get(builder.getFloatTy(), 2));
       result =
           builder.CreateShuffleVector(pair, Constant::getNullValue(pair->getType()), {0, 1, 2, 3});
+    } else if (name.starts_with("llvm.x86.vcvtps2ph.")) {
+      result = lowerToHalves(builder, call);
     } else if (name.ends_with(".cvtsd2ss")) {
       Value* narrow = builder.CreateFPTrunc(
           builder.CreateExtractElement(call.getArgOperand(1), 0UL), builder.getFloatTy());

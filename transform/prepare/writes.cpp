@@ -19,15 +19,6 @@ using detail::Channel;
 StringRef nameOf(const CallBase& call) { return call.getCalledOperand()->getName(); }
 Value* lastArgument(const CallBase& call) { return call.getArgOperand(call.arg_size() - 1); }
 
-// At the end of a word, where a number's derivative is kept.
-Value* storeBits(IRBuilderBase& builder, Value* integer) {
-  Value* first = builder.CreateConstInBoundsGEP1_32(
-      builder.getInt8Ty(), newSlot(*builder.GetInsertBlock()->getParent(), builder.getInt64Ty()),
-      sizeof(double) - integer->getType()->getIntegerBitWidth() / 8);
-  builder.CreateStore(integer, first);
-  return first;
-}
-
 // Where a byte lies, if it can be part of a number: it was read from memory, or cut out of a wider
 // integer.
 Value* placeOfByte(IRBuilderBase& builder, Value* byte) {

@@ -242,6 +242,7 @@ std::vector<SymbolTable<Effect>::Row> rows() {
        "__isinf* __finite* __signbit* nan nan[fl] abs labs llabs div ldiv lldiv fe[gs]etround "
        "fe*except",
        {Harmless}},
+      {"omp_realloc omp_target_mem* __kmpc_atomic_*", {Unknown}},
       {"clock difftime usleep sleep sched_yield rand srand random srandom [dlms]rand48 getpid "
        "sysconf pthread_self pthread_mutex_* pthread_rwlock_* pthread_spin_* madvise omp_*",
        {Harmless}},
@@ -259,6 +260,9 @@ Effect effectNamed(StringRef name) {
 }
 
 Effect effectOfIntrinsic(const IntrinsicInst& call) {
+  // No lane would carry the poison of numbers that are so small.
+  const StringRef name = call.getCalledFunction()->getName();
+  if (name.contains("ps2ph") || name.contains("2bf16")) return {Unknown};
   switch (call.getIntrinsicID()) {
     case Intrinsic::prefetch:
     case Intrinsic::stacksave:

@@ -117,6 +117,8 @@ inline constexpr StringLiteral kUnseenMark = "revenant_mark_unseen";
 // Stands for what a library's own thread may do when the code synchronises at an address.
 // Its second argument says whether that is a std::shared_ptr's count.
 inline constexpr StringLiteral kHandOverMark = "revenant_mark_hand_over";
+// The cause of the marks around one.
+inline constexpr StringLiteral kAtomicUpdate = "an atomic update";
 
 // Attributes that the prepare stage leaves on calls and functions.
 inline constexpr StringLiteral kPassiveAttribute = "revenant-passive";

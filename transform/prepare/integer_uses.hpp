@@ -1,0 +1,13 @@
+// Follows integers through registers and calls, but not through memory.
+#pragma once
+
+#include "ir.hpp"
+
+namespace revenant::transform {
+
+using Integers = SetVector<Value*>;
+
+// Adds those that are computed from these. `visit` sees each use, and says whether to go on.
+void followIntegers(Integers& integers, function_ref<bool(const Use&)> visit);
+
+}  // namespace revenant::transform
