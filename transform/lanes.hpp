@@ -37,10 +37,9 @@ struct Lane {
   [[nodiscard]] Lane half(Part which) const {
     return {plane, which == Part::BeforeLast ? lastByte - 1 : lastByte, which};
   }
+  [[nodiscard]] bool isWitness() const { return isHalf() && part != Part::Last; }
   // The plane whose type holds what it carries. A witness needs all of a double.
-  [[nodiscard]] Plane carrier() const {
-    return part == Part::Whole || part == Part::Last ? plane : Plane::Doubles;
-  }
+  [[nodiscard]] Plane carrier() const { return isWitness() ? Plane::Doubles : plane; }
   [[nodiscard]] unsigned row() const {
     return static_cast<unsigned>(part) * kPlanes.size() + indexOf(plane);
   }

@@ -30,10 +30,6 @@ inline bool namesSite(double derivative) {
   return std::isnan(derivative) && !nameSameSite(derivative, 0.0);
 }
 
-inline bool isConversionPoison(double derivative) {
-  return std::isnan(derivative) && (std::bit_cast<std::uint64_t>(derivative) & kConversionBit) != 0;
-}
-
 // Filled poison stands for any number that holds the byte it is on, wherever that number ends.
 inline double asFilled(double poison) {
   return std::bit_cast<double>(std::bit_cast<std::uint64_t>(poison) | kFilledBit);

@@ -110,17 +110,17 @@ void revenant_clear(TaskState* task, PseudoAddress first, std::size_t bytes, Pla
 }
 
 void revenant_expect_none(TaskState* task, PseudoAddress first, std::size_t bytes, Plane plane,
-                          std::uint64_t exceptLastBytes, const Site* site) {
+                          std::uint64_t exceptLastBytes, const Site* site, double inEveryLane) {
   Task& owner = Task::of(task);
   onPlanes(task, [&](Planes& planes) {
     for (const auto& [offset, derivative] : planes.lastBytes({first, bytes}, plane)) {
       if (isAmong(offset, exceptLastBytes) || (std::isnan(derivative) && !isBitPoison(derivative)))
         continue;
       // An adjoint's poison may be on bytes that only might have been a number's.
-      if (owner.mode() != Mode::Tangent && std::isnan(derivative)) {
-        task->losses->betweenLanes.store(true, std::memory_order_relaxed);
-      } else {
+      if (owner.mode() == Mode::Tangent || !std::isnan(derivative)) {
         owner.refuse(*site);
+      } else if (!isBitPoison(inEveryLane)) {
+        task->losses->betweenLanes.store(true, std::memory_order_relaxed);
       }
     }
   });

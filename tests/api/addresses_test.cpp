@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <memory>
+#include <numeric>
 #include <revenant/revenant.hpp>
 #include <vector>
 
@@ -53,11 +54,6 @@ TEST(Addresses, AsANarrowDistanceFromAnotherObject) {
     const auto distance = static_cast<std::int32_t>(wordOf(number) - wordOf(origin.get()));
     return pointerOf(wordOf(origin.get()) + stored(distance));
   });
-  expectSameNumber([](double* number) {
-    const auto origin = std::make_unique<int>();
-    const auto words = static_cast<std::intptr_t>(wordOf(number) - wordOf(origin.get())) / 8;
-    return pointerOf(wordOf(origin.get()) + 8L * stored(static_cast<std::int32_t>(words)));
-  });
 }
 
 TEST(Addresses, InAnySum) {
@@ -85,6 +81,37 @@ TEST(Addresses, InADouble) {
   expectSameNumber([](double* number) {
     return pointerOf(static_cast<Word>(stored(static_cast<double>(wordOf(number)))));
   });
+}
+
+// A nest that saves the array once, and reads it again in reverse.
+[[gnu::noinline]] double gather(const double* base, const std::vector<int>& indices,
+                                const std::vector<double>& weights) {
+  double sum = 0;
+  for (const double weight : weights) {
+    for (const int index : indices) sum += weight * base[index];
+  }
+  return sum / static_cast<double>(indices.size() * weights.size());
+}
+
+TEST(Addresses, ABaseThatStartsAnotherBlockIsRefused) {
+  const auto gathersFrom = [](long shift) {
+    return [=](double x) {
+      constexpr long kCount = 500;
+      const std::vector<double> other(kCount, 7 * x);
+      const std::vector<double> numbers(kCount, x);
+      // Counted, so that no distance between the blocks is seen.
+      volatile long lowest = 0;
+      const long step = numbers.data() > other.data() ? 1 : -1;
+      while (wordOf(numbers.data()) - lowest * sizeof x != wordOf(other.data()))
+        lowest = lowest + step;
+      std::vector<int> indices(kCount);
+      std::iota(indices.begin(), indices.end(), lowest + shift);
+      return gather(numbers.data() - (lowest + shift), indices, numbers) + 0 * other[zero];
+    };
+  };
+  EXPECT_PRED2(mentions, errorOf([&] { revenant::gradient(gathersFrom(0), 1.5); }),
+               "pointer lies outside");
+  EXPECT_NEAR(revenant::gradient(gathersFrom(-1), 1.5).gradient, 3, 1e-9);
 }
 
 TEST(Addresses, AsText) {

@@ -51,8 +51,9 @@ class Activity {
   }
   // The lanes that a store writes, given those of its value that are varied.
   [[nodiscard]] Lanes storedLanes(const Context& context, const StoreInst& store) const;
-  // The lanes that it encodes, and whether it decodes, where both ends of a code are active.
-  [[nodiscard]] Lanes encodedLanes(const Context& context, const Instruction& instruction) const;
+  // The operand that it encodes, and whether it decodes, where both ends of a code are active.
+  [[nodiscard]] std::optional<unsigned> encodes(const Context& context,
+                                                const Instruction& instruction) const;
   [[nodiscard]] bool decodes(const Context& context, const Instruction& instruction) const;
 
  private:
@@ -62,6 +63,7 @@ class Activity {
   };
 
   [[nodiscard]] Lanes withWantedHalves(const Instruction& value, Lanes usual) const;
+  [[nodiscard]] Lanes encodedLanes(const Context& context, const Instruction& instruction) const;
   void findVaried(unsigned mostContexts);
   bool stepVariedBuffer(const CallBase& mark);
   void findUseful();

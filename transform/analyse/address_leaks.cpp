@@ -1,6 +1,7 @@
 #include "analyse/address_leaks.hpp"
 
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Support/KnownBits.h>
 
 #include "lanes.hpp"
 #include "prepare/integer_uses.hpp"
@@ -13,6 +14,12 @@ namespace {
 
 bool isNarrow(const Value& value, const DataLayout& layout) {
   return bytesOf(value.getType(), layout) < sizeof(void*);
+}
+
+// As tests of alignment, and tags, have.
+bool hasFewBits(const Instruction& result) {
+  return result.getType()->isIntegerTy() && !isa<CallBase>(result) &&
+         computeKnownBits(&result, result.getDataLayout()).countMaxPopulation() < 8;
 }
 
 bool divides(const Value* value) { return isa<PossiblyExactOperator>(value); }
@@ -79,7 +86,7 @@ class Finder {
                (call != nullptr && textUseOf(*call).kind != TextUse::None)) {
       leaks.lost |= objects;
     }
-    return true;
+    return !hasFewBits(user);
   }
 
   [[nodiscard]] bool mayHaveEscapedTo(const Value* address, const Objects& others) const {
@@ -120,7 +127,7 @@ class Finder {
       const auto& user = *cast<Instruction>(use.getUser());
       isKept |= isApart ? isa<StoreInst, GetElementPtrInst, InsertValueInst>(user)
                         : isa<StoreInst>(user) && isNarrow(*use, user.getDataLayout());
-      return isApart || !divides(&user) || !user.isExact();
+      return !hasFewBits(user) && (isApart || !divides(&user) || !user.isExact());
     });
     if (!isKept) return;
     leaks.related |= ends;

@@ -25,7 +25,7 @@ class Summariser {
     fact.isVaried = context.varied.contains(&instruction);
     fact.isGivenVaried = any_of(instruction.operand_values(),
                                 [&](const Value* each) { return context.varied.contains(each); });
-    fact.encodes = bool(activity_.encodedLanes(context, instruction));
+    fact.encodes = activity_.encodes(context, instruction);
     fact.decodes = activity_.decodes(context, instruction);
     if (const auto* load = dyn_cast<LoadInst>(&instruction)) {
       fact.isNumber = activity_.kind(*load).isNumber;

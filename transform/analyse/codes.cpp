@@ -4,6 +4,7 @@
 #include <llvm/Support/KnownBits.h>
 
 #include "analyse/flows.hpp"
+#include "prepare/integer_uses.hpp"
 #include "prepare/joins.hpp"
 #include "rules/derivatives.hpp"
 #include "rules/effects.hpp"
@@ -68,25 +69,50 @@ bool makesBits(const Instruction& instruction) {
   return match(&instruction, m_Select(m_Value(), m_Constant(), m_Constant())) || mixes(instruction);
 }
 
+const Use* pickedApartBy(const Instruction& instruction) {
+  if (indexesByByte(&instruction)) return std::prev(instruction.op_end());
+  if (testsBit(instruction)) {
+    const bool maskIsFirst = match(instruction.getOperand(0), m_Shl(m_One(), m_Value()));
+    return &instruction.getOperandUse(maskIsFirst ? 1 : 0);
+  }
+  const bool splits = (instruction.isShift() || instruction.isIntDivRem()) && mixes(instruction);
+  return splits ? instruction.op_begin() : nullptr;
+}
+
+bool mayMakeNumber(const Instruction& instruction, const Prepared& prepared) {
+  if (!isa<StoreInst>(instruction)) return isa<BitCastInst>(instruction) && isJoin(instruction);
+  return (prepared.open && isByte(instruction.getOperand(0))) ||
+         (prepared.byteViews.written != 0 && mayMeetNumber(instruction));
+}
+
+bool mayShowNumber(const Instruction& instruction, const Prepared& prepared) {
+  if (isa<BitCastInst, ExtractElementInst, ExtractValueInst>(instruction)) return true;
+  return isa<LoadInst>(instruction) &&
+         ((prepared.open && isByte(&instruction)) ||
+          (prepared.byteViews.read != 0 && mayMeetNumber(instruction)));
+}
+
 }  // namespace
 
-Codes::Codes(const Prepared& prepared)
-    : readsBytes_(prepared.byteViews.read != 0), isOpen_(prepared.open) {
-  if (!readsBytes_ && !isOpen_) return;
-  SetVector<const Value*> bits;
+// Another module may have given any bytes for a number, or may make one of them.
+Codes::Codes(const Prepared& prepared) {
+  if (prepared.byteViews.read == 0 && !prepared.open) return;
+  Integers shown;
+  SetVector<const Value*> made;
   for (Function* copy : prepared.copies) {
-    for (const Instruction& instruction : instructions(*copy)) {
+    for (Instruction& instruction : instructions(*copy)) {
+      if (instruction.getType()->isIntegerTy() && mayShowNumber(instruction, prepared))
+        shown.insert(&instruction);
       if (scalesByBytes(instruction)) decoders_.insert(&instruction);
-      const auto* store = dyn_cast<StoreInst>(&instruction);
-      // Another module may make numbers of any bytes.
-      if (store != nullptr ? (isOpen_ && isByte(store->getValueOperand())) ||
-                                 (prepared.byteViews.written != 0 && mayFeedNumber(*store))
-                           : isJoin(instruction) && isa<BitCastInst>(instruction)) {
-        bits.insert(instruction.getOperand(0));
-      }
+      if (mayMakeNumber(instruction, prepared)) made.insert(instruction.getOperand(0));
     }
   }
-  findDecoders(bits);
+  followIntegers(shown, [&](const Use& use) {
+    const auto& user = *cast<Instruction>(use.getUser());
+    if (pickedApartBy(user) == &use) encoded_[&user] = &use;
+    return true;
+  });
+  findDecoders(made);
 }
 
 void Codes::findDecoders(SetVector<const Value*>& bits) {
@@ -112,20 +138,6 @@ void Codes::findDecoders(SetVector<const Value*>& bits) {
         bits.insert(instruction->getOperand(flow.operand));
     }
   }
-}
-
-const Value* Codes::encodedBy(const Instruction& instruction) const {
-  if (!readsBytes_ && !isOpen_) return nullptr;
-  const bool splits = (instruction.isShift() || instruction.isIntDivRem()) && mixes(instruction);
-  if (!splits && !testsBit(instruction) && !indexesByByte(&instruction)) return nullptr;
-  const Value* operand = instruction.getOperand(encodedOperand(instruction));
-  return readsBytes_ || isMadeOfBytes(operand) ? operand : nullptr;
-}
-
-unsigned encodedOperand(const Instruction& instruction) {
-  if (isa<GetElementPtrInst>(instruction)) return instruction.getNumOperands() - 1;
-  return testsBit(instruction) && match(instruction.getOperand(0), m_Shl(m_One(), m_Value())) ? 1
-                                                                                              : 0;
 }
 
 }  // namespace revenant::transform

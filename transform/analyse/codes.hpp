@@ -12,7 +12,9 @@ class Codes {
   explicit Codes(const Prepared& prepared);
 
   // The operand whose bits it picks apart or looks up, if they may be a number's; else null.
-  [[nodiscard]] const Value* encodedBy(const Instruction& instruction) const;
+  [[nodiscard]] const Use* encodedBy(const Instruction& instruction) const {
+    return encoded_.lookup(&instruction);
+  }
   // It makes what may become a number's bits, other than by moving bytes.
   [[nodiscard]] bool decodes(const Instruction& instruction) const {
     return decoders_.contains(&instruction);
@@ -21,12 +23,8 @@ class Codes {
  private:
   void findDecoders(SetVector<const Value*>& bits);
 
-  bool readsBytes_;
-  bool isOpen_;
+  DenseMap<const Instruction*, const Use*> encoded_;
   DenseSet<const Instruction*> decoders_;
 };
-
-// The operand of such an instruction, by its position.
-unsigned encodedOperand(const Instruction& instruction);
 
 }  // namespace revenant::transform

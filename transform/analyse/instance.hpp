@@ -31,8 +31,9 @@ struct Fact {
   bool isVaried = false;
   // Some operand does.
   bool isGivenVaried = false;
-  // It may be one end of a code (codes.hpp).
-  bool encodes = false, decodes = false;
+  // It may be one end of a code (codes.hpp): the operand that goes in, or its result comes out.
+  std::optional<unsigned> encodes;
+  bool decodes = false;
   const Instance* callee = nullptr;
 };
 

@@ -117,7 +117,8 @@ extern "C" {
 }
 
 [[gnu::always_inline]] void revenant_enter_code(TaskState* task, double derivative) noexcept {
-  if (derivative != 0.0) task->losses->inCode.store(true, std::memory_order_relaxed);
+  if (derivative != 0.0 && !isConversionPoison(derivative))
+    task->losses->inCode.store(true, std::memory_order_relaxed);
 }
 
 [[gnu::always_inline]] double revenant_leave_code(TaskState* task, double derivative,

@@ -182,6 +182,12 @@ Refusal misalignedAccess() {
           "copy the number in and out with memcpy"};
 }
 
+Refusal baseInOtherBlock() {
+  return {"an array whose pointer lies outside it",
+          "that pointer happens to be the start of another block, which was taken for the array",
+          "keep a pointer to its first element, and subtract the lower bound from each index"};
+}
+
 Refusal sharedStore() {
   return {"a store to shared memory",
           "the number may depend on the inputs, and would come back with no derivative through "

@@ -27,6 +27,7 @@ Refusal bytesOutOfOrder();
 Refusal encodedNumber();
 Refusal misalignedAccess();
 Refusal numberInPieces();
+Refusal baseInOtherBlock();
 Refusal sharedStore();
 
 // The function's name as the user wrote it.

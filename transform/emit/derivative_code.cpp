@@ -137,21 +137,16 @@ void DerivativeBuilder::addToLane(Value* task, Value* pseudoAddress, Lane lane, 
 
 void DerivativeBuilder::callBetweenLanes(StringRef name, Value* task, Value* pseudoAddress,
                                          const Instruction& load, const LoadStep& step,
-                                         ArrayRef<Value*> extraByPlane) {
+                                         ArrayRef<Value*> byPlane) {
   const unsigned bytes = bytesOf(load.getType(), load.getDataLayout());
   if (step.inPieces == nullptr || bytes == 1) return;
   const Lanes lanes = canonicalLanes(load.getType(), load.getDataLayout()) | step.lanes;
   for (const Plane plane : kPlanes) {
     if (!step.lanes.only(setOf(plane))) continue;
-    SmallVector<Value*> arguments{task,
-                                  pseudoAddress,
-                                  getInt64(bytes),
-                                  planeArgument(plane),
-                                  getInt64(lanes.lastBytes(plane)),
-                                  step.inPieces};
-    if (!extraByPlane.empty())
-      arguments.push_back(inPlane(extraByPlane[indexOf(plane)], Plane::Doubles));
-    callSupport(*this, name, arguments);
+    callSupport(*this, name,
+                {task, pseudoAddress, getInt64(bytes), planeArgument(plane),
+                 getInt64(lanes.lastBytes(plane)), step.inPieces,
+                 inPlane(byPlane[indexOf(plane)], Plane::Doubles)});
   }
 }
 

@@ -52,7 +52,7 @@ class DerivativeBuilder : public IRBuilder<> {
 
   // Calls `name` about the bytes of a load that are in no lane, if it may have numbers there.
   void callBetweenLanes(StringRef name, Value* task, Value* pseudoAddress, const Instruction& load,
-                        const LoadStep& step, ArrayRef<Value*> extraByPlane = {});
+                        const LoadStep& step, ArrayRef<Value*> byPlane);
 
   // What a derivative does at the end of a code that a sweep meets first, and what the other gets.
   void enterCode(Value* task, Value* derivative);

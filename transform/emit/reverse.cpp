@@ -60,8 +60,7 @@ class ReverseEmitter {
       Value* adjoint = take({at_, lane});
       addTo(step.from, lane, adjoint);
       Value*& sum = sums[indexOf(lane.plane)];
-      if (step.inPieces != nullptr && lane.carrier() == lane.plane)
-        sum = builder_.sum(sum, adjoint);
+      if (step.inPieces != nullptr && !lane.isWitness()) sum = builder_.sum(sum, adjoint);
     }
     builder_.callBetweenLanes("revenant_poison_between_lanes", task_,
                               valueOf(step.from.pseudoAddress), *at_, step, sums);
@@ -69,18 +68,26 @@ class ReverseEmitter {
 
   void operator()(const StoreStep& step) {
     const bool direct = step.to.pseudoAddress == nullptr;
+    std::array<Value*, kPlanes.size()> inEveryLane{};
     // Halves are read first, since taking a whole lane clears them.
     for (const Lane lane : (direct ? step.cells : step.carried).list()) {
       Value* adjoint = takeFrom(step.to, lane);
       if (step.carried.has(lane)) add({step.value, lane}, adjoint);
+      if (direct || step.inPieces == nullptr || lane.isWitness()) continue;
+      Value*& poison = inEveryLane[indexOf(lane.plane)];
+      poison =
+          builder_.gated(poison != nullptr ? poison : builder_.inPlane(adjoint, Plane::Doubles),
+                         builder_.CreateFCmpUNO(adjoint, adjoint));
     }
     if (direct) return expectAligned(step);
     Value* first = valueOf(step.to.pseudoAddress);
     for (const Plane plane : kPlanes) {
       if (step.inPieces == nullptr || !step.carried.only(setOf(plane))) continue;
+      Value* poison = inEveryLane[indexOf(plane)];
       callSupport(builder_, "revenant_expect_none",
                   {task_, first, step.bytes, builder_.planeArgument(plane),
-                   builder_.getInt64(step.cells.lastBytes(plane)), step.inPieces});
+                   builder_.getInt64(step.cells.lastBytes(plane)), step.inPieces,
+                   poison != nullptr ? poison : builder_.zero(Plane::Doubles)});
     }
     callSupport(builder_, "revenant_clear",
                 {task_, first, valueOf(step.bytes), builder_.getInt32(step.planes), step.to.tears,

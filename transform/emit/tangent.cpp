@@ -76,7 +76,7 @@ class TangentEmitter {
     for (const Lane lane : step.lanes.list()) define({at_, lane}, read(step.from, lane));
     if (step.from.pseudoAddress == nullptr) return expectAligned(step);
     builder_.callBetweenLanes("revenant_expect_none", twin_.task, step.from.pseudoAddress, *at_,
-                              step);
+                              step, {builder_.zero(Plane::Doubles), builder_.zero(Plane::Floats)});
   }
 
   void operator()(const StoreStep& step) {

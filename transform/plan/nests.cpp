@@ -33,9 +33,10 @@ bool usesCollector(const Module& program) {
 
 class Nests::Versioner {
  public:
-  Versioner(Nests& nests, Twin& twin)
+  Versioner(Nests& nests, Twin& twin, Diagnostics& diagnostics)
       : nests_(nests),
         twin_(twin),
+        diagnostics_(diagnostics),
         analyses_(*twin.function),
         basic_(twin.function->getDataLayout(), *twin.function, analyses_.library,
                analyses_.assumptions, &analyses_.dominators),
@@ -59,12 +60,14 @@ class Nests::Versioner {
     Value* bytes;
     Value* isKnown;     // It covers every access.
     Value* isReadable;  // And all of it may be read.
+    bool isAssumed = false;
   };
   struct Chosen {
     Loop* loop;
     SmallVector<Array> arrays;
     Value* condition;
     std::vector<Saved> saved;
+    SmallVector<Range> ranges = {};
   };
 
   void consider(Loop& loop) {
@@ -118,7 +121,7 @@ class Nests::Versioner {
       // Indices that come from data stay inside the chunk that the base starts.
       Value* bytes = roomInChunk(array.base, true);
       Value* found = builder_.CreateIsNotNull(bytes);
-      return {builder_.getInt64(0), array.base, bytes, found, found};
+      return {builder_.getInt64(0), array.base, bytes, found, found, true};
     }
     // Under a guard that fails, a count may be meaningless; it must still be some number.
     const auto expand = [&](const SCEV* expression) {
@@ -197,6 +200,7 @@ class Nests::Versioner {
                               array.accesses});
     }
     chosen.condition = builder_.CreateFreeze(chosen.condition);
+    chosen.ranges.assign(ranges.begin(), ranges.end());
     chosen_.push_back(std::move(chosen));
     return true;
   }
@@ -214,9 +218,31 @@ class Nests::Versioner {
       nests_.saved_.push_back(saved);
     }
     describeDisjointness(nest.arrays);
-    for (const Array& array : nest.arrays) {
+    for (const auto [array, range] : zip(nest.arrays, nest.ranges)) {
+      if (range.isAssumed) confirm(array, range, *nest.loop);
       if (array.isWritten) continue;
       for (Instruction* load : array.accesses) hoist(*cast<LoadInst>(load), *nest.loop);
+    }
+  }
+
+  // A base that lies before its own block may happen to start another. One access shows it.
+  void confirm(const Array& array, const Range& range, const Loop& nest) {
+    builder_.SetInsertPoint(nest.getLoopPreheader()->getTerminator());
+    AllocaInst* last = newSlot(*twin_.function, builder_.getPtrTy());
+    builder_.CreateStore(array.base, last);
+    for (Instruction* access : array.accesses)
+      IRBuilder<>(access).CreateStore(getLoadStorePointerOperand(access), last);
+    Constant* site =
+        diagnostics_.site(*array.accesses.front(), *twin_.instance->function, baseInOtherBlock());
+    SmallVector<BasicBlock*> exits;
+    nest.getUniqueExitBlocks(exits);
+    for (BasicBlock* exit : exits) {
+      builder_.SetInsertPoint(exit, exit->getFirstInsertionPt());
+      Value* offset = builder_.CreatePtrDiff(
+          builder_.getInt8Ty(), builder_.CreateLoad(builder_.getPtrTy(), last), array.base);
+      Value* isOutside =
+          builder_.CreateAnd(range.isKnown, builder_.CreateICmpUGE(offset, range.bytes));
+      callSupport(builder_, "revenant_refuse_if", {twin_.task, isOutside, site});
     }
   }
 
@@ -252,6 +278,7 @@ class Nests::Versioner {
 
   Nests& nests_;
   Twin& twin_;
+  Diagnostics& diagnostics_;
   LoopAnalyses analyses_;
   BasicAAResult basic_;
   TypeBasedAAResult types_;
@@ -260,8 +287,8 @@ class Nests::Versioner {
   std::vector<Chosen> chosen_;
 };
 
-void Nests::version(Twin& twin) {
-  if (twin.instance->hasDerivatives) Versioner(*this, twin).run();
+void Nests::version(Twin& twin, Diagnostics& diagnostics) {
+  if (twin.instance->hasDerivatives) Versioner(*this, twin, diagnostics).run();
 }
 
 void Nests::offerRereads(Twin& twin, Plan& plan) {

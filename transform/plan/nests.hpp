@@ -12,7 +12,7 @@ namespace revenant::transform {
 
 class Nests {
  public:
-  void version(Twin& twin);
+  void version(Twin& twin, Diagnostics& diagnostics);
   [[nodiscard]] AAMDNodes scopesOf(const Instruction& access) const {
     return scopes_.lookup(&access);
   }

@@ -12,7 +12,7 @@ namespace revenant::transform {
 Plan makePlan(Twin& twin, const PlanOptions& options, Diagnostics& diagnostics) {
   Plan plan;
   Nests nests;
-  if (!options.plainest && !twin.isTangent) nests.version(twin);
+  if (!options.plainest && !twin.isTangent) nests.version(twin, diagnostics);
   plan.analyses = std::make_unique<LoopAnalyses>(*twin.function);
   if (!options.plainest) planCounters(twin, plan);
   planSteps(twin, plan, nests, options, diagnostics);

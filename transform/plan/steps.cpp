@@ -4,7 +4,6 @@
 #include <llvm/Analysis/ValueTracking.h>
 
 #include "analyse/access_kinds.hpp"
-#include "analyse/codes.hpp"
 #include "bitcode/embedded.hpp"
 #include "plan/anchors.hpp"
 #include "plan/terms.hpp"
@@ -33,7 +32,7 @@ class StepPlanner {
     const Fact fact = twin_.fact(at_);
     Instruction* next = fact.decodes ? placeAfter(instruction) : nullptr;
     // In either sweep a code's poison comes last, and leaves any that says more.
-    if (fact.encodes) addCode(at_->getOperand(encodedOperand(instruction)), false, at_);
+    if (fact.encodes) addCode(at_->getOperand(*fact.encodes), false, at_);
     auto* call = dyn_cast<CallBase>(at_);
     if (auto* load = dyn_cast<LoadInst>(at_)) {
       if (fact.active) visitLoad(*load, fact);

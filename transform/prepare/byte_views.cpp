@@ -22,6 +22,15 @@ bool isNeverAddress(Type* type) {
   return type->isFloatingPointTy() || (type->isIntegerTy() && !type->isIntegerTy(64));
 }
 
+// Of pointers, and for each those that bytes are copied from or to.
+using Classes = SetVector<PointeeTypes::Id>;
+using Copies = DenseMap<PointeeTypes::Id, SmallVector<PointeeTypes::Id>>;
+
+Classes reachedFrom(Classes classes, const Copies& copies) {
+  for (std::size_t k = 0; k < classes.size(); ++k) classes.set_union(copies.lookup(classes[k]));
+  return classes;
+}
+
 class Finder {
  public:
   explicit Finder(PointeeTypes& types) : types_(types) {}
@@ -42,17 +51,18 @@ class Finder {
     note(copy->to, false);
   }
 
-  void labelWrites(ArrayRef<Function*> copies) {
-    for (std::size_t k = 0; k < feeding_.size(); ++k) {
-      for (const PointeeTypes::Id source : sources_[feeding_[k]]) feeding_.insert(source);
-    }
-    const auto feeds = [&](const Value* place) {
-      return place->getType()->isPointerTy() && feeding_.contains(types_.classOf(place));
-    };
+  void label(ArrayRef<Function*> copies) {
+    const Classes feeding = reachedFrom(feeding_, sources_);
+    const Classes showing = reachedFrom(showing_, targets_);
     for (Function* copy : copies) {
-      for (Instruction& write : instructions(*copy)) {
-        if (isa<StoreInst, CallBase>(write) && none_of(write.operand_values(), feeds))
-          write.setMetadata(kStaysInteger, MDNode::get(write.getContext(), {}));
+      for (Instruction& access : instructions(*copy)) {
+        const Classes& classes = isa<LoadInst>(access) ? showing : feeding;
+        const auto meetsNumber = [&](const Value* place) {
+          return place->getType()->isPointerTy() && classes.contains(types_.classOf(place));
+        };
+        if (isa<LoadInst, StoreInst, CallBase>(access) &&
+            none_of(access.operand_values(), meetsNumber))
+          access.setMetadata(kStaysInteger, MDNode::get(access.getContext(), {}));
       }
     }
   }
@@ -93,6 +103,7 @@ class Finder {
 
   void addSource(const Value* to, const Value* from) {
     sources_[types_.classOf(to)].push_back(types_.classOf(from));
+    targets_[types_.classOf(from)].push_back(types_.classOf(to));
   }
 
   void visitStore(const StoreInst& store) {
@@ -153,11 +164,9 @@ class Finder {
   }
 
   PointeeTypes& types_;
-  // By class of pointer: what is copied there, and those whose bytes may become numbers.
-  DenseMap<PointeeTypes::Id, SmallVector<PointeeTypes::Id>> sources_;
-  SetVector<PointeeTypes::Id> feeding_;
-  // Those that numbers' bits are read from.
-  DenseSet<PointeeTypes::Id> showing_;
+  Copies sources_, targets_;
+  // Those whose bytes become numbers, and those that numbers' bytes are read from.
+  Classes feeding_, showing_;
 };
 
 }  // namespace
@@ -167,11 +176,13 @@ ByteViews findByteViews(ArrayRef<Function*> copies, PointeeTypes& types) {
   for (Function* copy : copies) {
     for (Instruction& instruction : instructions(*copy)) finder.visit(instruction);
   }
-  if (finder.views.written != 0) finder.labelWrites(copies);
+  if ((finder.views.read | finder.views.written) != 0) finder.label(copies);
   finder.hideEqualBits(copies);
   return finder.views;
 }
 
-bool mayFeedNumber(const Instruction& write) { return write.getMetadata(kStaysInteger) == nullptr; }
+bool mayMeetNumber(const Instruction& access) {
+  return access.getMetadata(kStaysInteger) == nullptr;
+}
 
 }  // namespace revenant::transform

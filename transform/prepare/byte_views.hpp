@@ -21,11 +21,11 @@ struct ByteViews {
   }
 };
 
-// Also hides the tests of their equality, and labels the stores and calls whose integers never
-// become numbers.
+// Also hides the tests of their equality, and labels the loads, stores and calls whose integers
+// are never a number's bits.
 ByteViews findByteViews(ArrayRef<Function*> copies, PointeeTypes& types);
 
 // False only with that label, which simplifying may drop.
-bool mayFeedNumber(const Instruction& write);
+bool mayMeetNumber(const Instruction& access);
 
 }  // namespace revenant::transform

@@ -252,7 +252,7 @@ SmallVector<std::pair<Value*, unsigned>> integersScannedBy(const CallBase& call)
 
 void recomputeScannedIntegers(Function& copy, std::vector<WeakTrackingVH>& retyped) {
   for (CallBase* call : all<CallBase>(copy)) {
-    if (!mayFeedNumber(*call)) continue;
+    if (!mayMeetNumber(*call)) continue;
     for (const auto [place, bytes] : integersScannedBy(*call)) {
       CallBase* mark = lastMarkFrom(placeAfter(*call));
       if (mark == nullptr) continue;

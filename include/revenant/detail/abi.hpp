@@ -47,6 +47,11 @@ inline constexpr unsigned kPartCount = 4;
 // number's bits, and the rest are step functions of it.
 inline constexpr std::uint64_t kConversionBit = std::uint64_t{1} << 49;
 
+[[gnu::always_inline]] inline bool isConversionPoison(double derivative) {
+  return __builtin_isnan(derivative) &&
+         (__builtin_bit_cast(std::uint64_t, derivative) & kConversionBit) != 0;
+}
+
 struct StackState {
   std::byte* start = nullptr;
   std::byte* cursor = nullptr;
@@ -233,8 +238,9 @@ void revenant_add_half(TaskState* task, PseudoAddress access, std::size_t byte, 
                        Part part, double amount, const Site* tears);
 void revenant_clear(TaskState* task, PseudoAddress first, std::size_t bytes, PlaneSet planes,
                     const Site* tears, const void* data);
+// `inEveryLane` is the poison that all of a store's lanes had, and else 0.
 void revenant_expect_none(TaskState* task, PseudoAddress first, std::size_t bytes, Plane plane,
-                          std::uint64_t exceptLastBytes, const Site* site);
+                          std::uint64_t exceptLastBytes, const Site* site, double inEveryLane);
 // After a load is undone: poison in the sum of its adjoints may be meant for a number in no lane.
 void revenant_poison_between_lanes(TaskState* task, PseudoAddress first, std::size_t bytes,
                                    Plane plane, std::uint64_t exceptLastBytes, const Site* site,
