@@ -128,7 +128,7 @@ TEST(Addresses, ThroughAFile) {
   expectSameNumber([](double* number) {
     std::FILE* file = std::tmpfile();
     std::fwrite(static_cast<const void*>(&number), sizeof number, 1, file);
-    std::rewind(file);
+    std::fseek(file, 0, SEEK_SET);
     double* read = nullptr;
     const bool isWhole = std::fread(static_cast<void*>(&read), sizeof read, 1, file) == 1;
     std::fclose(file);

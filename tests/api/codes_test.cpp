@@ -97,6 +97,19 @@ TEST(Codes, ALibraryMayDecode) {
   }));
 }
 
+TEST(Codes, TheBitsMayWaitInIntegersAtEitherEnd) {
+  expectRefusedIdentity([](double x) {
+    std::vector<std::uint64_t> before(eight);
+    std::vector<std::uint64_t> after(eight);
+    before[eight - 8] = __builtin_bswap64(std::bit_cast<std::uint64_t>(x));
+    Bytes bytes(eight);
+    for (std::size_t k = 0; k < bytes.size(); ++k)
+      bytes[k] = reinterpret_cast<const Byte*>(before.data())[k];
+    after[eight - 8] = std::stoull(encode(bytes, 4), nullptr, 16);
+    return std::bit_cast<double>(after[0] << (eight - 8));
+  });
+}
+
 TEST(Codes, ATable) {
   expectRefusedIdentity([](double x) {
     Bytes table(256);

@@ -37,7 +37,6 @@ class Finder {
 
   void visit(Instruction& instruction) {
     if (isa<LoadInst, StoreInst>(instruction)) visitAccess(instruction);
-    if (const auto* store = dyn_cast<StoreInst>(&instruction)) visitStore(*store);
     const std::optional<ByteCopy> copy = byteCopyOf(instruction);
     if (!copy && isa<CallBase>(instruction)) visitCall(cast<CallBase>(instruction));
     if (!copy || copy->from == nullptr) return;
@@ -52,6 +51,9 @@ class Finder {
   }
 
   void label(ArrayRef<Function*> copies) {
+    for (Function* copy : copies) {
+      for (const Instruction& instruction : instructions(*copy)) addMoves(instruction);
+    }
     const Classes feeding = reachedFrom(feeding_, sources_);
     const Classes showing = reachedFrom(showing_, targets_);
     for (Function* copy : copies) {
@@ -106,21 +108,35 @@ class Finder {
     targets_[types_.classOf(from)].push_back(types_.classOf(to));
   }
 
-  void visitStore(const StoreInst& store) {
-    using namespace PatternMatch;
-    // A byte may wait in a wider integer.
-    const Value* from = nullptr;
-    if (match(store.getValueOperand(), m_Trunc(m_Load(m_Value(from)))))
-      addSource(store.getPointerOperand(), from);
+  // An integer counts as a place too. Sums and products are left out: they make new bits.
+  void addMoves(const Instruction& instruction) {
+    const auto move = [&](const Value* to, const Value* from) {
+      if (from->getType()->isIntegerTy() && !isa<Constant>(from)) addSource(to, from);
+    };
+    const auto* call = dyn_cast<CallBase>(&instruction);
+    const Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
+    if (const auto* store = dyn_cast<StoreInst>(&instruction)) {
+      move(store->getPointerOperand(), store->getValueOperand());
+    } else if (isa<ReturnInst>(instruction) && instruction.getNumOperands() != 0) {
+      move(instruction.getFunction(), instruction.getOperand(0));
+    } else if (callee != nullptr && !callee->isDeclaration() &&
+               !callee->hasFnAttribute("revenant-support")) {
+      for (const auto [parameter, argument] : zip(callee->args(), call->args())) {
+        move(&parameter, argument);
+        // One that is only passed on to a library has a class of its own.
+        if (parameter.getType()->isPointerTy()) addSource(argument, &parameter);
+      }
+      if (call->getType()->isIntegerTy()) addSource(call, callee);
+    } else if (isa<LoadInst>(instruction)) {
+      if (instruction.getType()->isIntegerTy()) addSource(&instruction, instruction.getOperand(0));
+    } else if (instruction.getType()->isIntegerTy() && !isa<CmpInst>(instruction) &&
+               (!isa<BinaryOperator>(instruction) || instruction.isShift() ||
+                instruction.isBitwiseLogicOp())) {
+      for (const Value* operand : instruction.operand_values()) move(&instruction, operand);
+    }
   }
 
   void visitCall(CallBase& call) {
-    // A parameter that is only passed on to a library has a class of its own.
-    if (const Function* callee = call.getCalledFunction(); callee && !callee->isDeclaration()) {
-      for (const auto [parameter, argument] : zip(callee->args(), call.args())) {
-        if (parameter.getType()->isPointerTy()) addSource(argument, &parameter);
-      }
-    }
     // A short one would become a comparison of integers.
     if (is_contained({"memcmp", "bcmp"}, call.getCalledOperand()->getName()) &&
         (planesAt(call.getArgOperand(0)) | planesAt(call.getArgOperand(1))) != 0)
