@@ -37,6 +37,17 @@ public record Effects(Hierarchy hierarchy) {
   public static final String FUNCTION =
       "Ljava/(util/function/\\w*|util/stream/Collector|lang/Runnable|util/concurrent/Callable);";
 
+  /**
+   * Starts the names of the JDK's classes that this table does not describe one by one. Those may
+   * do anything with a box or an array that they are given as an object.
+   */
+  public static final String UNFAMILIAR =
+      "(?!java/(lang|util|io|nio|text|math|time)/|java/beans/PropertyChange"
+          + "|java/security/AccessController|revenant/|\\[)";
+
+  private static final String MAY_HIDE_NUMBERS =
+      "Ljava/(lang/(Object|Number|Double|Float|Comparable)|io/Serializable|util/\\w*);";
+
   /** A call with none is given no number, and its own twin, if any, looks after the heap. */
   public enum Effect {
     /** It is offered the cells of its arguments. */
@@ -52,6 +63,8 @@ public record Effects(Hierarchy hierarchy) {
         "java/lang/reflect/(Field|Array)\\.(get(Double|Float)?|set(?!Accessible)\\w*)\\(.*",
         "java/lang/reflect/(Method\\.invoke|Constructor\\.newInstance).*",
         "java/lang/invoke/(MethodHandle\\.invoke|VarHandle\\.).*",
+        "java/lang/invoke/MethodHandles\\.(constant|insertArguments).*",
+        UNFAMILIAR + "[^(]*(?<!\\.equals)\\(.*" + MAY_HIDE_NUMBERS + ".*",
         "sun/misc/Unsafe\\..*",
         "java/io/ObjectOutput(Stream)?\\.write(Object|Unshared).*",
         "java/beans/(XMLEncoder\\.write|Expression\\.getValue|(Expression|Statement)\\.execute).*"),
@@ -101,6 +114,7 @@ public record Effects(Hierarchy hierarchy) {
             + "|toString|deepToString|makeConcat|makeConcatWithConstants)"
             + "\\(.*(\\[[DF]|Ljava/(?!lang/String;)).*\\).*",
         "java/(lang/(Object|Number|Double|Float)|util/.*)\\.toString\\(\\).*",
+        "java/lang/AssertionError\\.<init>\\(Ljava/lang/Object;.*",
         "java/(util/logging/|lang/System\\$)Logger\\.log\\w*\\(.*Ljava/lang/Object;.*",
         "java/util/logging/LogRecord\\.setParameters.*"),
     /** The JDK writes a record's toString. */

@@ -6,6 +6,7 @@ import static org.objectweb.asm.Opcodes.ACC_STATIC;
 import static org.objectweb.asm.Opcodes.ACC_TRANSIENT;
 
 import java.util.List;
+import java.util.regex.Pattern;
 import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.ClassNode;
 import org.objectweb.asm.tree.FieldInsnNode;
@@ -17,11 +18,19 @@ import revenant.transform.analyse.Effects;
 
 /** Gives a class the fields of a {@link Layout}, in which it carries its pseudo-addresses. */
 public final class AddedFields {
+  /** The JDK clones these out of sight, and a clone would share the pseudo-address. */
+  private static final Pattern CLONED_BY_JDK =
+      Pattern.compile(
+          "java/(text/.*|util/\\w*(Calendar|Date|TimeZone)|awt/geom/AffineTransform)");
+
   private AddedFields() {}
 
   /** The numbers that the class declares, by offset. An interface can be given no field. */
   public static List<String> cellsOf(ClassNode type, boolean isStatic) {
     if ((type.access & ACC_INTERFACE) != 0) return List.of();
+    if (!isStatic && CLONED_BY_JDK.matcher(String.valueOf(type.superName)).matches()) {
+      return List.of();
+    }
     return type.fields.stream()
         .filter(field -> ((field.access & ACC_STATIC) != 0) == isStatic)
         .filter(field -> Effects.isNumber(Type.getType(field.desc)))

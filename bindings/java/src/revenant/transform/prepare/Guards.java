@@ -23,6 +23,10 @@ public final class Guards {
           "java/util/(Arrays\\.(stream|spliterator)|stream/DoubleStream\\.of"
               + "|Spliterators\\.spliterator)\\(\\[D.*");
 
+  private static final Pattern GIVES_OWN_ARRAY =
+      Pattern.compile(
+          "java/nio/(Double|Float|)Buffer\\.array\\(.*|" + Effects.UNFAMILIAR + ".*\\)\\[+[DF]");
+
   private Guards() {}
 
   /** Says whether it changed the method. */
@@ -31,6 +35,10 @@ public final class Guards {
     int firstFree = method.maxLocals;
     for (AbstractInsnNode instruction : method.instructions.toArray()) {
       if (!(instruction instanceof MethodInsnNode call)) continue;
+      if (givesOwnArray(call)) {
+        lendResult(method, call);
+        changed = true;
+      }
       boolean isView = VIEWS.matcher(Effects.keyOf(call)).matches();
       if (!isView && !clonesObject(call) && !mayKeepArray(call)) continue;
       var before = new MethodNode();
@@ -73,6 +81,26 @@ public final class Guards {
         && Effects.passesArrays(call.desc);
   }
 
+  /** Such as DoubleBuffer.array. One that is given an array gives that back. */
+  private static boolean givesOwnArray(MethodInsnNode call) {
+    return Coverage.isNeverTransformed(call.owner)
+        && GIVES_OWN_ARRAY.matcher(Effects.keyOf(call)).matches()
+        && !Effects.passesArrays(call.desc);
+  }
+
+  private static void lendResult(MethodNode method, MethodInsnNode call) {
+    var after = new MethodNode();
+    var code = new Code(after, Code.NO_TASK);
+    code.dup();
+    lend(call, code);
+    method.instructions.insert(call, after.instructions);
+  }
+
+  private static void lend(MethodInsnNode call, Code code) {
+    code.aconst(call.owner.replace('/', '.') + "." + call.name);
+    code.invoke(Memory.class, "lend");
+  }
+
   private static void wrapView(MethodInsnNode call, int[] slots, Code code) {
     code.loadObject(slots[0]);
     if (slots.length >= 3) {
@@ -95,8 +123,7 @@ public final class Guards {
     for (int k = 0; k < types.length; ++k) {
       if (!Effects.isArrayOfNumbers(types[k])) continue;
       code.loadObject(slots[k]);
-      code.aconst(call.owner.replace('/', '.') + "." + call.name);
-      code.invoke(Memory.class, "lend");
+      lend(call, code);
     }
   }
 
