@@ -3,6 +3,7 @@
 
 #include "checkpoint/library_calls.hpp"
 #include "checkpoint/loop.hpp"
+#include "checkpoint/passive_writes.hpp"
 #include "checkpoint/schedule.hpp"
 
 namespace revenant::detail {
@@ -42,7 +43,22 @@ class FirstPass {
     task_.ignoresBirths = false;
   }
 
-  // Before any step but the first.
+  void beginStep() {
+    if (loop_.steps != 0) snapshotIfDue();
+    if (task_.pass == Task::Pass::First) passiveWrites_.beginStep(loop_.footprint, loop_.steps);
+  }
+
+  void finish() {
+    loop_.survival = Loop::State::Lost;
+    census_.capture(loop_.end, nullptr);
+    loop_.markerBytes = task_.markers.bytes();
+    findSurvivors();
+    loop_.survival = Loop::State::Known;
+    expectNoOpenCall();
+    if (task_.pass == Task::Pass::First && !task_.hasFailed()) passiveWrites_.expectNoneMissed();
+  }
+
+ private:
   void snapshotIfDue() {
     if (plannedSteps_ != 0 && !loop_.countsBytes()) {
       const std::size_t left = plannedSteps_ - loop_.newest().step;
@@ -64,16 +80,6 @@ class FirstPass {
     }
   }
 
-  void finish() {
-    loop_.survival = Loop::State::Lost;
-    census_.capture(loop_.end, nullptr);
-    loop_.markerBytes = task_.markers.bytes();
-    findSurvivors();
-    loop_.survival = Loop::State::Known;
-    expectNoOpenCall();
-  }
-
- private:
   void findSurvivors() {
     Serial first = loop_.firstSerial();
     ChunkList::Reader reachable(loop_.end.chunks);
@@ -103,6 +109,7 @@ class FirstPass {
   Census census_;
   Advancing advancing_;
   DeferredFinalizers finalizers_;
+  PassiveWrites& passiveWrites_ = task_.attachments.get<PassiveWrites>();
   std::size_t plannedSteps_;
   Task::Pass outerPass_;
   bool droppedPages_;
@@ -123,7 +130,7 @@ bool runFirstPass(Loop& loop, const StepTwins& step, std::size_t steps, std::siz
   };
   bool goesOn = true;
   while (goesOn && loop.steps < steps && !task.hasFailed()) {
-    if (loop.steps != 0) task.attempt([&] { pass->snapshotIfDue(); });
+    task.attempt([&] { pass->beginStep(); });
     loop.lastThrew = true;
     goesOn = step.advance(loop.closure, loop.steps++, &task);
     loop.lastThrew = false;

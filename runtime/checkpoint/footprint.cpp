@@ -32,6 +32,7 @@ void Footprint::list(const Chunk& chunk) {
 }
 
 void Footprint::add(const Extent& extent, bool writes) {
+  if (!writes) readBytes += extent.bytes;
   if (writes || extent.bytes < kShortestSavedRead) {
     (writes ? written : read).add(extent);
   } else {

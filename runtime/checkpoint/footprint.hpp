@@ -46,6 +46,14 @@ class Footprint : public Witness {
   void finish() noexcept;
   // True the first time that it is asked about a node of a std::map or std::set.
   bool isNewTreeNode(const void* node) { return treeNodes_.insert(node).second; }
+  // Calls `visit(extent, firstValues)`.
+  template <class Visit>
+  void forEachRead(Visit visit) const {
+    const std::byte* values = read.firstValues.data();
+    for (const Extent& extent : read.extents)
+      visit(extent, std::exchange(values, values + extent.bytes));
+    for (const auto& [extent, offset] : savedReads) visit(extent, task_.savedRanges.start + offset);
+  }
 
   // It would have gone on to include an exception, whose death cannot be seen.
   bool isAbandoned = false;
@@ -57,6 +65,8 @@ class Footprint : public Witness {
     std::uint64_t offset;
   };
   std::vector<SavedRead> savedReads;
+  // Of both kinds.
+  std::size_t readBytes = 0;
   std::vector<Chunk> chunks;
 
  private:

@@ -1,13 +1,16 @@
 // Library calls that replays skip: the first pass logs their results, and what they wrote.
 #include "checkpoint/library_calls.hpp"
 
-#include <algorithm>
-#include <bit>
+#include <absl/hash/hash.h>
+#include <sys/stat.h>
+
+#include <array>
 #include <cerrno>
 #include <cstring>
-#include <ostream>
+#include <fstream>
 #include <vector>
 
+#include "checkpoint/passive_writes.hpp"
 #include "revenant/detail/replay_abi.hpp"
 #include "task/allocator_hooks.hpp"
 #include "task/task.hpp"
@@ -29,6 +32,7 @@ struct Call {
   // The call fills this in place of `string`, whose births must be the same in every pass.
   std::string line;
   std::string* string = nullptr;
+  bool isPassive = false;
 };
 thread_local Call call;
 
@@ -48,37 +52,47 @@ T logged(Task* task, T value) {
   return value;
 }
 
-// Addresses of the heap and the stack, which differ in a replay.
-void refuseNewPointers(const Written& written, const std::byte* before) {
-  for (std::size_t k = -addressOf(written.first) % 8; k + 8 <= written.bytes; k += 8) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, written.first + k, sizeof word);
-    if (word >> 44 == 0 || word >> 47 != 0 || std::memcmp(&word, before + k, 8) == 0) continue;
-    throw Error(
-        "a passive function wrote a pointer inside a checkpointed step, and replays do not call "
-        "it again: do not declare it passive, or call it outside the loop");
-  }
-}
-
 void logWrites(Task& task) {
   const std::byte* before = call.before.data();
   for (const Written& written : call.written) {
     const bool isFirst = task.pass == Task::Pass::First;
     if (logged(&task, isFirst && std::memcmp(written.first, before, written.bytes) != 0)) {
-      if (isFirst && written.mayHoldPointers) refuseNewPointers(written, before);
+      if (isFirst && written.mayHoldPointers)
+        refuseNewPointers({written.first, written.bytes}, before);
       revenant_log(&task, written.first, written.bytes);
     }
     if (isFirst) before += written.bytes;
   }
+  if (call.isPassive && task.pass == Task::Pass::First)
+    task.attachments.get<PassiveWrites>().log(task);
+  if (call.isPassive && task.pass == Task::Pass::Replay) PassiveWrites::replay(task);
   if (call.string == nullptr) return;
   call.line.resize(logged(&task, call.line.size()));
   revenant_log(&task, call.line.data(), call.line.size());
 }
 
-bool opensToWrite(std::ios::openmode mode) {
-  const Task* task = checkpointedTask();
-  return task != nullptr && task->pass == Task::Pass::Replay &&
-         (mode & (std::ios::out | std::ios::app)) != 0;
+// Zero for devices and the like. A time is coarse, so the file's first bytes count too.
+std::size_t stampOf(const char* path) {
+  struct stat status{};
+  if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0) return 0;
+  std::array<char, kPageBytes> start{};
+  std::ifstream(path).read(start.data(), start.size());
+  return absl::HashOf(status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec, start);
+}
+
+// False if this is a replay, and it must not write there.
+bool mayOpen(const char* path, std::ios::openmode mode) {
+  Task* task = checkpointedTask();
+  if (task == nullptr) return true;
+  if ((mode & (std::ios::out | std::ios::app)) != 0) return task->pass != Task::Pass::Replay;
+  if (task->ignoresBirths) return true;
+  task->attempt([&] {
+    if (const std::size_t stamp = stampOf(path); logged(task, stamp) == stamp) return;
+    throw Error("the file '" + std::string(path) +
+                "' has changed since a checkpointed step opened it, so a replay cannot read it "
+                "again: read it with fopen, or with a stream that is made before the loop");
+  });
+  return true;
 }
 
 }  // namespace
@@ -97,7 +111,7 @@ bool revenant_call_outlives(const void* object) noexcept {
   return task != nullptr && logged(task, addressOf(object) - task->ownStack >= task->ownStackBytes);
 }
 
-bool revenant_call_begins(const void* object) noexcept {
+bool revenant_call_begins(const void* object, bool reads) noexcept {
   Task* task = checkpointedTask();
   if (task == nullptr) return true;
   task->attempt([&] {
@@ -105,10 +119,20 @@ bool revenant_call_begins(const void* object) noexcept {
     call.written.clear();
     call.before.clear();
     call.string = nullptr;
+    call.isPassive = false;
   });
-  if (object != nullptr && !revenant_call_outlives(object)) return true;
-  task->ignoresBirths = true;
-  return task->pass == Task::Pass::First;
+  const bool isLocal = object != nullptr && !revenant_call_outlives(object);
+  task->ignoresBirths = !isLocal || reads;
+  return isLocal || task->pass == Task::Pass::First;
+}
+
+void revenant_call_is_passive() noexcept {
+  Task* task = loggingTask();
+  if (task == nullptr) return;
+  call.isPassive = true;
+  if (task->pass != Task::Pass::First) return;
+  const void* place = __builtin_return_address(0);
+  task->attempt([&] { task->attachments.get<PassiveWrites>().watch(*task, place); });
 }
 
 void revenant_call_writes(void* first, std::size_t bytes, bool mayHoldPointers) noexcept {
@@ -144,14 +168,14 @@ std::string* revenant_call_writes_string(std::string* string) noexcept {
 
 const char* revenant_call_opens(const char* path, std::ios::openmode mode) noexcept {
   revenant_call_reads_text(path, kUnknownBytes);
-  return opensToWrite(mode) ? "/dev/null" : path;
+  return mayOpen(path, mode) ? path : "/dev/null";
 }
 
 const std::string* revenant_call_opens_string(const std::string* path,
                                               std::ios::openmode mode) noexcept {
   static const std::string nowhere = "/dev/null";
   touchString(path, false);
-  return opensToWrite(mode) ? &nowhere : path;
+  return mayOpen(path->c_str(), mode) ? path : &nowhere;
 }
 
 std::uint64_t revenant_call_integer(std::uint64_t result) noexcept {

@@ -72,13 +72,8 @@ class Replays {
     for (const Extent& extent : footprint.written.extents)
       present_.save(extent.address, extent.bytes);
     for (const Chunk& chunk : loop_.survivors) present_.save(chunk.address, chunk.size);
-    const std::byte* value = footprint.read.firstValues.data();
-    for (const Extent& extent : footprint.read.extents) {
-      present_.replace(extent, std::exchange(value, value + extent.bytes));
-    }
-    for (const auto& [extent, offset] : footprint.savedReads) {
-      present_.replace(extent, task_.savedRanges.start + offset);
-    }
+    footprint.forEachRead(
+        [&](const Extent& extent, const std::byte* values) { present_.replace(extent, values); });
   }
 
   void run() {

@@ -1,5 +1,5 @@
 include_directories(../api)
-foreach(name IN ITEMS heaps schedules replays fixed_point recorded)
+foreach(name IN ITEMS heaps schedules replays fixed_point recorded unseen_input)
   add_differentiated_program(checkpoint_${name}_test SOURCES ${name}_test.cpp FLAGS -O2
                              LIBRARIES native_library GTest::gtest_main)
   gtest_discover_tests(checkpoint_${name}_test DISCOVERY_MODE PRE_TEST)

@@ -116,8 +116,10 @@ extern "C" {
   }
 }
 
+// The poison of a conversion counts, since it hides whatever was added to it. Threads share the
+// flag.
 [[gnu::always_inline]] void revenant_enter_code(TaskState* task, double derivative) noexcept {
-  if (derivative != 0.0 && !isConversionPoison(derivative))
+  if (derivative != 0.0 && !task->losses->inCode.load(std::memory_order_relaxed))
     task->losses->inCode.store(true, std::memory_order_relaxed);
 }
 
@@ -203,9 +205,9 @@ void revenant_declarations(void (*keep)(...)) {
        revenant_tangent_drive, revenant_advance_drive, revenant_birth_from, revenant_unmap,
        revenant_call_is_checkpointed, revenant_call_outlives, revenant_call_touches,
        revenant_call_reads_text, revenant_call_touches_tree, revenant_call_touches_list,
-       revenant_call_uses_exception, revenant_call_begins, revenant_call_writes,
-       revenant_call_writes_stream, revenant_call_writes_string, revenant_call_opens,
-       revenant_call_opens_string, revenant_call_integer, revenant_call_number,
+       revenant_call_uses_exception, revenant_call_begins, revenant_call_is_passive,
+       revenant_call_writes, revenant_call_writes_stream, revenant_call_writes_string,
+       revenant_call_opens, revenant_call_opens_string, revenant_call_integer, revenant_call_number,
        revenant_call_pointer, revenant_call_ends, revenant_tangent_operation,
        &revenant_text_printed, &revenant_text_parsed, &revenant_text_scanned, &revenant_text_opened,
        &revenant_text_handed_over, &revenant_file_mapped, &revenant_file_protected,

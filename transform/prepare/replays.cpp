@@ -42,7 +42,9 @@ class CallRewriter {
                "its object lies outside the step's own stack, so a replay could not make it again",
                "make the object a local variable of the step, or make it before the loop");
     }
-    Value* isMade = skips() ? support("begins", {object()}) : nullptr;
+    Value* isMade =
+        skips() ? support("begins", {object(), builder_.getInt1(replay_.uses.contains('I'))})
+                : nullptr;
     for (const StringRef use : uses_) describe(use);
     if (isMade != nullptr) makeOnlyIf(isMade);
   }
@@ -67,7 +69,7 @@ class CallRewriter {
 
   Value* object() {
     for (const StringRef use : uses_) {
-      if (use[0] == 'o' || use[0] == 'i') return call_.getArgOperand(use[1] - '0');
+      if (is_contained({'o', 'i'}, toLower(use[0]))) return call_.getArgOperand(use[1] - '0');
     }
     return Constant::getNullValue(builder_.getPtrTy());
   }
@@ -134,6 +136,7 @@ class CallRewriter {
 
   void describe(StringRef use) {
     const char letter = use[0];
+    if (letter == '?') support("is_passive", {});
     if (letter == '*' || letter == '?') return writesArguments(letter == '*');
     if (letter == 'x') return static_cast<void>(support("uses_exception", {}));
     const unsigned k = use[1] - '0';
@@ -227,9 +230,9 @@ void prepareForReplays(Function& copy) {
   for (InvokeInst* invoke : all<InvokeInst>(copy)) FoldSingleEntryPHINodes(invoke->getNormalDest());
   for (CallBase* call : all<CallBase>(copy)) {
     const bool isBarrier = call->isInlineAsm() && call->getType()->isVoidTy();
-    if (!isBarrier && !isa<IntrinsicInst>(call) &&
-        is_contained({Effect::Harmless, Effect::Relinks, Effect::Retains, Effect::Unknown},
-                     effectOf(*call).kind)) {
+    if (!isBarrier && (isa<IntrinsicInst>(call) || is_contained({Effect::Harmless, Effect::Relinks,
+                                                                 Effect::Retains, Effect::Unknown},
+                                                                effectOf(*call).kind))) {
       CallRewriter(*call, replayOf(*call)).run();
     }
   }

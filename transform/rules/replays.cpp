@@ -1,5 +1,7 @@
 #include "rules/replays.hpp"
 
+#include <llvm/Analysis/ValueTracking.h>
+
 #include "rules/effects.hpp"
 #include "rules/symbol_table.hpp"
 
@@ -49,7 +51,7 @@ std::vector<SymbolTable<Replay>::Row> rows() {
        "MPI_Wtick nanosleep usleep sleep sched_yield rand srand random srandom [dlms]rand48 getpid "
        "sysconf getenv strerror pthread_mutex_* pthread_rwlock_* pthread_spin_* madvise atexit "
        "__cxa_atexit __cxa_thread_atexit omp_get_wtime _ZNSt6chrono*3nowEv "
-       "_ZNSt13random_device9_M_getvalEv",
+       "_ZNSt13random_device9_M_getvalEv llvm.x86.rd{rand,seed,tsc,pid,pmc,pru}* llvm.read*counter",
        {Skip, ""}},
       {"GC_gcollect* GC_collect_a_little GC_invoke_finalizers GC_should_invoke_finalizers "
        "GC_expand_hp GC_get_heap_size GC_get_*_bytes* GC_get_gc_no GC_enable GC_disable",
@@ -78,28 +80,29 @@ std::vector<SymbolTable<Replay>::Row> rows() {
       // Streams. Those that return an object through their first argument are left to the last row.
       {"_ZNSt14basic_ofstreamIc*C[12]EPKc*", {Local, "o0 P1"}},
       {"_ZNSt14basic_ofstreamIc*C[12]ERKNSt7__cxx11*", {Local, "o0 Q1"}},
-      {"_ZNSt13basic_fstreamIc*C[12]EPKc*", {Local, "o0 p1"}},
-      {"_ZNSt13basic_fstreamIc*C[12]ERKNSt7__cxx11*", {Local, "o0 q1"}},
+      {"_ZNSt1[34]basic_{,i}fstreamIc*C[12]EPKc*", {Local, "o0 p1"}},
+      {"_ZNSt1[34]basic_{,i}fstreamIc*C[12]ERKNSt7__cxx11*", {Local, "o0 q1"}},
       {"_ZNSt14basic_ofstreamIc*4openEPKc*", {Skip, "i0 P1"}},
       {"_ZNSt14basic_ofstreamIc*4openERKNSt7__cxx11*", {Skip, "i0 Q1"}},
-      {"_ZNSt13basic_fstreamIc*4openEPKc*", {Skip, "i0 p1"}},
-      {"_ZNSt13basic_fstreamIc*4openERKNSt7__cxx11*", {Skip, "i0 q1"}},
+      {"_ZNSt1[34]basic_{,i}fstreamIc*4openEPKc*", {Skip, "i0 p1"}},
+      {"_ZNSt1[34]basic_{,i}fstreamIc*4openERKNSt7__cxx11*", {Skip, "i0 q1"}},
       {"_ZNSt13basic_filebufIc*4openEPKc*", {Skip, "o0 p1"}},
       {"_ZNSt13basic_filebufIc*4openERKNSt7__cxx11*", {Skip, "o0 q1"}},
       {"_ZNSt*basic_*fstream*C[12]E* _ZNSt*basic_*stringstream*C[12]E* "
        "_ZNSt13basic_filebuf*C[12]E* "
        "_ZNSt8ios_baseC[12]E* _ZNSt13random_device7_M_init*",
        {Local, "o0"}},
-      {"_ZSt7getline*", {Skip, "i0 g1"}},
-      {"_ZStrsIc*basic_istream*basic_string*", {Skip, "i0 g1"}},
-      {"_ZNSi4readE* _ZNSi8readsomeE* _ZNSi7getlineE* _ZNSi3getEPc*", {Skip, "i0 w0=16 w1:2"}},
-      {"_ZNSirsER* _ZNSi10_M_extract* _ZNSi3getERc _ZStrs*basic_istream*", {Skip, "i0 w1"}},
+      {"_ZSt7getline*", {Skip, "I0 g1"}},
+      {"_ZStrsIc*basic_istream*basic_string*", {Skip, "I0 g1"}},
+      {"_ZNSi4readE* _ZNSi8readsomeE* _ZNSi7getlineE* _ZNSi3getEPc*", {Skip, "I0 w0=16 w1:2"}},
+      {"_ZNSirsER* _ZNSi10_M_extract* _ZNSi3getERc _ZStrs*basic_istream*", {Skip, "I0 w1"}},
       {"_ZNSo[CD][012]E* _ZNSi[CD][012]E* _ZNSt*basic_*stream*D[012]Ev _ZNSt13basic_filebuf* "
        "_ZNKSt13basic_filebuf* _ZN*St12__basic_file* _ZNSt8ios_baseD[012]Ev",
        {Skip, "o0"}},
       {"_ZNS[io]6sentry* _ZNSt15basic_streambuf*5sgetn*", {Local, "o1"}},
       {"_ZNSt15basic_streambuf*{5sput,6sbumpc,6snextc,7pubsync}*", {Skip, "o0"}},
-      {"_ZNS[io][0-9lr]* _ZSt16__ostream_insert* _ZSt4endl* _ZSt5flush* _ZSt2ws* _ZStls* "
+      {"_ZNSi[0-9r]* _ZSt2ws*", {Skip, "I0"}},
+      {"_ZNSo[0-9l]* _ZSt16__ostream_insert* _ZSt4endl* _ZSt5flush* _ZStls* "
        "_ZNSt*basic_*fstream*4open* _ZNSt*basic_*fstream*5close*",
        {Skip, "i0"}},
       {"_ZNSt3pmr* _ZNSt10filesystem* _ZNSt6thread* _ZNSt18condition_variable*", {Refuse, ""}},
@@ -114,6 +117,14 @@ Replay replayOf(const CallBase& call) {
   const Function* callee = call.getCalledFunction();
   constexpr Replay kPlain{Repeat, ""};
   if (call.doesNotAccessMemory()) return kPlain;
+  if (isa<IntrinsicInst>(call)) {
+    const bool usesUnseenMemory =
+        effectOf(call).kind == Effect::Unknown && any_of(call.args(), [](const Value* each) {
+          return each->getType()->isPtrOrPtrVectorTy() &&
+                 !isa<AllocaInst>(getUnderlyingObject(each)) && !isConstantData(each);
+        });
+    return table.find(callee->getName()).value_or(usesUnseenMemory ? Replay{Refuse, ""} : kPlain);
+  }
   if (call.hasFnAttr(kModelAttribute)) {
     // A model's own code shows all that it touches, except the text that it measures.
     const StringRef name = call.getCalledOperand()->getName();

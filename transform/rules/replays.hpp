@@ -20,10 +20,10 @@ struct Replay {
   //   t0    reads text (t0:2 at most so much)      c0     copies the next argument's text to it
   //   b0    walks a tree from this node            B0     relinks it
   //   l0    relinks a list around this node        L0     relinks all of it
-  //   o0    is made on this object                 i0     is made on this stream
+  //   o0    is made on this object                 i0     is made on this stream; I0 reads it
   //   g0    fills this std::string                 f0     scans by this format
   //   p0    opens this path, in the next argument's mode; P0 for writing; q0 and Q0 a std::string
-  //   *     may change each argument that is a reference      ?  may change all that it is given
+  //   *     may change each argument that is a reference      ?  may change anything
   //   x     makes or catches an exception
   StringRef uses;
 };

@@ -28,8 +28,10 @@ void revenant_call_touches_list(const void* given, bool whole) noexcept;
 void revenant_call_uses_exception() noexcept;
 
 // A call that replays skip is made only if `begins` says so. One on an object of the step's own
-// stack is repeated all the same. Those below come between `begins` and the call, in both cases.
-bool revenant_call_begins(const void* object) noexcept;
+// stack is repeated all the same, and logged too if it `reads` from a stream. Those below come
+// between `begins` and the call, in both cases.
+bool revenant_call_begins(const void* object, bool reads) noexcept;
+void revenant_call_is_passive() noexcept;
 void revenant_call_writes(void* first, std::size_t bytes, bool mayHoldPointers) noexcept;
 void revenant_call_writes_stream(std::ostream* stream) noexcept;
 // These give the call another argument.

@@ -1,0 +1,115 @@
+// A replay is checked by its values, which tell nothing where the input is zero. So all that a step
+// learns from outside must reach its replays by some other way.
+#include <x86intrin.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+
+#include "compare.hpp"
+#include "errors.hpp"
+
+namespace {
+
+// The gradient at 0 of a sum of `x * factor(step)`, and the sum of the first pass's factors.
+template <class Factor>
+std::pair<double, double> slopeAndSum(Factor factor,
+                                      const Schedule& schedule = {Schedule::For, 2}) {
+  double sum = 0;
+  const auto f = [&](double x) {
+    double u = 1;
+    schedule.loop(12, [&](std::size_t step) {
+      const double weight = factor(step);
+      sum += weight;
+      u += weight * x;
+    });
+    return u;
+  };
+  const double slope = revenant::gradient(f, 0.0).gradient;
+  return {slope, sum};
+}
+
+template <class Factor>
+void expectSlopeOfSteps(Factor factor, double slope) {
+  for (const Schedule& schedule : kSchedules)
+    EXPECT_EQ(slopeAndSum(factor, schedule), std::pair(slope, slope)) << int{schedule.kind};
+}
+
+double forcing = 0;
+Numbers table;
+
+[[gnu::noinline]] void loadForcing(std::size_t step) { forcing = static_cast<double>(step + 1); }
+REVENANT_PASSIVE(loadForcing);
+
+[[gnu::noinline]] void load(Numbers& into, std::size_t step) {
+  std::ranges::fill(into, static_cast<double>(step + 1));
+}
+REVENANT_PASSIVE(load);
+
+[[gnu::noinline]] void reloadTableAt(std::size_t step, std::size_t when) {
+  if (step == when) std::ranges::fill(table, 2.0);
+}
+REVENANT_PASSIVE(reloadTableAt);
+
+TEST(UnseenInput, APassiveFunctionWritesAGlobal) {
+  expectSlopeOfSteps([](std::size_t step) { return loadForcing(step), forcing; }, 78);
+}
+
+TEST(UnseenInput, APassiveFunctionWritesThroughWhatItIsGiven) {
+  Numbers older(3);
+  expectSlopeOfSteps([&](std::size_t step) { return load(older, step), older[step % 3]; }, 78);
+  const auto fromOwn = [](std::size_t step) {
+    Numbers own(3);
+    load(own, step);
+    return own[step % 3];
+  };
+  expectSlopeOfSteps(fromOwn, 78);
+}
+
+TEST(UnseenInput, APassiveFunctionWritesOnlyOnce) {
+  const auto fromTable = [](std::size_t step) {
+    reloadTableAt(step, 5);
+    return *std::ranges::max_element(table);
+  };
+  table.assign(10, 1.0);
+  EXPECT_EQ(slopeAndSum(fromTable), std::pair(19.0, 19.0));
+  EXPECT_EQ(table[0], 2);
+  // This is too long to compare in each step.
+  table.assign(100'000, 1.0);
+  EXPECT_PRED2(mentions, errorOf([&] { slopeAndSum(fromTable); }), "has changed memory");
+}
+
+TEST(UnseenInput, AFileThatIsReadAgainMustNotHaveChanged) {
+  const std::string path = "unseen_input" + std::to_string(getpid());
+  const auto reads = [&](std::size_t /*step*/) {
+    int factor = 0;
+    std::ifstream(path) >> factor;
+    return factor;
+  };
+  const auto rewrites = [&](std::size_t step) {
+    return std::ofstream(path) << step % 10, reads(step);
+  };
+  EXPECT_PRED2(mentions, errorOf([&] { slopeAndSum(rewrites); }), path + "' has changed");
+  std::ofstream(path) << 3;
+  expectSlopeOfSteps(reads, 36);
+  const auto readsBack = [&](std::size_t step) {
+    std::fstream file(path, std::ios::in | std::ios::out | std::ios::trunc);
+    file << step + 1;
+    int factor = 0;
+    file.seekg(0) >> factor;
+    return factor;
+  };
+  expectSlopeOfSteps(readsBack, 78);
+  std::filesystem::remove(path);
+}
+
+TEST(UnseenInput, DevicesAndTheProcessorsCounter) {
+  const auto [fromDevice, bytes] =
+      slopeAndSum([](std::size_t /*step*/) { return std::ifstream("/dev/urandom").get(); });
+  EXPECT_EQ(fromDevice, bytes);
+  const auto [fromCounter, ticks] =
+      slopeAndSum([](std::size_t /*step*/) { return static_cast<double>(__rdtsc() % 1'000'003); });
+  EXPECT_EQ(fromCounter, ticks);
+}
+
+}  // namespace
