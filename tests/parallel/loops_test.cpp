@@ -277,6 +277,27 @@ TEST(ParallelLoops, ReallyUseSeveralThreads) {
   EXPECT_GT(std::set(threads.begin(), threads.end()).size(), 1U);
 }
 
+TEST(ParallelLoops, ACallMayUseWhatItsThreadHasKept) {
+  const auto bySlot = [](double x) {
+    Numbers greatest(4);
+    revenant::parallel_for(0, 64, [&](int i) {
+      double& own = greatest[std::max(tbb::this_task_arena::current_thread_index(), 0)];
+      own = std::max(own, x * i);
+    });
+    return std::ranges::max(greatest);
+  };
+  EXPECT_EQ(onThreads(4, [&] { return revenant::gradient(bySlot, 3.0).gradient; }), 63);
+  const auto byThreadLocal = [](double x) {
+    return revenant::parallel_reduce(0, 64, 0.0, [&](int i) {
+      thread_local std::array<double, 2> cache{};
+      if (cache[0] != x) cache = {x, x * x};
+      return cache[1] * i;
+    });
+  };
+  EXPECT_EQ(onThreads(4, [&] { return revenant::gradient(byThreadLocal, 3.0).gradient; }),
+            6 * 63 * 32);
+}
+
 TEST(ParallelLoops, TheLastCallToFinishMayReadWhatTheOthersWrote) {
   const auto f = [](double x) {
     Numbers parts(64);

@@ -1,15 +1,20 @@
 #include "prepare/threads.hpp"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 
 #include <cstdlib>
 
 #include "prepare/drives.hpp"
+#include "prepare/integer_uses.hpp"
 #include "rules/effects.hpp"
+#include "rules/symbol_table.hpp"
 
 namespace revenant::transform {
 
 namespace {
+
+using namespace PatternMatch;
 
 bool counts(const Instruction& instruction) {
   return isa<AtomicRMWInst>(instruction) && ordersThreads(instruction);
@@ -32,12 +37,46 @@ bool synchronises(const Instruction& instruction) {
   return isa<AtomicCmpXchgInst, StoreInst>(instruction) && instruction.isAtomic();
 }
 
+bool usesThreadLocal(const Instruction& instruction) {
+  return any_of(instruction.operand_values(), [](const Value* each) {
+    const auto* variable = dyn_cast<GlobalVariable>(each);
+    return variable != nullptr && variable->isThreadLocal() && mayHoldNumbers(*variable);
+  });
+}
+
+// Only to note which thread ran a call is harmless.
+bool actsOnItsThread(Instruction& instruction) {
+  static SymbolTable<bool> identities(
+      {{"pthread_self thrd_current gettid sched_getcpu _ZN3tbb*execution_slot*", true}});
+  const auto* call = dyn_cast<CallBase>(&instruction);
+  if (call == nullptr || !identities.find(call->getCalledOperand()->getName())) return false;
+  bool acts = false;
+  Integers identity;
+  identity.insert(&instruction);
+  followIntegers(identity, [&](const Use& use) {
+    const auto* user = cast<Instruction>(use.getUser());
+    if (const auto* store = dyn_cast<StoreInst>(user)) {
+      acts |= isa<AllocaInst>(getUnderlyingObject(store->getPointerOperand()));
+    } else {
+      acts |= !isa<TruncInst, ZExtInst, SExtInst, SelectInst, PHINode, ReturnInst>(user) &&
+              !(isa<ICmpInst>(user) && match(user->getOperand(1), m_AllOnes()));
+    }
+    return true;
+  });
+  return acts;
+}
+
 // Completes "its body ...". Empty if nothing is in the way.
 StringRef obstacleIn(Function& function) {
   constexpr StringLiteral kSynchronises = "takes a lock, updates an atomic or initialises a static";
   if (function.hasFnAttribute(kSynchronisesAttribute) ||
       any_of(instructions(function), synchronises)) {
     return kSynchronises;
+  }
+  // What one block leaves there, the thread's next may use.
+  if (any_of(instructions(function), usesThreadLocal) ||
+      any_of(instructions(function), actsOnItsThread)) {
+    return "may keep numbers for each thread";
   }
   for (const CallBase* call : all<CallBase>(function)) {
     const StringRef name = call->getCalledOperand()->getName();
