@@ -1,6 +1,9 @@
 #include "mpi/derivatives.hpp"
 
+#include <cmath>
 #include <cstring>
+
+#include "alloc/poison.hpp"
 
 namespace revenant::detail::mpi {
 
@@ -37,9 +40,11 @@ class Packer {
     appendBytes(packed_, cells);
   }
 
-  template <class Number>
-  void addOne(std::size_t lastByte, Number number) {
-    add(lastByte, std::as_bytes(std::span(&number, 1)));
+  void addOne(std::size_t lastByte, double derivative) {
+    if (strip_.plane == Plane::Doubles)
+      return add(lastByte, std::as_bytes(std::span(&derivative, 1)));
+    const auto narrow = static_cast<float>(derivative);
+    add(lastByte, std::as_bytes(std::span(&narrow, 1)));
   }
 
  private:
@@ -52,13 +57,7 @@ void packBlock(Task& task, Range block, std::size_t position, Plane plane, Packe
   if (task.planes.hasMisaligned()) {
     Planes::Entries entries = task.planes.nonzero(block, plane);
     std::ranges::sort(entries);
-    for (const auto& [offset, derivative] : entries) {
-      if (plane == Plane::Doubles) {
-        packer.addOne(position + offset, derivative);
-      } else {
-        packer.addOne(position + offset, static_cast<float>(derivative));
-      }
-    }
+    for (const auto& [offset, derivative] : entries) packer.addOne(position + offset, derivative);
     return;
   }
   const std::size_t cell = cellBytes(plane);
@@ -89,7 +88,7 @@ void addCells(Task& task, PseudoAddress lastByte, Plane plane, const std::byte* 
 // Every plane: programs send structs as any type of the right size.
 template <class Action>
 void forEachRange(const Stretch& stretch, Action action) {
-  forEachPlane((1U << kPlaneCount) - 1, [&](Plane plane) {
+  forEachPlane(kAllPlanes, [&](Plane plane) {
     stretch.layout->forEachBlock(
         stretch.bytes, [&](std::ptrdiff_t offset, std::size_t position, std::size_t length) {
           action(Range{stretch.start + offset, length}, position, plane);
@@ -146,7 +145,16 @@ void addNumbers(Task& task, const Stretch& to, std::span<const double> amounts) 
 void packDerivatives(Task& task, const Stretch& from, Bytes& packed) {
   std::array packers{Packer(packed, Plane::Doubles), Packer(packed, Plane::Floats)};
   forEachRange(from, [&](Range block, std::size_t position, Plane plane) {
-    packBlock(task, block, position, plane, packers[static_cast<unsigned>(plane)]);
+    Packer& packer = packers[static_cast<unsigned>(plane)];
+    const auto poisonIfParted = [&](std::size_t edge, Part inside, std::size_t byte) {
+      const double half = task.planes.readHalf(block.first + edge, plane, inside,
+                                               {0.0, [](PseudoAddress, double) { return 1.0; }});
+      if (half != 0.0 && !std::isnan(half))
+        packer.addOne(position + byte, asFilled(from.tears->poison));
+    };
+    poisonIfParted(0, Part::Last, 0);
+    packBlock(task, block, position, plane, packer);
+    poisonIfParted(block.bytes, Part::BeforeLast, block.bytes - 1);
   });
 }
 
@@ -165,6 +173,9 @@ void addDerivatives(Task& task, const Stretch& to, std::span<const std::byte> pa
       const std::size_t cell = cellBytes(plane);
       const std::size_t count = std::min<std::size_t>(
           strip.count, (position + block.bytes - 1 - strip.lastByte) / cell + 1);
+      const double first = plane == Plane::Doubles ? load<double>(next) : load<float>(next);
+      if (strip.lastByte == position && first != 0.0 && !std::isnan(first))
+        task.planes.add(block.first, plane, asFilled(to.tears->poison));
       (plane == Plane::Doubles
            ? addCells<double>
            : addCells<float>)(task, block.first + (strip.lastByte - position), plane, next, count);
@@ -176,8 +187,10 @@ void addDerivatives(Task& task, const Stretch& to, std::span<const std::byte> pa
 }
 
 void clearDerivatives(Task& task, const Stretch& stretch) {
-  forEachRange(stretch,
-               [&](Range block, std::size_t, Plane plane) { task.planes.clear(block, plane); });
+  stretch.layout->forEachBlock(
+      stretch.bytes, [&](std::ptrdiff_t offset, std::size_t, std::size_t length) {
+        revenant_clear(&task, stretch.start + offset, length, kAllPlanes, stretch.tears, nullptr);
+      });
 }
 
 void poisonDerivatives(Task& task, const Stretch& stretch, double poison) {

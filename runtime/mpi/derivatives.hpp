@@ -15,6 +15,8 @@ struct Stretch {
   PseudoAddress start;
   const Layout* layout;
   std::size_t bytes;
+  // Messages carry no halves, so a number that a block's edge parts gets this site's poison.
+  const Site* tears;
 };
 
 void packDerivatives(Task& task, const Stretch& from, Bytes& packed);

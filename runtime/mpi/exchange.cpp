@@ -19,6 +19,7 @@ struct Record {
   PseudoAddress start;
   std::uint64_t bytes;
   std::uint64_t id;
+  const Site* tears;
   std::uint32_t layout;
   int peer;
   Kind kind;
@@ -117,7 +118,7 @@ std::byte* Exchange::addressOf(const Buffer& buffer) const {
 // The transformer knows of derivatives only in the object that the argument points into.
 Stretch Exchange::stretchOf(const Buffer& buffer) {
   const Layout& layout = layoutOf(buffer);
-  if (buffer.bytes == 0) return {0, &layout, 0};
+  if (buffer.bytes == 0) return {0, &layout, 0, call_.tears};
   const std::uintptr_t start = detail::addressOf(addressOf(buffer));
   const auto [offset, bytes] = layout.span(buffer.bytes);
   const std::uintptr_t low = start + offset;
@@ -132,7 +133,7 @@ Stretch Exchange::stretchOf(const Buffer& buffer) {
     throw Misuse("its count and datatype reach beyond the buffer's allocation",
                  "check the count, and send separate allocations in separate messages");
   }
-  return {task_.heap.lookup(low) - offset, &layout, buffer.bytes};
+  return {task_.heap.lookup(low) - offset, &layout, buffer.bytes, call_.tears};
 }
 
 template <class Visit>
@@ -190,7 +191,7 @@ void Exchange::takeAsPrinted(std::span<const std::byte> numbers) {
   }
   if (keeps_ != Keeps::Tape) return;
   static_cast<void>(task_.valueStack.append(numbers.data(), numbers.size()));
-  task_.push(Record{0, numbers.size(), 0, 0, 0, Kind::Spelled});
+  task_.push(Record{0, numbers.size(), 0, nullptr, 0, 0, Kind::Spelled});
   ++pushed;
 }
 
@@ -262,8 +263,8 @@ void Exchange::apply(const Event& event, std::span<const std::byte> data) {
     const Stretch stretch = stretchOf(event.buffer);
     if (kind == Kind::Weighted)
       static_cast<void>(task_.valueStack.append(data.data(), data.size()));
-    task_.push(
-        Record{stretch.start, stretch.bytes, event.id, event.buffer.layout, event.peer, kind});
+    task_.push(Record{stretch.start, stretch.bytes, event.id, stretch.tears, event.buffer.layout,
+                      event.peer, kind});
     ++pushed;
   }
   if (!isWrite(kind)) return;
@@ -309,7 +310,8 @@ void Exchange::reverse(Task& task) {
       used = popUsedNumbers(task, record.bytes);
       continue;
     }
-    const Stretch stretch{record.start, &participant.layouts[record.layout], record.bytes};
+    const Stretch stretch{record.start, &participant.layouts[record.layout], record.bytes,
+                          record.tears};
     if (record.kind == Kind::Received) {
       Packet adjoint{{.kind = Header::Kind::Adjoint, .id = record.id}, record.peer, {}};
       packDerivatives(task, stretch, adjoint.body);

@@ -95,12 +95,7 @@ TEST(LibraryBytes, BitsThatArePrintedAsAnIntegerAndParsed) {
   const auto inserts = [](unsigned long bits) { return (std::ostringstream() << bits).str(); };
   expectRefusal(printing(formats), "copies the bytes");
   expectRefusal(printing(inserts), "copies the bytes");
-  // It is inline, so its digits are also seen as a code.
-  const auto converts = printing([](unsigned long bits) { return std::to_string(bits); });
-  for (const std::string& message : errorsOfBothModes(converts)) {
-    EXPECT_PRED2(mentions, message, "library_bytes_test.cpp:");
-    EXPECT_TRUE(mentions(message, "to_string") || mentions(message, "been encoded")) << message;
-  }
+  expectRefusal(printing([](unsigned long bits) { return std::to_string(bits); }), "to_string");
   expectSlope([&](double x) { return x * std::stoi(formats(static_cast<int>(2 * x))); }, 3);
 }
 

@@ -1,6 +1,7 @@
 #include "native_library.hpp"
 
 #include <bit>
+#include <cstdarg>
 #include <cstdlib>
 #include <cstring>
 #include <numeric>
@@ -27,6 +28,14 @@ double untagAt(const std::uintptr_t& address) { return untag(address); }
 double load(const char* path) {
   double number = 0;
   std::ifstream(path).read(reinterpret_cast<char*>(&number), sizeof number);
+  return number;
+}
+double last(int count, ...) {
+  std::va_list pointers;
+  va_start(pointers, count);
+  while (--count > 0) va_arg(pointers, const double*);
+  const double number = *va_arg(pointers, const double*);
+  va_end(pointers);
   return number;
 }
 double unpack(const char* bytes) {

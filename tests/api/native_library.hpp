@@ -45,6 +45,8 @@ double sum(const double* values, std::size_t count);
 double total(const std::vector<double>& values);
 double unpack(const char* bytes);
 double element(const double* base, int index);
+// Reads the number at the last of so many pointers.
+double last(int count, ...);
 double callBack(double (*function)());
 double readShared();
 void identify(char* name);

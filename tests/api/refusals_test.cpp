@@ -53,6 +53,14 @@ TEST(Refusals, MemoryGivenToALibrary) {
   expectSlope([](double x) { return x * native::total(mixed(1)); }, 5);
 }
 
+TEST(Refusals, MemoryInTheLastOfManyArguments) {
+  const auto f = []<std::size_t... k>(const double* number, std::index_sequence<k...>) {
+    return native::last(sizeof...(k) + 1, static_cast<void*>((void(k), nullptr))..., number);
+  };
+  expectRefusal([=](double x) { return f(&mixed(x)[activeIndex], std::make_index_sequence<70>()); },
+                "native::last");
+}
+
 TEST(Refusals, MemoryThatBecomesActiveOnlyAfterTheCall) {
   const auto f = [](double x) {
     Vector weights{1, 2};

@@ -136,6 +136,69 @@ TEST_F(Failures, ReductionWithNoRuleIsRefusedOnlyIfItsResultCounts) {
   expectRefusal(prefix, HasSubstr("'MPI_Exscan'"));
 }
 
+double scale = 1;
+
+TEST_F(Failures, OperatorThatUsesAnActiveVariableIsRefused) {
+  MPI_Op op;
+  MPI_Op_create(
+      [](void* in, void* into, int*, MPI_Datatype*) {
+        *static_cast<double*>(into) += scale * *static_cast<double*>(in);
+      },
+      1, &op);
+  const auto scaledBy = [op](double factor) {
+    scale = factor;
+    double sum = 1;
+    MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_DOUBLE, op, MPI_COMM_WORLD);
+    return sum;
+  };
+  expectRefusal(
+      [&](const Vector& x) { return scaledBy(x[0]); },
+      AllOf(HasSubstr("an operator of the program's own"), HasSubstr("failures_test.cpp:")));
+  expectExactDerivatives([&](const Vector& x) { return x[0] * scaledBy(2); });
+  MPI_Op_free(&op);
+}
+
+TEST_F(Failures, WriteByAnAttributesCallbackIsRefused) {
+  int key = 0;
+  const auto doubles = [](MPI_Comm, int, void* number, void*) {
+    *static_cast<double*>(number) *= 2;
+    return MPI_SUCCESS;
+  };
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, doubles, &key, nullptr);
+  double number = 0;
+  const auto errorOfFreeing = [&](auto errorOfMode) {
+    MPI_Comm own;
+    MPI_Comm_dup(MPI_COMM_WORLD, &own);
+    MPI_Comm_set_attr(own, key, &number);
+    return errorOfMode([&](const Vector& x) {
+      number = x[0];
+      MPI_Comm_free(&own);
+      return number;
+    });
+  };
+  EXPECT_THAT(errorOfFreeing([](auto f) { return gradientError(f); }), HasSubstr("calls back"));
+  EXPECT_THAT(errorOfFreeing([](auto f) { return tangentError(f); }), HasSubstr("calls back"));
+  MPI_Comm_free_keyval(&key);
+}
+
+TEST_F(Failures, MessageThatPartsANumbersLastTwoBytesIsRefused) {
+  const auto copying = [](int first, int count, bool isSourceActive) {
+    return [=](const Vector& x) {
+      const double source = isSourceActive ? x[0] : 0.75;
+      double target = isSourceActive ? 0.75 : x[0];
+      MPI_Sendrecv(reinterpret_cast<const char*>(&source) + first, count, MPI_BYTE, 0, 0,
+                   reinterpret_cast<char*>(&target) + first, count, MPI_BYTE, 0, 0, MPI_COMM_SELF,
+                   MPI_STATUS_IGNORE);
+      return total(target);
+    };
+  };
+  for (const bool isSourceActive : {false, true}) {
+    expectRefusal(copying(0, 7, isSourceActive), HasSubstr("last two bytes"));
+    expectRefusal(copying(7, 1, isSourceActive), HasSubstr("last two bytes"));
+  }
+  EXPECT_EQ(revenant::gradient(copying(4, 4, true), point()).gradient[0], sizeOf());
+}
+
 TEST_F(Failures, ReductionOfIntegersIsRefusedOnlyIfTheyAreANumbersBits) {
   const auto greatest = [](int own) {
     int result = 0;

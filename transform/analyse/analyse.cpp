@@ -96,11 +96,8 @@ class Summariser {
     } else if (kind == Effect::Unknown || kind == Effect::Foreign) {
       fact.planes = memory_.outside().varied;
       if (fact.planes != 0) accessed_.set(kOutside);
-      for (const auto [k, argument] : enumerate(call.args())) {
-        if (kind == Effect::Unknown && k < 64 && fact.planes != 0 && mayLeadToVariable(argument)) {
-          fact.exposedArguments |= std::uint64_t{1} << k;
-        }
-      }
+      for (const Value* argument : call.args())
+        fact.exposedArguments.push_back(fact.planes != 0 && mayLeadToVariable(argument));
     }
   }
 
@@ -179,9 +176,7 @@ Analysis analyse(const Prepared& prepared, bool specialise, Diagnostics& diagnos
       instance.facts[&argument].isVaried = context->varied.contains(&argument);
     }
     for (const Instruction* instruction : activity.liveCode(*context->function)) {
-      if (instruction->getNumOperands() != 0) {
-        refuseUnrepresentable(*context, *instruction, diagnostics);
-      }
+      refuseUnrepresentable(*context, *instruction, diagnostics);
       Fact& fact = instance.facts[instruction] = summariser.factOf(*context, *instruction);
       if (const auto* call = dyn_cast<CallBase>(instruction)) {
         Instance* callee = instanceOf.lookup(context->callees.lookup(call));

@@ -2,6 +2,8 @@
 // what is active in it.
 #pragma once
 
+#include <llvm/ADT/SmallBitVector.h>
+
 #include <deque>
 
 #include "analyse/exits.hpp"
@@ -21,8 +23,8 @@ struct Fact {
   PlaneSet planes = 0;
   // For a copy: those of `planes` that are varied at the source.
   PlaneSet copied = 0;
-  // For an unknown call: a bit for each argument that may hold the address of something active.
-  std::uint64_t exposedArguments = 0;
+  // For an unknown call: the arguments that may hold the address of something active.
+  SmallBitVector exposedArguments;
   // The source says that the access is of a number, not of bits.
   bool isNumber = false;
   // A stack slot that active accesses may reach.

@@ -12,10 +12,35 @@ namespace revenant::transform {
 
 namespace {
 
-const DILocation* userFrame(const Instruction& at) {
+struct UserFrame {
+  const DILocation* location;
+  // The library's function that it calls, if any.
+  StringRef calls;
+};
+
+UserFrame inlinedUserFrame(const Instruction& at, StringRef calls) {
   const DILocation* location = at.getDebugLoc().get();
-  while (location != nullptr && isLibraryFile(*location)) location = location->getInlinedAt();
-  return location;
+  for (; location != nullptr && isLibraryFile(*location); location = location->getInlinedAt())
+    calls = location->getScope()->getSubprogram()->getName();
+  return {location, calls};
+}
+
+UserFrame userFrame(const Instruction& at, const Function& function) {
+  const UserFrame own = inlinedUserFrame(at, "");
+  if (own.location != nullptr) return own;
+  MapVector<const Function*, StringRef> callees;
+  callees[&function] = own.calls;
+  for (std::size_t k = 0; k < callees.size(); ++k) {
+    const auto [callee, name] = callees.begin()[static_cast<std::ptrdiff_t>(k)];
+    for (const User* user : callee->users()) {
+      const auto* call = dyn_cast<CallBase>(user);
+      if (call == nullptr) continue;
+      const UserFrame outer = inlinedUserFrame(*call, name);
+      if (outer.location != nullptr) return outer;
+      callees.try_emplace(call->getFunction(), outer.calls);
+    }
+  }
+  return {at.getDebugLoc().get(), ""};
 }
 
 }  // namespace
@@ -29,18 +54,7 @@ bool isLibraryFile(const DILocation& location) {
 }
 
 const DILocation* userLocation(const Instruction& at, const Function& function) {
-  if (const DILocation* location = userFrame(at)) return location;
-  SetVector<const Function*> callees;
-  callees.insert(&function);
-  for (std::size_t k = 0; k < callees.size(); ++k) {
-    for (const User* user : callees[k]->users()) {
-      const auto* call = dyn_cast<CallBase>(user);
-      if (call == nullptr) continue;
-      if (const DILocation* location = userFrame(*call)) return location;
-      callees.insert(call->getFunction());
-    }
-  }
-  return at.getDebugLoc().get();
+  return userFrame(at, function).location;
 }
 
 namespace {
@@ -97,6 +111,12 @@ Refusal unknownCall(const CallBase& call) {
             std::string(kUseParallelFor) +
                 "; if that thread uses none, synchronise in a function declared with "
                 "REVENANT_PASSIVE"};
+  }
+  if (callee->getName() == kOperatorMark) {
+    return {"a reduction by an operator of the program's own",
+            "the operator uses variables, and they or its terms depend on the inputs",
+            "gather the terms and combine them in a loop, or declare the operator with "
+            "REVENANT_PASSIVE if no derivative passes through those variables"};
   }
   if (callee->isIntrinsic()) {
     return {"the built-in operation '" + callee->getName().str() + "'",
@@ -168,8 +188,10 @@ Refusal bytesOutOfOrder() {
           "keep them in an integer or a byte buffer, in memory, until they are back in order"};
 }
 
-Refusal encodedNumber() {
-  return {"a number that may have been encoded",
+Refusal encodedNumber(const Instruction& at, const Function& function, bool decodes) {
+  const StringRef library = decodes ? "" : userFrame(at, function).calls;
+  return {"a number that may have been encoded" +
+              (library.empty() ? "" : " by '" + library.str() + "'"),
           "the bits of a number that depends on the inputs are picked apart or looked up, and the "
           "result uses a number that is later made from computed bits",
           "copy its bytes as they are; if the two are unrelated, as a hash and a random number "

@@ -24,7 +24,7 @@ Refusal libraryCopy(StringRef function);
 Refusal bitArithmetic(const Instruction& instruction);
 Refusal tornNumber();
 Refusal bytesOutOfOrder();
-Refusal encodedNumber();
+Refusal encodedNumber(const Instruction& at, const Function& function, bool decodes);
 Refusal misalignedAccess();
 Refusal numberInPieces();
 Refusal baseInOtherBlock();

@@ -59,8 +59,8 @@ class StepPlanner {
   }
 
   void addCode(Value* value, bool decodes, Instruction* next) {
-    add(CodeStep{value, twin_.fact(value).active.withoutWitnesses(), decodes, site(encodedNumber()),
-                 next});
+    add(CodeStep{value, twin_.fact(value).active.withoutWitnesses(), decodes,
+                 site(encodedNumber(*at_, *twin_.instance->function, decodes)), next});
   }
 
   // Null unless an access to cells may copy a part of a misaligned number.
@@ -282,7 +282,7 @@ class StepPlanner {
     for (const auto [k, argument] : enumerate(call.args())) {
       for (const Lane lane : twin_.fact(argument).active.list())
         step.arguments.push_back({argument, lane});
-      if (k >= 64 || ((fact.exposedArguments >> k) & 1U) == 0) continue;
+      if (!fact.exposedArguments.test(k)) continue;
       std::uint64_t bytes = call.getParamDereferenceableBytes(k);
       if (call.isByValArgument(k)) bytes = bytesOf(call.getParamByValType(k), layout);
       Value* first = argument;

@@ -1,5 +1,7 @@
 #include "prepare/call_targets.hpp"
 
+#include "diagnostics/diagnostics.hpp"
+
 namespace revenant::transform {
 
 namespace {
@@ -119,6 +121,28 @@ SmallVector<Function*> CallTargets::of(FunctionType* type,
 
 bool CallTargets::isAddressTaken(const Function& function) const {
   return uses_.contains(const_cast<Function*>(&function));
+}
+
+void CallTargets::addGiven(Function& taker, unsigned argument, StringRef parameters,
+                           SetVector<Function*>& given) const {
+  for (User* user : taker.users()) {
+    auto* call = dyn_cast<CallBase>(user);
+    if (call == nullptr || call->arg_size() <= argument ||
+        call->getFunction()->hasFnAttribute("revenant-support") ||
+        call->getFunction()->hasFnAttribute("revenant-copy") ||
+        traceFunctions(call->getArgOperand(argument), given)) {
+      continue;
+    }
+    // gc_cleanup only puts back the finalizer that it found.
+    if (call->getDebugLoc() && isLibraryFile(*call->getDebugLoc())) continue;
+    for (const auto& [function, uses] : uses_) {
+      if (std::ranges::equal(function->args(), parameters, [](const Argument& each, char letter) {
+            return letter == 'p' ? each.getType()->isPointerTy() : each.getType()->isIntegerTy();
+          })) {
+        given.insert(function);
+      }
+    }
+  }
 }
 
 bool traceFunctions(Value* pointer, SetVector<Function*>& found) {

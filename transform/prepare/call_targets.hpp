@@ -15,6 +15,10 @@ class CallTargets {
   [[nodiscard]] SmallVector<Function*> of(FunctionType* type,
                                           std::optional<std::uint64_t> slot = {}) const;
   [[nodiscard]] bool isAddressTaken(const Function& function) const;
+  // The functions that the program passes to `taker` as that argument. `parameters` has a p for
+  // each of their pointers, and an i for each integer.
+  void addGiven(Function& taker, unsigned argument, StringRef parameters,
+                SetVector<Function*>& given) const;
 
  private:
   struct Uses {

@@ -4,6 +4,7 @@
 
 #include "bitcode/embedded.hpp"
 #include "lanes.hpp"
+#include "prepare/mpi_operators.hpp"
 #include "revenant/detail/mpi_abi.hpp"
 #include "rules/effects.hpp"
 
@@ -96,10 +97,12 @@ PlaneSet planesOfMessages(const Prepared& prepared) {
 
 class Lowering {
  public:
-  Lowering(Module& program, Prepared& prepared, Diagnostics& diagnostics)
+  Lowering(Module& program, Prepared& prepared, const CallTargets& targets,
+           Diagnostics& diagnostics)
       : program_(program),
         prepared_(prepared),
         planes_(planesOfMessages(prepared)),
+        operators_(program, targets),
         diagnostics_(diagnostics),
         builder_(program.getContext()) {}
 
@@ -110,11 +113,14 @@ class Lowering {
     Value* slot = slotIn(*call.getFunction());
     set(slot, offsetof(Call, site),
         diagnostics_.site(call, *call.getFunction(), mpiRefusal(call, signature)));
+    set(slot, offsetof(Call, tears),
+        diagnostics_.site(call, *call.getFunction(), partedMessage(call)));
     set(slot, offsetof(Call, mayThrow), builder_.getInt64(call.hasFnAttr(kThrowsAttribute)));
     for (unsigned k = 0; isFollowed && k < call.arg_size(); ++k) {
       set(slot, offsetOfArgument(k), call.getArgOperand(k));
       markBuffer(call, signature, k);
     }
+    if (isFollowed && signature.parameters.starts_with('r')) operators_.mark(call);
     operate(slot, signature, library);
     CallBase* result = callLike(call, program_.getFunction("revenant_mpi_result"), {slot});
     result->setAttributes({});
@@ -151,8 +157,19 @@ class Lowering {
     return offsetof(Call, arguments) + k * sizeof(std::uint64_t);
   }
 
+  static std::string subjectOf(const CallBase& call) {
+    return ("the call to '" + call.getCalledOperand()->getName() + "'").str();
+  }
+
+  static Refusal partedMessage(const CallBase& call) {
+    return {subjectOf(call),
+            "it moves one of the last two bytes of a number that depends on the inputs, without "
+            "the other",
+            "send and receive whole numbers"};
+  }
+
   static Refusal mpiRefusal(const CallBase& call, const Signature& signature) {
-    const std::string subject = ("the call to '" + call.getCalledOperand()->getName() + "'").str();
+    const std::string subject = subjectOf(call);
     if (signature.role == Role::Refused) {
       return {subject, "it reaches messages or memory that its arguments do not show",
               "use MPI_Isend and MPI_Irecv, or make the call from a function declared with "
@@ -232,6 +249,7 @@ class Lowering {
   Module& program_;
   Prepared& prepared_;
   PlaneSet planes_;
+  MpiOperators operators_;
   Diagnostics& diagnostics_;
   IRBuilder<> builder_;
   DenseMap<Function*, AllocaInst*> slots_;
@@ -270,8 +288,9 @@ bool anyCommunicates(ArrayRef<Function*> copies) {
   });
 }
 
-void lowerMpiCalls(Module& program, Prepared& prepared, Diagnostics& diagnostics) {
-  Lowering lowering(program, prepared, diagnostics);
+void lowerMpiCalls(Module& program, Prepared& prepared, const CallTargets& targets,
+                   Diagnostics& diagnostics) {
+  Lowering lowering(program, prepared, targets, diagnostics);
   Functions communicating;
   for (Function* copy : prepared.copies) {
     for (CallBase* call : all<CallBase>(*copy)) {

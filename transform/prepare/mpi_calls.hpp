@@ -2,6 +2,7 @@
 #pragma once
 
 #include "diagnostics/diagnostics.hpp"
+#include "prepare/call_targets.hpp"
 #include "prepare/prepare.hpp"
 
 namespace revenant::transform {
@@ -11,7 +12,8 @@ namespace revenant::transform {
 void letMpiCallsThrow(Module& workspace);
 
 // After simplifying, when most datatypes have become constants.
-void lowerMpiCalls(Module& program, Prepared& prepared, Diagnostics& diagnostics);
+void lowerMpiCalls(Module& program, Prepared& prepared, const CallTargets& targets,
+                   Diagnostics& diagnostics);
 
 bool anyCommunicates(ArrayRef<Function*> copies);
 

@@ -217,7 +217,7 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
   watchText(prepared.copies, hasRanks || prepared.open, diagnostics);
   watchBinaryData(program, prepared, hasRanks, diagnostics);
   checkRules(program, prepared.copies);
-  lowerMpiCalls(program, prepared, diagnostics);
+  lowerMpiCalls(program, prepared, targets, diagnostics);
   markThrowingDrives(prepared.copies,
                      map_to_vector(prepared.entries, [](const Entry& each) { return each.body; }));
   strays.watch(prepared.copies, diagnostics);

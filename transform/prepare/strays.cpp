@@ -110,27 +110,6 @@ SetVector<Function*> withPlainCallees(ArrayRef<Function*> roots, const CallTarge
   return code;
 }
 
-// The functions that the program passes to `taker`, as that argument.
-void addGiven(Function& taker, unsigned argument, const CallTargets& targets,
-              SetVector<Function*>& given, unsigned parameters) {
-  for (User* user : taker.users()) {
-    auto* call = dyn_cast<CallBase>(user);
-    if (call == nullptr || call->arg_size() <= argument ||
-        call->getFunction()->hasFnAttribute("revenant-support") ||
-        traceFunctions(call->getArgOperand(argument), given)) {
-      continue;
-    }
-    // gc_cleanup only puts back the finalizer that it found.
-    if (call->getDebugLoc() && isLibraryFile(*call->getDebugLoc())) continue;
-    for (Function& function : *taker.getParent()) {
-      if (targets.isAddressTaken(function) && function.arg_size() == parameters &&
-          all_of(function.args(), [](Argument& each) { return each.getType()->isPointerTy(); })) {
-        given.insert(&function);
-      }
-    }
-  }
-}
-
 void meetBefore(Instruction& instruction) {
   IRBuilder<> builder(&instruction);
   InlineFunctionInfo unused;
@@ -155,13 +134,17 @@ Strays::Strays(Module& program, const CallTargets& targets) : targets_(targets) 
   for (Function& function : program) {
     const StringRef name = function.getName();
     if (name.starts_with("GC_") && name.contains("register_finalizer")) {
-      addGiven(function, 1, targets, finalizers_, 2);
+      targets.addGiven(function, 1, "pp", finalizers_);
     } else if (is_contained({"pthread_create", "GC_pthread_create", "__kmpc_fork_call"}, name)) {
-      addGiven(function, 2, targets, starts, 1);
+      targets.addGiven(function, 2, "p", starts);
     } else if (name == kSetNewHandler) {
-      addGiven(function, 0, targets, callbacks, 0);
+      targets.addGiven(function, 0, "", callbacks);
+    } else if (name.contains("MPI_") && name.contains_insensitive("keyval") &&
+               name.contains("create")) {
+      targets.addGiven(function, 0, "pipppp", callbacks);
+      targets.addGiven(function, 1, "pipp", callbacks);
     } else if (name == "thrd_create") {
-      addGiven(function, 1, targets, starts, 1);
+      targets.addGiven(function, 1, "p", starts);
     } else if (name.starts_with("_ZNSt6thread11_State_impl") && name.contains("6_M_runEv")) {
       starts.insert(&function);
     }
@@ -222,7 +205,7 @@ void Strays::watch(ArrayRef<Function*> copies, Diagnostics& diagnostics) {
                     "compute it in the differentiated code, or declare the function that writes it "
                     "with REVENANT_PASSIVE if it is a constant"};
     if (callbackCode_.contains(function)) {
-      refusal.subject = "a write by a function that the C++ library calls back";
+      refusal.subject = "a write by a function that MPI or the C++ library calls back";
     } else if (threadCode_.contains(function) && !finalizers_.contains(function)) {
       refusal.wayOut = kUseParallelFor;
     }

@@ -117,6 +117,8 @@ inline constexpr StringLiteral kUnseenMark = "revenant_mark_unseen";
 // Stands for what a library's own thread may do when the code synchronises at an address.
 // Its second argument says whether that is a std::shared_ptr's count.
 inline constexpr StringLiteral kHandOverMark = "revenant_mark_hand_over";
+// Stands for what an operator of the program's own may do in a reduction of MPI's.
+inline constexpr StringLiteral kOperatorMark = "revenant_mark_operator";
 // The cause of the marks around one.
 inline constexpr StringLiteral kAtomicUpdate = "an atomic update";
 

@@ -182,6 +182,8 @@ struct Call {
   // Calls the library's function with `arguments`. Null if the call is to be refused.
   int (*library)(const Call* call);
   const Site* site;
+  // For a number whose last two bytes the edge of a buffer parts.
+  const Site* tears;
   // Whether an exception can get from here to the end of the run.
   std::uint64_t mayThrow;
   std::int64_t result;
