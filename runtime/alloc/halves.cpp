@@ -39,7 +39,7 @@ constexpr std::array kHalves{Part::Last, Part::LastWitness, Part::BeforeLast};
 }  // namespace
 
 bool Planes::isTorn(PseudoAddress lastByte, Plane plane) {
-  if (tears(plane).empty()) return false;
+  if (tears(plane).empty() || hasOnlyCells({lastByte, 1})) return false;
   const Range cell = cellAround(lastByte, plane);
   const auto next = tears(plane).lower_bound(lastByte);
   if (next == tears(plane).end() || next->first > lastOf(cell)) return false;
@@ -61,11 +61,12 @@ std::vector<PseudoAddress> Planes::tornIn(Range range, Plane plane) {
 void Planes::tear(PseudoAddress lastByte, Plane plane, double poison) {
   if (isTorn(lastByte, plane)) return;
   if (endsCell(lastByte, plane)) {
-    addTo(misaligned(plane), lastByte, read(lastByte, plane));
+    addMisaligned(lastByte, plane, read(lastByte, plane));
     std::byte* cell = heap_.rebase(lastByte + 1 - cellBytes(plane), plane);
     plane == Plane::Doubles ? signal<double, std::uint64_t>(cell, poison)
                             : signal<float, std::uint32_t>(cell, poison);
   }
+  closeGapAt(lastByte);
   tears(plane)[lastByte] = poison;
 }
 

@@ -289,9 +289,9 @@ std::byte* Heap::storedAt(PseudoAddress at, Plane plane) {
 
 std::byte* Heap::rebaseIfStored(PseudoAddress at, Plane plane) {
   if (at < sharing_.below) return rebase(at, plane);
-  const bool stored = inChunk(at) ? entryFor(serialOf(at)).rebase[static_cast<unsigned>(plane)] != 0
-                                  : caller_.hasStorage(at - kCallerTag, plane);
-  return stored ? rebase(at, plane) : nullptr;
+  if (!inChunk(at)) return caller_.hasStorage(at - kCallerTag, plane) ? rebase(at, plane) : nullptr;
+  const std::uint64_t shift = entryFor(serialOf(at)).rebase[static_cast<unsigned>(plane)];
+  return shift != 0 ? reinterpret_cast<std::byte*>(at + shift) : nullptr;
 }
 
 }  // namespace revenant::detail

@@ -44,6 +44,32 @@ void moveBack(Number* to, Number* from, std::size_t count) {
 
 }  // namespace
 
+bool Planes::findGap(PseudoAddress first, PseudoAddress end) {
+  Gap gap{0, ~PseudoAddress{0}};
+  for (const Table* all : {&misaligned(Plane::Doubles), &tears(Plane::Doubles),
+                           &misaligned(Plane::Floats), &tears(Plane::Floats)}) {
+    if (all->empty()) continue;
+    const auto next = all->lower_bound(first);
+    if (next != all->end()) gap.end = std::min(gap.end, next->first);
+    if (gap.end < end) return false;
+    if (next != all->begin()) gap.first = std::max(gap.first, std::prev(next)->first + 1);
+  }
+  std::shift_right(gaps_.begin(), gaps_.end(), 1);
+  gaps_.front() = gap;
+  return true;
+}
+
+void Planes::closeGapAt(PseudoAddress lastByte) {
+  for (Gap& gap : gaps_) {
+    if (gap.first <= lastByte && lastByte < gap.end) gap = {};
+  }
+}
+
+void Planes::addMisaligned(PseudoAddress lastByte, Plane plane, double amount) {
+  closeGapAt(lastByte);
+  addTo(misaligned(plane), lastByte, amount);
+}
+
 double Planes::read(PseudoAddress lastByte, Plane plane, std::size_t bytes) {
   if (isTorn(lastByte, plane))
     return joinHalves(lastByte, plane).value_or(tears(plane).at(lastByte));
@@ -79,10 +105,10 @@ double Planes::take(PseudoAddress lastByte, Plane plane, std::size_t bytes) {
 
 void Planes::add(PseudoAddress lastByte, Plane plane, double amount) {
   if (amount == 0.0) return;
-  if (isTorn(lastByte, plane)) return addTo(misaligned(plane), lastByte, amount);
+  if (isTorn(lastByte, plane)) return addMisaligned(lastByte, plane, amount);
   if (!endsCell(lastByte, plane)) {
     mayHoldMisaligned_ = true;
-    addTo(misaligned(plane), lastByte, amount);
+    addMisaligned(lastByte, plane, amount);
     if (!isFilledPoison(amount)) return;
     return add(lastByte | (cellBytes(plane) - 1), plane, amount);
   }
@@ -144,12 +170,12 @@ void Planes::clearWithoutGuards(Range range, Plane plane) {
   if (std::byte* storage = cells.bytes != 0 ? heap_.rebaseIfStored(cells.first, plane) : nullptr) {
     std::memset(storage, 0, cells.bytes);
   }
-  if (hasEntries(plane)) eraseEntries(range, plane);
+  if (!hasOnlyCells(range)) eraseEntries(range, plane);
 }
 
 void Planes::clear(Range range, Plane plane) {
   clearWithoutGuards(range, plane);
-  if (range.bytes == 0 || tears(plane).empty()) return;
+  if (range.bytes == 0 || tears(plane).empty() || hasOnlyCells(range)) return;
   guardCell(range.first, plane);
   guardCell(range.first + range.bytes - 1, plane);
 }
@@ -169,9 +195,8 @@ void Planes::fill(Range range, Plane plane, double value) {
 }
 
 bool Planes::keepsCells(PseudoAddress to, Range from, Plane plane) {
-  return (to - from.first) % cellBytes(plane) == 0 && misaligned(plane).empty() &&
-         (tears(plane).empty() ||
-          (tornIn(from, plane).empty() && tornIn({to, from.bytes}, plane).empty()));
+  return (to - from.first) % cellBytes(plane) == 0 && hasOnlyCells(from) &&
+         hasOnlyCells({to, from.bytes});
 }
 
 void Planes::copyWholeTangents(PseudoAddress to, Range from, Plane plane) {
@@ -227,13 +252,14 @@ void Planes::copyAdjoints(PseudoAddress to, Range from, Plane plane, const Parti
 
 void Planes::setEntry(unsigned table, PseudoAddress lastByte, double value) {
   mayHoldMisaligned_ = true;
+  closeGapAt(lastByte);
   tables_[table].erase(lastByte);
   addTo(tables_[table], lastByte, value);
 }
 
 bool Planes::hidesMisaligned(PseudoAddress lastByte, Plane plane) {
   const Range rest{lastByte + 1 - cellBytes(plane), cellBytes(plane) - 1};
-  return !isTorn(lastByte, plane) &&
+  return !hasOnlyCells(rest) && !isTorn(lastByte, plane) &&
          std::ranges::any_of(entriesIn(misaligned(plane), rest),
                              [](const auto& entry) { return !std::isnan(entry.second); });
 }

@@ -89,6 +89,16 @@ class Planes {
   void copyTangents(PseudoAddress to, Range from, Plane plane, const Parting& parting);
   void copyAdjoints(PseudoAddress to, Range from, Plane plane, const Parting& parting);
 
+  // No table has an entry in the range, or in a cell beside it.
+  bool hasOnlyCells(Range range) {
+    const PseudoAddress first = range.first - sizeof(double);
+    const PseudoAddress end = range.first + range.bytes + sizeof(double);
+    for (const Gap& gap : gaps_) {
+      if (gap.first <= first && end <= gap.end) return true;
+    }
+    return findGap(first, end);
+  }
+
   [[nodiscard]] const Table& table(unsigned index) const { return tables_[index]; }
   // Zero erases the entry.
   void setEntry(unsigned table, PseudoAddress lastByte, double value);
@@ -104,6 +114,10 @@ class Planes {
     double derivative;
   };
 
+  struct Gap {
+    PseudoAddress first, end;
+  };
+
   Table& tableOf(Plane plane, Part part) {
     return tables_[static_cast<unsigned>(part) * kPlaneCount + static_cast<unsigned>(plane)];
   }
@@ -112,13 +126,18 @@ class Planes {
     return tables_[kPartCount * kPlaneCount + static_cast<unsigned>(plane)];
   }
 
-  // Halves are only ever beside a tear.
-  bool hasEntries(Plane plane) { return !misaligned(plane).empty() || !tears(plane).empty(); }
+  // Halves are only ever beside a tear, so only these two can close a gap.
+  void addMisaligned(PseudoAddress lastByte, Plane plane, double amount);
+  void closeGapAt(PseudoAddress lastByte);
+
+  bool findGap(PseudoAddress first, PseudoAddress end);
+
   bool mayEndNumber(PseudoAddress lastByte, Plane plane) {
-    return endsCell(lastByte, plane) || hasEntries(plane);
+    return endsCell(lastByte, plane) || !hasOnlyCells({lastByte, 1});
   }
   bool mayPart(Range range, Plane plane) {
-    return mayEndNumber(range.first, plane) || endsCell(range.first + range.bytes, plane);
+    return endsCell(range.first, plane) || endsCell(range.first + range.bytes, plane) ||
+           !hasOnlyCells(range);
   }
 
   double filledPoisonIn(Range part, Plane plane);
@@ -144,6 +163,8 @@ class Planes {
   Heap& heap_;
   bool& mayHoldMisaligned_;
   std::array<Table, kTableCount> tables_;
+  // Some stretches with no entries, so that one packed buffer does not slow all other memory.
+  std::array<Gap, 4> gaps_{};
 };
 
 inline auto entriesIn(const Planes::Table& all, Range range) {

@@ -89,11 +89,17 @@ void revenant_add_half(TaskState* task, PseudoAddress access, std::size_t byte, 
   if (amount == 0.0) return;
   onPlanes(task, [&](Planes& planes) {
     // Nearly all such bytes were never a number's, so only one in its place is worth the cost.
-    if (isConversionPoison(amount)) {
-      if (part == Part::Last && endsCell(access + byte, plane))
-        planes.add(access + byte, plane, asFilled(amount));
+    // Poison may hide a real adjoint, so it goes on once it has been in place, or has a witness.
+    auto& dropped = Task::of(task).droppedPoison;
+    if (isConversionPoison(amount) && !isFilledPoison(amount)) {
+      if (part != Part::Last) return;
+      if (endsCell(access + byte, plane)) return planes.add(access + byte, plane, asFilled(amount));
+      dropped = {access + byte, amount};
       return;
     }
+    if (part == Part::LastWitness && dropped.first == access + byte)
+      planes.addHalf(access + byte, plane, Part::Last, std::exchange(dropped, {}).second,
+                     tears->poison);
     planes.addHalf(lastByteOf(access + byte, part), plane, part, amount, tears->poison);
   });
 }
@@ -112,6 +118,11 @@ void revenant_clear(TaskState* task, PseudoAddress first, std::size_t bytes, Pla
 void revenant_expect_none(TaskState* task, PseudoAddress first, std::size_t bytes, Plane plane,
                           std::uint64_t exceptLastBytes, const Site* site, double inEveryLane) {
   Task& owner = Task::of(task);
+  const std::uint64_t cells = (plane == Plane::Doubles ? 0x0101010101010101U : 0x1111111111111111U)
+                              << (~first % cellBytes(plane));
+  if (bytes < 64 && (cells & ~exceptLastBytes) << (64 - bytes) == 0 &&
+      owner.planes.hasOnlyCells({first, bytes}))
+    return;
   onPlanes(task, [&](Planes& planes) {
     for (const auto& [offset, derivative] : planes.lastBytes({first, bytes}, plane)) {
       if (isAmong(offset, exceptLastBytes) || (std::isnan(derivative) && !isBitPoison(derivative)))

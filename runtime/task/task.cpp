@@ -133,6 +133,7 @@ void Task::throwIfFailed() {
 
 void Task::forgetLosses() noexcept {
   losses = &ownLosses_;
+  droppedPoison = {};
   ownLosses_.inCode.store(false, std::memory_order_relaxed);
   ownLosses_.betweenLanes.store(false, std::memory_order_relaxed);
 }

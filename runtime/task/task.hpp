@@ -192,6 +192,8 @@ class Task : public TaskState {
   Planes planes{heap, mayHoldMisaligned};
   // Counts the steps that may have given witnesses to adjoints.
   std::uint64_t partings = 0;
+  // The byte, and the poison of its conversion, that revenant_add_half has last passed over.
+  std::pair<PseudoAddress, double> droppedPoison{};
   Attachments attachments;
   CollectedChunks collected{heap};
   Strays strays;

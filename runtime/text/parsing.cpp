@@ -3,6 +3,7 @@
 #include <cstring>
 #include <vector>
 
+#include "alloc/poison.hpp"
 #include "revenant/detail/scan_format.hpp"
 #include "text/operations.hpp"
 #include "text/texts.hpp"
@@ -16,6 +17,10 @@ struct Parsed {
   // That of the place whose derivative stands for the number's.
   PseudoAddress lastByte;
   Plane plane;
+  // Or it is no number, but an integer or text of this size, which may be the end of a code.
+  std::size_t bytes = 0;
+
+  [[nodiscard]] Range range() const { return {lastByte + 1 - bytes, bytes}; }
 };
 
 std::vector<Parsed> parsedBy(Task& task, const TextEvent& event) {
@@ -32,16 +37,6 @@ std::vector<Scanned> assignedBy(const TextEvent& event) {
       each.bytes = std::strlen(static_cast<const char*>(event.targets[each.argument])) + 1;
   }
   return all;
-}
-
-// Integers and text only end the derivatives that were there.
-void addOverwritten(Range range, std::vector<Parsed>& all) {
-  forEachPlane(kAllPlanes, [&](Plane plane) {
-    for (PseudoAddress lastByte = range.first | (cellBytes(plane) - 1);
-         lastByte < range.first + range.bytes; lastByte += cellBytes(plane)) {
-      all.push_back({NAN, lastByte, plane});
-    }
-  });
 }
 
 template <class Number>
@@ -65,7 +60,7 @@ std::vector<Parsed> scannedBy(Task& task, const TextEvent& event) {
     const void* place = event.targets[each.argument];
     const PseudoAddress first = task.heap.lookup(addressOf(place));
     if (!each.isNumber) {
-      addOverwritten({first, each.bytes}, all);
+      if (each.bytes != 0) all.push_back({NAN, first + each.bytes - 1, Plane::Doubles, each.bytes});
     } else if (each.bytes == sizeof(float)) {
       all.push_back({numberAt<float>(place), first + sizeof(float) - 1, Plane::Floats});
     } else if (each.bytes == sizeof(double)) {
@@ -101,7 +96,15 @@ void reverse(TaskState* state) {
   const Unwatched unwatched(task);
   const auto parse = task.pop<Parse>();
   for (std::uint32_t k = 0; k < parse.count; ++k) {
-    const auto [number, lastByte, plane] = task.pop<Parsed>();
+    const auto parsed = task.pop<Parsed>();
+    const auto [number, lastByte, plane, bytes] = parsed;
+    if (bytes != 0) {
+      forEachPlane(kAllPlanes, [&](Plane each) {
+        if (!task.planes.lastBytes(parsed.range(), each).empty()) task.losses->inCode = true;
+      });
+      revenant_clear(&task, parsed.range().first, bytes, kAllPlanes, parse.site, nullptr);
+      continue;
+    }
     if (task.planes.take(lastByte, plane) == 0 || !std::isfinite(number)) continue;
     // No print of this rank's would take the poison.
     if (parse.mayBeForeign) throw Error(parse.site->message);
@@ -112,7 +115,15 @@ void reverse(TaskState* state) {
 template <auto find>
 void tangent(Task& task, const TextEvent& event) {
   const Texts& texts = Texts::of(task);
-  for (const auto [number, lastByte, plane] : find(task, event)) {
+  for (const Parsed& parsed : find(task, event)) {
+    const auto [number, lastByte, plane, bytes] = parsed;
+    if (bytes != 0) {
+      revenant_clear(&task, parsed.range().first, bytes, kAllPlanes, event.site, nullptr);
+      forEachPlane(task.losses->inCode ? kAllPlanes : 0, [&](Plane each) {
+        task.planes.add(parsed.lastByte, each, asFilled(event.site->poison));
+      });
+      continue;
+    }
     task.planes.take(lastByte, plane);
     if (std::isfinite(number) && (texts.readsForeignFile() || texts.wasPrinted(number))) {
       task.planes.add(lastByte, plane, event.site->poison);

@@ -403,6 +403,19 @@ TEST(MovedBytes, MayBeExchangedAtomicallyOnlyAsANumber) {
     return numberOf(words[1]);
   };
   expectRefusal(asAnInteger, "an atomic update");
+  const auto bySum = [](double x) {
+    const std::vector<std::uint64_t> words(six, bitsOf(x));
+    const auto shared = std::make_unique<std::atomic<std::uint64_t>>();
+    shared->fetch_add(words[six - 3]);
+    return numberOf(shared->load());
+  };
+  expectRefusal(bySum, "an atomic update");
+  const auto doubling = [](double x) {
+    std::vector<std::uint64_t> words(six, bitsOf(x));
+    std::atomic_ref(words[six - 3]).fetch_add(std::uint64_t{1} << 52U);
+    return numberOf(words[3]);
+  };
+  expectRefusal(doubling, "an atomic update");
   const auto asANumber = [](double x) {
     const std::vector<double> numbers(six, x);
     const auto shared = std::make_unique<std::atomic<double>>();
@@ -410,6 +423,22 @@ TEST(MovedBytes, MayBeExchangedAtomicallyOnlyAsANumber) {
     return 2 * shared->load();
   };
   expectSlope(asANumber, 2);
+}
+
+TEST(MovedBytes, AreNotLostBehindAConversionOfOne) {
+  const auto f = [](double x) {
+    std::vector<unsigned char> swapped(six + 2);
+    for (std::size_t k = 0; k < swapped.size(); ++k) swapped[k] = bitsOf(x) >> (56 - 8 * k);
+    double number = 0;
+    double sum = 0;
+    for (std::size_t k = 0; k < swapped.size(); ++k) {
+      const unsigned char byte = swapped[k];
+      reinterpret_cast<unsigned char*>(&number)[7 - k] = byte;
+      sum += byte;
+    }
+    return number + 1e-30 * sum;
+  };
+  expectRefusal(f, "cannot differentiate");
 }
 
 TEST(MovedBytes, AreNotTakenForEqualOnes) {

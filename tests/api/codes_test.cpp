@@ -97,6 +97,23 @@ TEST(Codes, ALibraryMayDecode) {
   }));
 }
 
+TEST(Codes, ScanfMayDecodeByAFormatInAVariable) {
+  static const char* volatile format = "%2hhx";
+  expectRefusedIdentity([](double x) {
+    const std::string text = encode(bytesOf(x), 4);
+    Bytes bytes(eight);
+    for (std::size_t k = 0; k < bytes.size(); ++k) std::sscanf(&text[2 * k], format, &bytes[k]);
+    return numberOf(bytes);
+  });
+}
+
+TEST(Codes, TheDecodedBytesMayBeConvertedToo) {
+  expectRefusedIdentity([](double x) {
+    const Bytes bytes = decode(encode(bytesOf(x), 4), 4);
+    return numberOf(bytes) + 1e-30 * std::accumulate(bytes.begin(), bytes.end(), 0.0);
+  });
+}
+
 TEST(Codes, TheBitsMayWaitInIntegersAtEitherEnd) {
   expectRefusedIdentity([](double x) {
     std::vector<std::uint64_t> before(eight);

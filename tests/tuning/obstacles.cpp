@@ -37,7 +37,12 @@ struct Field {
   return sum;
 }
 
-// The two above, with the hints followed.
+[[gnu::noinline]] double withOwnFields(const Field& field) {
+  field.flags[field.count - 1] = 1;  // not: active
+  return field.values[0];            // line: active: a read
+}
+
+// inOneArray and throughAliases, with the hints followed.
 [[gnu::noinline]] double mended(const double* a, const double* b, double* c, char* flags, long n) {
   for (long k = 0; k < n; ++k) {  // not: hint
     c[k] = a[k] * b[k];           // line: saved  // not: each iteration
@@ -76,10 +81,10 @@ int main() {
     std::vector<char> flags(n);
     multiply(x.data(), x.data(), y.data(), n);
     inOneArray(y.data(), n / 3);
-    Field field{y.data(), n, flags.data()};
+    std::vector<Field> fields(n, {y.data(), n, flags.data()});
     std::vector<char> otherFlags(n);
-    return mended(x.data(), &x[n], y.data(), otherFlags.data(), n) + throughAliases(field) +
-           withACall(x) + branch(x[0]);
+    return mended(x.data(), &x[n], y.data(), otherFlags.data(), n) + throughAliases(fields.back()) +
+           withOwnFields({y.data(), n, otherFlags.data()}) + withACall(x) + branch(x[0]);
   };
   return revenant::check_gradient(f, Vector(kSize * kSize, 0.3)) ? 0 : 1;
 }

@@ -44,7 +44,7 @@ Activity::Activity(const Prepared& prepared, const PointsTo& pointsTo, bool spec
       caught_(findCaughtFunctions(prepared)),
       codes_(prepared),
       encodes_(prepared.open),
-      decodes_(prepared.open) {
+      decodes_(prepared.open || codes_.hasUnseenDecoders()) {
   for (Function* copy : prepared.copies) {
     const Blocks live = liveBlocks(*copy, mayBeCaught(*copy));
     std::vector<Instruction*>& code = liveCode_[copy];

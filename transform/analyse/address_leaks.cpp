@@ -60,8 +60,10 @@ class Finder {
         if (pointsTo_.mayHold(word).intersects(stored_)) addresses_.insert(word);
       }
     }
-    // They may have been loaded in pieces.
-    if (hasUntracedPointer_) leaks.lost |= stored_;
+    // It may have come by any way: through a table, or loaded in pieces.
+    if (hasUntracedPointer_) {
+      for (const Value* address : addresses_) leaks.lost |= pointsTo_.mayHold(address);
+    }
     for (Instruction* distance : distances_) followDistance(*distance);
   }
 

@@ -8,6 +8,7 @@
 #include "prepare/joins.hpp"
 #include "rules/derivatives.hpp"
 #include "rules/effects.hpp"
+#include "rules/scanf.hpp"
 
 namespace revenant::transform {
 
@@ -103,6 +104,8 @@ Codes::Codes(const Prepared& prepared) {
     for (Instruction& instruction : instructions(*copy)) {
       if (instruction.getType()->isIntegerTy() && mayShowNumber(instruction, prepared))
         shown.insert(&instruction);
+      hasUnseenDecoders_ |= prepared.byteViews.written != 0 && isa<CallBase>(instruction) &&
+                            scansByUnknownFormat(cast<CallBase>(instruction));
       if (scalesByBytes(instruction)) decoders_.insert(&instruction);
       if (mayMakeNumber(instruction, prepared)) made.insert(instruction.getOperand(0));
     }

@@ -19,12 +19,15 @@ class Codes {
   [[nodiscard]] bool decodes(const Instruction& instruction) const {
     return decoders_.contains(&instruction);
   }
+  // The runtime finds these ends: they are the integers that scanf reads by a format in a variable.
+  [[nodiscard]] bool hasUnseenDecoders() const { return hasUnseenDecoders_; }
 
  private:
   void findDecoders(SetVector<const Value*>& bits);
 
   DenseMap<const Instruction*, const Use*> encoded_;
   DenseSet<const Instruction*> decoders_;
+  bool hasUnseenDecoders_ = false;
 };
 
 }  // namespace revenant::transform

@@ -1,5 +1,7 @@
 #include "analyse/points_to.hpp"
 
+#include <llvm/Analysis/MemoryBuiltins.h>
+
 #include "analyse/access_kinds.hpp"
 #include "analyse/address_leaks.hpp"
 #include "rules/effects.hpp"
@@ -10,6 +12,15 @@ namespace {
 
 // Bounds the analysis on large programs, at the price of more active memory.
 constexpr unsigned kMostObjectsInSet = 96;
+// A larger set keeps no fields, so a pointer that walks through a record soon settles.
+constexpr unsigned kMostFieldsInSet = 24;
+constexpr std::int64_t kWordBytes = sizeof(void*);
+
+bool makesRecord(const Instruction& site) {
+  if (const auto* slot = dyn_cast<AllocaInst>(&site))
+    return slot->getAllocatedType()->isStructTy() && !slot->isArrayAllocation();
+  return getAllocSize(cast<CallBase>(&site), nullptr).has_value();
+}
 
 void addGlobals(const Constant& constant, Objects& objects) {
   if (const auto* variable = dyn_cast<GlobalVariable>(&constant)) {
@@ -63,7 +74,7 @@ unsigned addressOperands(const Instruction& instruction) {
 
 }  // namespace
 
-PointsTo::PointsTo(const Prepared& prepared) : hidesAddresses_(prepared.byteViews.hidesAddresses) {
+PointsTo::PointsTo(const Prepared& prepared) : prepared_(prepared) {
   onlyOutside_.set(kOutside);
   addObject(nullptr);
   addObject(nullptr);
@@ -81,7 +92,7 @@ PointsTo::PointsTo(const Prepared& prepared) : hidesAddresses_(prepared.byteView
   }
   do {
     solve();
-  } while (addLeaks(prepared));
+  } while (addLeaks());
 }
 
 PointsTo::NodeId PointsTo::newNode() {
@@ -106,8 +117,36 @@ PointsTo::NodeId PointsTo::resultOf(const Function& function) {
 }
 
 void PointsTo::addObject(const Instruction* site) {
-  if (site != nullptr) nodes_[node(site)].objects.set(objects_.size());
-  objects_.push_back({site, newNode()});
+  const Object object = objects_.size();
+  const NodeId contents = newNode();
+  const bool isRecord = site != nullptr && makesRecord(*site);
+  objects_.push_back({site, contents, isRecord ? newNode() : contents, object});
+  if (isRecord) constraints_.push_back({Constraint::Copy, contents, objects_.back().looseContents});
+  if (site != nullptr) nodes_[node(site)].objects.set(isRecord ? fieldOf(object, 0) : object);
+}
+
+Object PointsTo::fieldOf(Object record, std::int64_t offset) {
+  if (offset % kWordBytes != 0) return record;
+  const auto [entry, isNew] = fieldAt_.try_emplace({record, offset}, objects_.size());
+  if (isNew) {
+    fields_.set(entry->second);
+    objects_.push_back({nullptr, newNode(), objects_[record].looseContents, record, offset});
+    constraints_.push_back({Constraint::Copy, objects_[record].contents, objects_.back().contents});
+  }
+  return entry->second;
+}
+
+PointsTo::NodeId PointsTo::anywhereIn(const Value* pointer) {
+  const NodeId blurred = newNode();
+  nodes_[blurred].blurred = true;
+  constraints_.push_back({Constraint::Copy, blurred, node(pointer)});
+  return blurred;
+}
+
+Objects PointsTo::wholesOf(const Objects& objects) const {
+  Objects wholes;
+  for (const Object object : objects) wholes.set(objects_[object].whole);
+  return wholes;
 }
 
 void PointsTo::copy(const Value* to, const Value* from) {
@@ -122,20 +161,30 @@ void PointsTo::fromOutside(const Value* value) {
 }
 
 void PointsTo::visit(const Instruction& instruction) {
-  const auto access = [&](Constraint::Kind kind, const Value* to, const Value* from) {
-    constraints_.push_back({kind, node(to), node(from)});
+  const auto placeOf = [&](const Value* pointer, const Value* moved) {
+    const bool isWord = bytesOf(moved->getType(), instruction.getDataLayout()) <= kWordBytes;
+    return isWord ? node(pointer) : anywhereIn(pointer);
+  };
+  const auto load = [&](const Value* pointer) {
+    constraints_.push_back({Constraint::Load, node(&instruction), placeOf(pointer, &instruction)});
+  };
+  const auto store = [&](const Value* pointer, const Value* value) {
+    if (!isa<ConstantData>(value))
+      constraints_.push_back({Constraint::Store, placeOf(pointer, value), node(value)});
   };
   if (isa<AllocaInst>(instruction)) {
     addObject(&instruction);
-  } else if (const auto* load = dyn_cast<LoadInst>(&instruction)) {
-    if (hidesAddresses_ || kindOf(*load, false, false).mayBePointer)
-      access(Constraint::Load, load, load->getPointerOperand());
-  } else if (const auto* store = dyn_cast<StoreInst>(&instruction)) {
-    access(Constraint::Store, store->getPointerOperand(), store->getValueOperand());
+  } else if (isa<LoadInst>(instruction)) {
+    if (prepared_.byteViews.hidesAddresses || kindOf(instruction, false, false).mayBePointer)
+      load(instruction.getOperand(0));
+  } else if (isa<StoreInst>(instruction)) {
+    store(instruction.getOperand(1), instruction.getOperand(0));
   } else if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction)) {
-    access(Constraint::Load, &instruction, instruction.getOperand(0));
-    access(Constraint::Store, instruction.getOperand(0),
-           instruction.getOperand(instruction.getNumOperands() - 1));
+    // It may do arithmetic on a pointer, where that lies.
+    nodes_[node(&instruction)].blurred = true;
+    load(instruction.getOperand(0));
+    store(instruction.getOperand(0), &instruction);
+    copy(&instruction, instruction.getOperand(instruction.getNumOperands() - 1));
   } else if (const auto* exit = dyn_cast<ReturnInst>(&instruction)) {
     if (const Value* result = exit->getReturnValue()) {
       constraints_.push_back({Constraint::Copy, resultOf(*exit->getFunction()), node(result)});
@@ -145,20 +194,34 @@ void PointsTo::visit(const Instruction& instruction) {
   } else if (isa<LandingPadInst>(instruction)) {
     fromOutside(&instruction);
   } else {
-    for (unsigned k = 0; k < addressOperands(instruction); ++k) {
-      copy(&instruction, instruction.getOperand(k));
-    }
+    visitComputed(instruction);
   }
+}
+
+void PointsTo::visitComputed(const Instruction& instruction) {
+  const unsigned operands = addressOperands(instruction);
+  if (operands == 0) return;
+  const auto* step = dyn_cast<GetElementPtrInst>(&instruction);
+  APInt offset(8 * kWordBytes, 0);
+  if (step != nullptr && step->getType()->isPointerTy() &&
+      step->accumulateConstantOffset(step->getDataLayout(), offset)) {
+    return constraints_.push_back(
+        {Constraint::Shift, node(step), node(step->getPointerOperand()), offset.getSExtValue()});
+  }
+  nodes_[node(&instruction)].blurred =
+      !isa<PHINode, SelectInst, FreezeInst, ExtractValueInst, InsertValueInst>(instruction);
+  for (unsigned k = 0; k < operands; ++k) copy(&instruction, instruction.getOperand(k));
 }
 
 void PointsTo::visitCall(const CallBase& call) {
   if (const auto* transfer = dyn_cast<MemTransferInst>(&call)) {
     const NodeId contents = newNode();
-    constraints_.push_back({Constraint::Load, contents, node(transfer->getRawSource())});
-    constraints_.push_back({Constraint::Store, node(transfer->getRawDest()), contents});
+    constraints_.push_back({Constraint::Load, contents, anywhereIn(transfer->getRawSource())});
+    constraints_.push_back({Constraint::Store, anywhereIn(transfer->getRawDest()), contents});
     return;
   }
   const auto resultAliasesArguments = [&] {
+    nodes_[node(&call)].blurred = true;
     for (const Value* argument : call.args()) copy(&call, argument);
   };
   switch (effectOf(call).kind) {
@@ -193,7 +256,7 @@ void PointsTo::visitCall(const CallBase& call) {
     case Effect::Operates:
       // It may leave pointers of its own among its arguments.
       constraints_.push_back(
-          {Constraint::Store, node(call.getArgOperand(1)), objects_[kOutside].contents});
+          {Constraint::Store, anywhereIn(call.getArgOperand(1)), objects_[kOutside].contents});
       break;
     case Effect::Overwritten:
       overwritten_.push_back(node(call.getArgOperand(0)));
@@ -203,8 +266,9 @@ void PointsTo::visitCall(const CallBase& call) {
       if (const auto* planes = dyn_cast<ConstantInt>(call.getArgOperand(1));
           planes != nullptr && (planes->getZExtValue() & detail::kMayHoldAddresses) != 0) {
         const NodeId outside = objects_[kOutside].contents;
-        constraints_.push_back({Constraint::Store, node(call.getArgOperand(0)), outside});
-        constraints_.push_back({Constraint::Load, node(&call), node(call.getArgOperand(0))});
+        const NodeId buffer = anywhereIn(call.getArgOperand(0));
+        constraints_.push_back({Constraint::Store, buffer, outside});
+        constraints_.push_back({Constraint::Load, node(&call), buffer});
         escape(node(&call));
       }
       break;
@@ -225,80 +289,95 @@ void PointsTo::visitCall(const CallBase& call) {
 }
 
 void PointsTo::escapeAll(const Objects& objects) {
-  for (const Object object : objects) {
-    if (object == kConstants || objects_[object].escaped) continue;
-    objects_[object].escaped = changed_ = true;
-    escape(objects_[object].contents);
-    nodes_[objects_[object].contents].objects.set(kOutside);
+  for (const Object part : objects) {
+    ObjectInfo& object = objects_[objects_[part].whole];
+    if (part == kConstants || object.escaped) continue;
+    object.escaped = changed_ = true;
+    escape(object.contents);
+    nodes_[object.looseContents].objects.set(kOutside);
   }
 }
 
 void PointsTo::include(NodeId to, const Objects& objects) {
   Node& target = nodes_[to];
   if (target.widened) return escapeAll(objects);
+  if (target.blurred && objects.intersects(fields_)) return include(to, wholesOf(objects));
   if (!(target.objects |= objects)) return;
   changed_ = true;
+  if (target.objects.count() > kMostFieldsInSet && !std::exchange(target.blurred, true))
+    target.objects = wholesOf(target.objects);
   if (target.objects.count() <= kMostObjectsInSet) return;
   escapeAll(Objects(target.objects));
-  target = {onlyOutside_, true};
+  target = {.objects = onlyOutside_, .widened = true};
 }
 
 void PointsTo::solve() {
   do {
     changed_ = false;
-    // An escape adds a constraint, so the list grows during the sweep.
+    // Escapes and fields add constraints, so the list grows during the sweep.
     for (std::size_t k = 0; k < constraints_.size(); ++k) {  // NOLINT(modernize-loop-convert)
-      const auto [kind, to, from] = constraints_[k];
-      if (nodes_[from].objects.empty()) continue;
-      if (kind == Constraint::Copy) {
-        include(to, nodes_[from].objects);
-      } else if (kind == Constraint::Escape) {
-        escapeAll(nodes_[from].objects);
-      } else if (kind == Constraint::Load) {
-        for (const Object object : Objects(nodes_[from].objects)) include(to, contentsOf(object));
-      } else {
-        for (const Object object : Objects(nodes_[to].objects)) {
-          if (object == kOutside) {
-            escapeAll(nodes_[from].objects);
-          } else if (object != kConstants) {
-            include(objects_[object].contents, nodes_[from].objects);
-          }
-        }
-      }
+      if (!nodes_[constraints_[k].from].objects.empty()) apply(Constraint(constraints_[k]));
     }
   } while (changed_);
+  for (Node& each : nodes_) each.wholes = wholesOf(each.objects);
+}
+
+void PointsTo::apply(const Constraint& constraint) {
+  const auto [kind, to, from, bytes] = constraint;
+  const Objects& given = nodes_[from].objects;
+  if (kind == Constraint::Escape) return escapeAll(given);
+  if (kind == Constraint::Copy || (kind == Constraint::Shift && !given.intersects(fields_)))
+    return include(to, given);
+  Objects shifted;
+  for (const Object object : Objects(nodes_[kind == Constraint::Store ? to : from].objects)) {
+    const ObjectInfo part = objects_[object];
+    const bool isField = part.whole != object;
+    if (kind == Constraint::Shift) {
+      shifted.set(isField ? fieldOf(part.whole, part.offset + bytes) : object);
+    } else if (kind == Constraint::Load) {
+      include(to, nodes_[part.contents].objects);
+      if (isField) include(to, nodes_[part.looseContents].objects);
+    } else if (object == kOutside) {
+      escapeAll(given);
+    } else if (object != kConstants) {
+      include(isField ? part.contents : part.looseContents, given);
+    }
+  }
+  if (kind == Constraint::Shift) include(to, shifted);
 }
 
 // True if that added anything.
-bool PointsTo::addLeaks(const Prepared& prepared) {
-  AddressLeaks leaks = findAddressLeaks(prepared.copies, *this);
+bool PointsTo::addLeaks() {
+  AddressLeaks leaks = findAddressLeaks(prepared_.copies, *this);
   indexesLeaveBlocks_ |= leaks.indexes;
   leaks.lost.reset(kConstants);
   leaks.related.reset(kConstants);
   escapeAll(leaks.related);
   for (NodeId id = 0; id < nodes_.size(); ++id) {
-    if (nodes_[id].objects.intersects(leaks.related)) include(id, onlyOutside_);
+    if (nodes_[id].wholes.intersects(leaks.related)) include(id, onlyOutside_);
   }
   if (leaks.lost.empty()) return changed_;
   Objects overwritten;
-  for (const NodeId place : overwritten_) overwritten |= nodes_[place].objects;
+  for (const NodeId place : overwritten_) overwritten |= nodes_[place].wholes;
   const auto mayRecover = [&](const Instruction& each) {
     return isa<IntToPtrInst>(each) || (isa<LoadInst>(each) && each.getType()->isPointerTy() &&
                                        of(each.getOperand(0)).intersects(overwritten));
   };
-  for (const Function* copy : prepared.copies) {
+  bool anyMayRecover = false;
+  for (const Function* copy : prepared_.copies) {
     for (const Instruction& instruction : instructions(*copy)) {
       if (!mayRecover(instruction)) continue;
-      escapeAll(leaks.lost);
+      anyMayRecover = true;
       include(node(&instruction), onlyOutside_);
     }
   }
+  if (anyMayRecover) escapeAll(leaks.lost);
   return changed_;
 }
 
 const Objects& PointsTo::mayHold(const Value* value) const {
   const auto entry = nodeOf_.find(value);
-  return entry != nodeOf_.end() ? nodes_[entry->second].objects : nothing_;
+  return entry != nodeOf_.end() ? nodes_[entry->second].wholes : nothing_;
 }
 
 const Objects& PointsTo::of(const Value* pointer) const {

@@ -1,5 +1,8 @@
 // Which objects a pointer may point into: Andersen's analysis, with one object for each allocation
-// site, and no fields or calling contexts.
+// site, and no calling contexts.
+//
+// While it solves, a pointer may be known to lie at a word of a record, an object of fixed size.
+// That keeps apart the arrays that a struct points to. Its answers name only whole objects.
 //
 // Outside stands for the caller's memory, the globals, and every object that has escaped to them.
 #pragma once
@@ -29,7 +32,7 @@ class PointsTo {
   // For a pointer that is dereferenced; never empty.
   [[nodiscard]] const Objects& of(const Value* pointer) const;
   [[nodiscard]] const Objects& contentsOf(Object object) const {
-    return nodes_[objects_[object].contents].objects;
+    return nodes_[objects_[object].contents].wholes;
   }
 
   [[nodiscard]] std::size_t objectCount() const { return objects_.size(); }
@@ -47,42 +50,59 @@ class PointsTo {
   using NodeId = unsigned;
   struct Node {
     Objects objects;
+    // The same, with each field replaced by its record. It is up to date after `solve`.
+    Objects wholes{};
+    // It keeps no fields.
+    bool blurred = false;
     // It grew too large to track: whatever else reaches it escapes instead.
     bool widened = false;
   };
   struct ObjectInfo {
     const Instruction* site;
+    // A field's are only what is stored at that very word.
     NodeId contents;
+    // What is stored where no field is known.
+    NodeId looseContents;
+    Object whole;
+    std::int64_t offset = 0;
     bool escaped = false;
   };
   struct Constraint {
-    enum Kind : std::uint8_t { Copy, Load, Store, Escape } kind;
+    enum Kind : std::uint8_t { Copy, Shift, Load, Store, Escape } kind;
     NodeId to;
     NodeId from;
+    std::int64_t bytes = 0;
   };
 
   NodeId newNode();
   NodeId node(const Value* value);
   NodeId resultOf(const Function& function);
   void addObject(const Instruction* site);
+  Object fieldOf(Object record, std::int64_t offset);
+  NodeId anywhereIn(const Value* pointer);
+  [[nodiscard]] Objects wholesOf(const Objects& objects) const;
   void copy(const Value* to, const Value* from);
   void escape(NodeId node) { constraints_.push_back({Constraint::Escape, node, node}); }
   void fromOutside(const Value* value);
   void visit(const Instruction& instruction);
   void visitCall(const CallBase& call);
+  void visitComputed(const Instruction& instruction);
   void solve();
-  bool addLeaks(const Prepared& prepared);
+  void apply(const Constraint& constraint);
+  bool addLeaks();
   void include(NodeId to, const Objects& objects);
   void escapeAll(const Objects& objects);
 
   std::deque<Node> nodes_;
   std::vector<ObjectInfo> objects_;
   std::vector<Constraint> constraints_;
+  DenseMap<std::pair<Object, std::int64_t>, Object> fieldAt_;
+  Objects fields_;
   DenseMap<const Value*, NodeId> nodeOf_;
   DenseMap<const Function*, NodeId> resultOf_;
   // Where libraries write.
   std::vector<NodeId> overwritten_;
-  bool hidesAddresses_;
+  const Prepared& prepared_;
   bool indexesLeaveBlocks_ = false;
   Objects onlyOutside_;
   Objects nothing_;

@@ -95,7 +95,8 @@ std::string obstacleToPassiveWrite(const StoreStep& write) {
   if (write.value == nullptr || write.carried || write.value->getType()->isFloatingPointTy())
     return "";
   return "a possible alias: this writes no active number, but might overwrite one. Pointers that "
-         "share a structure are not told apart, so pass this one by itself";
+         "share an array, or a structure of the caller's, are not told apart, so pass this one by "
+         "itself";
 }
 
 std::string obstacleToCounting(const Loop& loop) {

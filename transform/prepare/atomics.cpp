@@ -24,12 +24,20 @@ bool holdsNumber(const Value* value) {
          (isa<Instruction>(value) && any_of(value->users(), isCast));
 }
 
+// On a number's bits, that would only be a rounding.
+bool onlyCounts(const Instruction& update) {
+  const auto* sum = dyn_cast<AtomicRMWInst>(&update);
+  return sum != nullptr &&
+         is_contained({AtomicRMWInst::Add, AtomicRMWInst::Sub}, sum->getOperation()) &&
+         PatternMatch::match(sum->getValOperand(), PatternMatch::m_One());
+}
+
 // What the integer is cannot be told here, and may yet be a number's bits.
 void watch(Instruction& update, Value* given) {
   if (!given->getType()->isIntegerTy(32) && !given->getType()->isIntegerTy(64)) return;
   IRBuilder<> builder(&update);
   Value* bytes = builder.getInt64(bytesOf(given->getType(), update.getDataLayout()));
-  if (!all_of(update.users(), IsaPred<ICmpInst>))
+  if (!all_of(update.users(), IsaPred<ICmpInst>) || !onlyCounts(update))
     markConsumed(builder, kAtomicUpdate, update.getOperand(0), bytes);
   if (!isa<Constant>(given)) markConsumed(builder, kAtomicUpdate, storeBits(builder, given), bytes);
 }
@@ -42,7 +50,7 @@ void lowerAtomics(Function& copy) {
     if (holdsNumber(update) || holdsNumber(update->getValOperand())) {
       copy.addFnAttr(kSynchronisesAttribute);
       lowerAtomicRMWInst(update);
-    } else if (!is_contained({AtomicRMWInst::Add, AtomicRMWInst::Sub}, update->getOperation())) {
+    } else if (ordersThreads(*update)) {
       watch(*update, update->getValOperand());
     }
   }

@@ -55,10 +55,10 @@ class Finder {
       for (const Instruction& instruction : instructions(*copy)) addMoves(instruction);
     }
     const Classes feeding = reachedFrom(feeding_, sources_);
-    const Classes showing = reachedFrom(showing_, targets_);
+    showing_ = reachedFrom(showing_, targets_);
     for (Function* copy : copies) {
       for (Instruction& access : instructions(*copy)) {
-        const Classes& classes = isa<LoadInst>(access) ? showing : feeding;
+        const Classes& classes = isa<LoadInst>(access) ? showing_ : feeding;
         const auto meetsNumber = [&](const Value* place) {
           return place->getType()->isPointerTy() && classes.contains(types_.classOf(place));
         };
@@ -192,8 +192,10 @@ ByteViews findByteViews(ArrayRef<Function*> copies, PointeeTypes& types) {
   for (Function* copy : copies) {
     for (Instruction& instruction : instructions(*copy)) finder.visit(instruction);
   }
-  if ((finder.views.read | finder.views.written) != 0) finder.label(copies);
-  finder.hideEqualBits(copies);
+  if ((finder.views.read | finder.views.written) != 0) {
+    finder.label(copies);
+    finder.hideEqualBits(copies);
+  }
   return finder.views;
 }
 

@@ -17,8 +17,8 @@ void followIntegers(Integers& integers, function_ref<bool(const Use&)> visit) {
         for (User* caller : user->getFunction()->users()) {
           if (isa<CallBase>(caller)) integers.insert(caller);
         }
-      } else if (user->getType()->isIntegerTy() && !isa<CmpInst, LoadInst>(user) &&
-                 (call == nullptr || isa<IntrinsicInst>(call))) {
+      } else if ((user->getType()->isIntOrIntVectorTy() || user->getType()->isAggregateType()) &&
+                 !isa<CmpInst, LoadInst>(user) && (call == nullptr || isa<IntrinsicInst>(call))) {
         integers.insert(user);
       }
     }

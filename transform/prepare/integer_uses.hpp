@@ -1,4 +1,4 @@
-// Follows integers through registers and calls, but not through memory.
+// Follows integers through registers, aggregates and calls, but not through memory.
 #pragma once
 
 #include "ir.hpp"

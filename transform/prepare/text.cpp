@@ -32,11 +32,6 @@ CallBase* lastMarkFrom(Instruction* first) {
   return last;
 }
 
-bool scansByUnknownFormat(const CallBase& call) {
-  const int format = effectOf(call).scanFormat;
-  return format != Extent::kNone && !scannedBy(call, format);
-}
-
 class Reporter {
  public:
   Reporter(CallBase& call, const TextUse& use, Diagnostics& diagnostics)

@@ -2,6 +2,8 @@
 
 #include <llvm/Analysis/ValueTracking.h>
 
+#include "rules/effects.hpp"
+
 namespace revenant::transform {
 
 std::optional<std::vector<Scanned>> scannedBy(const CallBase& call, unsigned formatArgument) {
@@ -15,6 +17,11 @@ std::optional<std::vector<Scanned>> scannedBy(const CallBase& call, unsigned for
   for (Scanned& each : all) each.argument += formatArgument + 1;
   erase_if(all, [&](const Scanned& each) { return each.argument >= call.arg_size(); });
   return all;
+}
+
+bool scansByUnknownFormat(const CallBase& call) {
+  const int format = effectOf(call).scanFormat;
+  return format != Extent::kNone && !scannedBy(call, format);
 }
 
 }  // namespace revenant::transform

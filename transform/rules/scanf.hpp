@@ -13,5 +13,6 @@ using detail::Scanned;
 // With each `argument` counted from the call's first. Nothing if only the run can tell: the format
 // is not a constant or is wide, or the arguments are in a va_list.
 std::optional<std::vector<Scanned>> scannedBy(const CallBase& call, unsigned formatArgument);
+bool scansByUnknownFormat(const CallBase& call);
 
 }  // namespace revenant::transform
