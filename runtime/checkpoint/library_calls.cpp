@@ -111,6 +111,12 @@ bool revenant_call_outlives(const void* object) noexcept {
   return task != nullptr && logged(task, addressOf(object) - task->ownStack >= task->ownStackBytes);
 }
 
+void revenant_call_expects(std::uint32_t flag) noexcept {
+  Task* task = checkpointedTask();
+  if (logged(task, flag) != flag)
+    task->attempt([] { refuseDeparture("a volatile or atomic variable had another value"); });
+}
+
 bool revenant_call_begins(const void* object, bool reads) noexcept {
   Task* task = checkpointedTask();
   if (task == nullptr) return true;

@@ -1,6 +1,7 @@
 #include "task/strays.hpp"
 
 #include <algorithm>
+#include <iostream>
 #include <mutex>
 #include <new>
 #include <span>
@@ -56,11 +57,12 @@ void reverseMeeting(TaskState* state) {
   const auto reached = task.pop<AllReached>();
   std::atomic<const Site*>& writer = task.root().strays.writerThatMatters;
   for (const auto& [range, access] : reached) {
-    if (access.writer == nullptr || !hasDerivative(task, range)) continue;
+    if (access.writer == nullptr || (range.bytes != 0 && !hasDerivative(task, range))) continue;
     if (access.isFinalizers) throw Error(access.writer->message);
     writer = access.writer;
   }
   for (const auto& [range, access] : reached) {
+    if (range.bytes == 0 && access.isRead && writer != nullptr) throw Error(writer.load()->message);
     // What it overwrote matters only where the new number does.
     const bool matters = access.isRead || (access.writer != nullptr && hasDerivative(task, range));
     if (writer != nullptr && matters) poison(task, range, *writer);
@@ -75,15 +77,22 @@ void tangentMeeting(TaskState* state, void* /*arguments*/) {
     clearNewObjects(task, reached);
     std::atomic<bool>& haveSeenActive = task.root().strays.haveSeenActive;
     for (const auto& [range, access] : reached) {
-      if (access.isRead && hasDerivative(task, range)) haveSeenActive = true;
+      if (access.isRead && (range.bytes == 0 || hasDerivative(task, range))) haveSeenActive = true;
     }
     for (const auto& [range, access] : reached) {
       if (access.writer == nullptr) continue;
+      if (range.bytes == 0 && haveSeenActive) task.refuse(*access.writer);
       if (haveSeenActive || access.isFinalizers || hasDerivative(task, range)) {
         poison(task, range, *access.writer);
       }
     }
   });
+}
+
+// It is kept under the null address.
+void reportMessage(const Site* sender) noexcept {
+  if (revenant_strays_are_heard.load(std::memory_order_relaxed) && finalizerDepth == 0)
+    revenant_stray_access(nullptr, 1, sender);
 }
 
 }  // namespace
@@ -136,6 +145,10 @@ std::vector<Strays::Reached> Strays::take(Heap& heap, CollectedChunks& collected
   collected.settleIfFlagged();
   std::vector<Reached> reached;
   for (const auto& [address, access] : reports) {
+    if (address == 0) {
+      reached.push_back({{}, access});
+      continue;
+    }
     const std::optional<Chunk> chunk = heap.chunkAt(address);
     if (chunk ? chunk->serial >= sharedBelow_ && !access.isFinalizers
               : !heap.caller().cover(address)) {
@@ -166,6 +179,12 @@ void revenant_stray_finalizes(int change) noexcept {
   finalizerDepth += change;
   revenant_strays_finalizing.fetch_add(change, std::memory_order_relaxed);
 }
+
+void revenant_stray_sends(const void* stream, const Site* site) noexcept {
+  if (stream != &std::cout && stream != &std::cerr && stream != &std::clog) reportMessage(site);
+}
+
+void revenant_stray_receives() noexcept { reportMessage(nullptr); }
 
 void revenant_stray_access(const void* first, std::size_t bytes, const Site* writer) noexcept {
   const bool finalizes = finalizerDepth != 0;

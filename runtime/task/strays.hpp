@@ -32,6 +32,7 @@ class Strays {
     bool isNew = false;
   };
   struct Reached {
+    // Empty for a message, which may go to the run's next read, or have come from its last write.
     Range range;
     Access access;
   };

@@ -2,9 +2,12 @@
 #include <gtest/gtest.h>
 
 #include <array>
+#include <csignal>
+#include <cstdio>
 #include <cstring>
 #include <ctime>
 #include <functional>
+#include <locale>
 #include <memory_resource>
 #include <mutex>
 #include <revenant/revenant.hpp>
@@ -106,6 +109,41 @@ TEST(Callbacks, NumbersThatItsCallbacksWrite) {
     return x;
   };
   expectRefusal(throws, callsBack);
+}
+
+double tally = 0;
+
+struct Counting : std::numpunct<char> {
+  [[nodiscard]] char do_decimal_point() const override { return tally *= 2, '.'; }
+};
+
+TEST(Callbacks, OfFacetsEventsAndCookies) {
+  const auto after = [](auto action) {
+    return [=](double x) { return tally = x, action(), tally; };
+  };
+  const auto formats = [] {
+    std::ostringstream text;
+    text.imbue(std::locale(std::locale::classic(), new Counting));
+    text << 0.5;
+  };
+  expectRefusal(after(formats), "calls back");
+  const auto ends = [] {
+    std::ostringstream().register_callback([](std::ios::event, std::ios_base&, int) { tally *= 2; },
+                                           0);
+  };
+  expectRefusal(after(ends), "calls back");
+  const auto writes = [](void*, const char*, std::size_t bytes) -> ssize_t {
+    return tally *= 2, static_cast<ssize_t>(bytes);
+  };
+  std::FILE* file = fopencookie(nullptr, "w", {nullptr, writes, nullptr, nullptr});
+  expectRefusal(after([=] { std::fputs("text", file), std::fflush(file); }), "calls back");
+  std::fclose(file);
+}
+
+TEST(Callbacks, ASignalsHandler) {
+  const auto before = std::signal(SIGUSR1, [](int) { tally *= 2; });
+  expectRefusal([](double x) { return tally = x, std::raise(SIGUSR1), tally; }, "'raise'");
+  std::signal(SIGUSR1, before);
 }
 
 struct Copier {

@@ -3,8 +3,10 @@
 #include <x86intrin.h>
 
 #include <algorithm>
+#include <atomic>
 #include <filesystem>
 #include <fstream>
+#include <thread>
 
 #include "compare.hpp"
 #include "errors.hpp"
@@ -101,6 +103,24 @@ TEST(UnseenInput, AFileThatIsReadAgainMustNotHaveChanged) {
   };
   expectSlopeOfSteps(readsBack, 78);
   std::filesystem::remove(path);
+}
+
+TEST(UnseenInput, AFlagThatAnotherThreadSets) {
+  std::atomic<int> stepsBegun = 0;
+  std::atomic<bool> isSteered = false;
+  std::thread steers([&] {
+    while (stepsBegun < 5) std::this_thread::yield();
+    isSteered = true;
+  });
+  const auto factor = [&](std::size_t /*step*/) {
+    if (++stepsBegun == 5) {
+      // Bounded, since no thread will set it again for a replay.
+      for (int turn = 0; turn < 10'000 && !isSteered; ++turn) usleep(1000);
+    }
+    return isSteered ? 2 : 1;
+  };
+  EXPECT_PRED2(mentions, errorOf([&] { slopeAndSum(factor); }), "volatile or atomic");
+  steers.join();
 }
 
 TEST(UnseenInput, DevicesAndTheProcessorsCounter) {

@@ -18,14 +18,6 @@ using detail::Channel;
 
 StringRef nameOf(const CallBase* call) { return call->getCalledOperand()->getName(); }
 
-bool readsBinary(const CallBase* call) { return effectOf(*call).stream == Effect::Stream::In; }
-
-// Text may be a number's bytes.
-bool readsAnything(const CallBase* call) {
-  return readsBinary(call) || textUseOf(*call).kind == TextUse::Reads ||
-         (effectOf(*call).scanFormat != Extent::kNone && !nameOf(call).ends_with("sscanf"));
-}
-
 bool parsesIntegers(const CallBase* call) {
   return textUseOf(*call).kind == TextUse::ParsesInteger ||
          effectOf(*call).scanFormat != Extent::kNone;
@@ -129,6 +121,11 @@ void reportWayBack(CallBase& call) {
 }
 
 }  // namespace
+
+bool readsAnything(const CallBase* call) {
+  return effectOf(*call).stream == Effect::Stream::In || textUseOf(*call).kind == TextUse::Reads ||
+         (effectOf(*call).scanFormat != Extent::kNone && !nameOf(call).ends_with("sscanf"));
+}
 
 void watchBinaryData(Module& program, Prepared& prepared, bool hasRanks, Diagnostics& diagnostics) {
   SmallVector<CallBase*> calls;

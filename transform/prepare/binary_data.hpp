@@ -6,6 +6,9 @@
 
 namespace revenant::transform {
 
+// From a file or a stream. Text counts, since it may be a number's bytes.
+bool readsAnything(const CallBase* call);
+
 void watchBinaryData(Module& program, Prepared& prepared, bool hasRanks, Diagnostics& diagnostics);
 
 }  // namespace revenant::transform

@@ -15,7 +15,9 @@ namespace {
 // A type's information refers to that of its bases. Without any, as under -fno-rtti, what is left
 // is a function that the class inherits, or that overrides one that it must.
 bool showsLibraryBase(const Value* entry) {
-  static const Regex base("^_Z(TIN?|NK?)St.*(basic_[a-z]+buf|_resource|num_put|num_get)");
+  static const Regex base(
+      "^_Z(TIN?|NK?)St.*(basic_[a-z]+buf|_resource|facet|error_category|"
+      "(num|money|time)_(put|get)|punct|ctype|codecvt|collate|messages)");
   static const Regex required("^_ZN.*11do_allocateEmm$");
   if (const auto* function = dyn_cast<Function>(entry)) {
     return base.match(function->getName()) || required.match(function->getName());
@@ -119,6 +121,8 @@ bool mayCallBack(const Instruction& instruction) {
     return operation != nullptr &&
            isNamed(operation->getCalledFunction(), "revenant_mpi_operation");
   }
+  if (effectOf(*call).kind == Effect::Harmless)
+    return call->getModule()->getFunction(kOpenCookie) != nullptr;
   if (effectOf(*call).kind != Effect::Retains) return false;
   return call->isIndirectCall() || name.starts_with("_Z") || name == "__cxa_end_catch";
 }

@@ -9,6 +9,7 @@
 namespace revenant::transform {
 
 inline constexpr StringLiteral kSetNewHandler = "_ZSt15set_new_handlerPFvvE";
+inline constexpr StringLiteral kOpenCookie = "fopencookie";
 
 SetVector<Function*> findCallbacks(Module& program);
 

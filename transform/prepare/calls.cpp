@@ -27,6 +27,10 @@ CallBase& splitOn(CallBase& call, Value* condition) {
   return taken;
 }
 
+bool setsSignalHandler(const Function& function) {
+  return is_contained({"signal", "__sysv_signal", "sigaction", "sigset"}, function.getName());
+}
+
 Function* modelOf(Module& program, StringRef name) {
   return program.getFunction(("revenant_model_" + name).str());
 }
@@ -268,6 +272,14 @@ bool CallLowering::refuseUnsupported(CallBase& call, StringRef name) {
         call, builder.getTrue(),
         {"the call to 'fork'", "the new process can reach data that depends on the inputs",
          "use MPI; if it uses none, start it from a function declared with REVENANT_PASSIVE"});
+  } else if (is_contained(
+                 {"raise", "kill", "pthread_kill", "tgkill", "sigqueue", "sigsuspend", "pause"},
+                 name) &&
+             any_of(workspace_.program(), setsSignalHandler)) {
+    markRefused(call, builder.getTrue(),
+                {"the call to '" + name.str() + "'",
+                 "a signal's handler may use data that depends on the inputs",
+                 "if it uses none, make the call from a function declared with REVENANT_PASSIVE"});
   } else if (name == "swapcontext" || name == "setcontext") {
     markRefused(call, builder.getTrue(),
                 {"the call to '" + name.str() + "'", "it leaves functions without returning",

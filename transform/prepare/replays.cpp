@@ -9,6 +9,7 @@
 #include "bitcode/embedded.hpp"
 #include "diagnostics/diagnostics.hpp"
 #include "prepare/calls.hpp"
+#include "prepare/threads.hpp"
 #include "revenant/detail/replay_abi.hpp"
 #include "rules/effects.hpp"
 #include "rules/replays.hpp"
@@ -22,6 +23,12 @@ bool isLoggable(Type* type) {
   if (type->isStructTy()) return all_of(type->subtypes(), isLoggable);
   return type->isVoidTy() || type->isPointerTy() || type->isDoubleTy() || type->isFloatTy() ||
          (type->isIntegerTy() && type->getIntegerBitWidth() <= 64);
+}
+
+// By a signal's handler or another thread. A wider integer may be an address.
+bool mayBeChangedFromOutside(const LoadInst& load) {
+  return (load.isVolatile() || ordersThreads(load)) && load.getType()->isIntegerTy() &&
+         load.getType()->getIntegerBitWidth() <= 32 && mayBeShared(load.getPointerOperand());
 }
 
 class CallRewriter {
@@ -226,6 +233,11 @@ class CallRewriter {
 void prepareForReplays(Function& copy) {
   for (Instruction* instruction : all<Instruction>(copy)) {
     if (isa<FPMathOperator>(instruction)) instruction->setHasAllowContract(false);
+  }
+  for (LoadInst* load : all<LoadInst>(copy)) {
+    if (!mayBeChangedFromOutside(*load)) continue;
+    IRBuilder<> builder(placeAfter(*load));
+    callSupport(builder, "revenant_call_expects", {builder.CreateZExt(load, builder.getInt32Ty())});
   }
   for (InvokeInst* invoke : all<InvokeInst>(copy)) FoldSingleEntryPHINodes(invoke->getNormalDest());
   for (CallBase* call : all<CallBase>(copy)) {

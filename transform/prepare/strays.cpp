@@ -4,9 +4,11 @@
 #include <llvm/Transforms/Utils/EscapeEnumerator.h>
 
 #include "bitcode/embedded.hpp"
+#include "prepare/binary_data.hpp"
 #include "prepare/callbacks.hpp"
 #include "prepare/drives.hpp"
 #include "prepare/library_threads.hpp"
+#include "prepare/thread_messages.hpp"
 #include "prepare/threads.hpp"
 #include "prepare/user_rules.hpp"
 #include "rules/effects.hpp"
@@ -38,11 +40,29 @@ bool isUnknownCall(const Instruction& instruction) {
          !callee->getName().starts_with("revenant_") && effectOf(*call).kind == Effect::Unknown;
 }
 
+// For another thread: to end, or to send something.
+bool mayWait(const Instruction& instruction) {
+  const auto* call = dyn_cast<CallBase>(&instruction);
+  const StringRef name = calleeName(instruction);
+  return isUnknownCall(instruction) || (call != nullptr && readsAnything(call)) ||
+         name.starts_with("_ZNSt6thread4join") || name.contains("futex_wait") ||
+         name.starts_with("_ZNSt18condition_variable4wait");
+}
+
 bool anyHandsOver(ArrayRef<Function*> code) {
   return any_of(code, [](Function* each) { return any_of(instructions(*each), mayHandOver); });
 }
 
-SmallVector<Access> numberAccesses(Function& function) {
+// Any integer may hold a number's bytes, and a union's member is likely to.
+bool mayBeNumber(Instruction& access, bool countsIntegers) {
+  Type* type = getLoadStoreType(&access);
+  const StringRef source = sourceTypeOf(access).name;
+  return type->isFPOrFPVectorTy() ||
+         (type->isIntOrIntVectorTy() && source != "bool" &&
+          (countsIntegers || (source == "omnipotent char" && !type->isIntegerTy(8))));
+}
+
+SmallVector<Access> numberAccesses(Function& function, bool countsIntegers = false) {
   SmallVector<Access> accesses;
   IntegerType* word = Type::getInt64Ty(function.getContext());
   for (Instruction& at : instructions(function)) {
@@ -62,10 +82,10 @@ SmallVector<Access> numberAccesses(Function& function) {
       }
     } else if (const std::optional<MemoryLocation> place = MemoryLocation::getOrNone(&at)) {
       // A std::atomic<double> is moved as an integer.
-      const bool isNumber =
-          at.isAtomic() ? ordersThreads(at) && !isa<FenceInst>(at)
-                        : isa<LoadInst, StoreInst>(at) && getLoadStoreType(&at)->isFPOrFPVectorTy();
-      if (!isNumber || place->Size.getValue() < sizeof(float)) continue;
+      const bool isNumber = at.isAtomic()
+                                ? ordersThreads(at) && place->Size.getValue() >= sizeof(float)
+                                : isa<LoadInst, StoreInst>(at) && mayBeNumber(at, countsIntegers);
+      if (!isNumber) continue;
       Value* bytes = ConstantInt::get(word, place->Size.getValue());
       if (!isa<StoreInst>(at)) add(place->Ptr, bytes, false);
       if (!isa<LoadInst>(at)) add(place->Ptr, bytes, true);
@@ -74,9 +94,10 @@ SmallVector<Access> numberAccesses(Function& function) {
   return accesses;
 }
 
-bool anyWritesNumbers(ArrayRef<Function*> code) {
-  return any_of(code, [](Function* each) {
-    return any_of(numberAccesses(*each), [](const Access& access) { return access.writes; });
+bool anyWritesNumbers(ArrayRef<Function*> code, bool countsIntegers) {
+  return any_of(code, [&](Function* each) {
+    return any_of(numberAccesses(*each, countsIntegers),
+                  [](const Access& access) { return access.writes; });
   });
 }
 
@@ -143,6 +164,11 @@ Strays::Strays(Module& program, const CallTargets& targets) : targets_(targets) 
                name.contains("create")) {
       targets.addGiven(function, 0, "pipppp", callbacks);
       targets.addGiven(function, 1, "pipp", callbacks);
+    } else if (name.starts_with("_ZNSt8ios_base17register_callback")) {
+      targets.addGiven(function, 1, "ipi", callbacks);
+    } else if (name == kOpenCookie) {
+      for (const char* parameters : {"ppi", "p"})
+        targets.addGiven(function, 2, parameters, callbacks);
     } else if (name == "thrd_create") {
       targets.addGiven(function, 1, "p", starts);
     } else if (name.starts_with("_ZNSt6thread11_State_impl") && name.contains("6_M_runEv")) {
@@ -174,8 +200,10 @@ Strays::Strays(Module& program, const CallTargets& targets) : targets_(targets) 
 }
 
 void Strays::watch(ArrayRef<Function*> copies, Diagnostics& diagnostics) {
-  const bool watchesFinalizers = anyWritesNumbers(finalizerCode_.getArrayRef());
-  const bool watchesThreads = anyWritesNumbers(threadCode_.getArrayRef()) && anyHandsOver(copies);
+  const bool watchesFinalizers = anyWritesNumbers(finalizerCode_.getArrayRef(), false);
+  const bool watchesThreads =
+      anyHandsOver(copies) && (reportMessages(threadCode_.getArrayRef(), copies, diagnostics) ||
+                               anyWritesNumbers(threadCode_.getArrayRef(), true));
   if (!watchesFinalizers) finalizerCode_.clear();
   if (!watchesThreads) threadCode_.clear();
 
@@ -187,7 +215,7 @@ void Strays::watch(ArrayRef<Function*> copies, Diagnostics& diagnostics) {
       if ((watchesFinalizers && (drives || callsCollector(*instruction))) ||
           (callbacksStore_ && (drives || mayCallBack(*instruction))) ||
           ((watchesThreads || threadsCollect_) &&
-           (drives || mayHandOver(*instruction) || isUnknownCall(*instruction)))) {
+           (drives || mayHandOver(*instruction) || mayWait(*instruction)))) {
         auto* invoke = dyn_cast<InvokeInst>(instruction);
         meetBefore(invoke != nullptr ? *placeAfter(*invoke) : *instruction->getNextNode());
         meetBefore(*instruction);
@@ -209,7 +237,8 @@ void Strays::watch(ArrayRef<Function*> copies, Diagnostics& diagnostics) {
     } else if (threadCode_.contains(function) && !finalizers_.contains(function)) {
       refusal.wayOut = kUseParallelFor;
     }
-    for (auto [at, first, bytes, writes] : numberAccesses(*function)) {
+    for (auto [at, first, bytes, writes] :
+         numberAccesses(*function, threadCode_.contains(function))) {
       IRBuilder<> builder(at);
       // While it counts as a move, it is refused only if the bytes are active.
       if (isBlockOperation(*at) && callbacksMove_ && callbackCode_.contains(function)) {

@@ -129,7 +129,9 @@ bool mayHandOver(const Instruction& instruction) {
   const StringRef name = call != nullptr ? call->getCalledOperand()->getName() : "";
   return ordersThreads(instruction) || instruction.isVolatile() ||
          (name.starts_with("pthread_") && name.contains("lock")) ||
-         is_contained({"read", "write", "omp_set_lock", "omp_unset_lock"}, name) ||
+         is_contained({"read", "write", "recv", "send", "poll", "select", "epoll_wait",
+                       "pthread_barrier_wait", "omp_set_lock", "omp_unset_lock"},
+                      name) ||
          name.starts_with("mtx_") || name.starts_with("sem_") ||
          name.starts_with("__kmpc_critical") || name.starts_with("__kmpc_end_critical");
 }

@@ -20,6 +20,9 @@ bool revenant_call_is_checkpointed() noexcept;
 // True if the object outlives the step, so that a replay will skip the calls that are made on it.
 bool revenant_call_outlives(const void* object) noexcept;
 
+// A replay must load the same flag.
+void revenant_call_expects(std::uint32_t flag) noexcept;
+
 // A call that replays repeat says what it is about to touch.
 void revenant_call_touches(const void* first, std::size_t bytes, bool writes) noexcept;
 void revenant_call_reads_text(const char* text, std::size_t most) noexcept;

@@ -21,6 +21,9 @@ extern "C" {
 extern std::atomic<bool> revenant_strays_are_heard;
 // `writer` is null for a read.
 void revenant_stray_access(const void* first, std::size_t bytes, const Site* writer) noexcept;
+// A thread prints or writes, perhaps to this stream; or it has parsed or read.
+void revenant_stray_sends(const void* stream, const Site* site) noexcept;
+void revenant_stray_receives() noexcept;
 // A finalizer gives 1 as it begins, and -1 as it returns.
 void revenant_stray_finalizes(int change) noexcept;
 // How many finalizers and callbacks are running, on all threads.

@@ -113,7 +113,7 @@ public record Effects(Hierarchy hierarchy) {
         "java/(lang|io|text|util)/.*\\.(append|insert|valueOf|format|formatted|print|println|printf"
             + "|toString|deepToString|makeConcat|makeConcatWithConstants)"
             + "\\(.*(\\[[DF]|Ljava/(?!lang/String;)).*\\).*",
-        "java/(lang/(Object|Number|Double|Float)|util/.*)\\.toString\\(\\).*",
+        "java/(lang/(Object|Number|Double|Float)|(util|beans)/.*)\\.toString\\(\\).*",
         "java/lang/AssertionError\\.<init>\\(Ljava/lang/Object;.*",
         "java/(util/logging/|lang/System\\$)Logger\\.log\\w*\\(.*Ljava/lang/Object;.*",
         "java/util/logging/LogRecord\\.setParameters.*"),
