@@ -2,6 +2,7 @@
 
 #include <llvm/Transforms/Utils/CallPromotionUtils.h>
 
+#include "prepare/openmp_teams.hpp"
 #include "prepare/variadics.hpp"
 #include "prepare/vector_idioms.hpp"
 #include "prepare/writes.hpp"
@@ -80,7 +81,8 @@ void CallLowering::lower(CallBase& call) {
 void CallLowering::lowerDirect(CallBase& call, Function& callee) {
   auto* original = dyn_cast_or_null<Function>(workspace_.originalOf(callee));
   const StringRef name = callee.getName();
-  if (original == nullptr || callee.isIntrinsic() || refuseUnsupported(call, name)) return;
+  if (original == nullptr || callee.isIntrinsic()) return;
+  if (original->isDeclarationForLinker() && refuseUnsupported(call, name)) return;
   if (is_contained({Effect::Operates, Effect::Active}, effectOf(call).kind)) return;
   if (isNamed(&callee, "revenant_drive")) {
     GlobalValue* step = workspace_.originalOf(*cast<Function>(call.getArgOperand(2)));
@@ -204,6 +206,18 @@ void CallLowering::serialiseParallelRegion(CallBase& fork) {
   diagnostics_.warn(fork, "this OpenMP region runs on one thread while it is differentiated");
   CallInst& call = asPlainCall(fork);
   IRBuilder<> builder(&call);
+  if (countsOnItsTeam(
+          *cast<Function>(workspace_.originalOf(*cast<Function>(call.getArgOperand(2)))))) {
+    const bool hasClause = any_of(all<CallBase>(*call.getFunction()), [](const CallBase* each) {
+      return each->getCalledOperand()->getName() == "__kmpc_push_num_threads";
+    });
+    Value* most = callRuntime(builder, "omp_get_max_threads", {}, builder.getInt32Ty());
+    markRefused(call, builder.CreateICmpSGT(most, builder.getInt32(hasClause ? 0 : 1)),
+                {"an OpenMP region that counts on several threads",
+                 "it would run on one, and the other threads' parts would be left out",
+                 "share the work by 'omp for' or by omp_get_num_threads(), and combine it by a "
+                 "reduction; or set OMP_NUM_THREADS=1, with no num_threads clause"});
+  }
   Value* location = call.getArgOperand(0);
   Value* thread =
       callRuntime(builder, "__kmpc_global_thread_num", {location}, builder.getInt32Ty());
