@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <numeric>
 #include <revenant/revenant.hpp>
@@ -124,6 +125,13 @@ TEST(Codes, TheBitsMayWaitInIntegersAtEitherEnd) {
       bytes[k] = reinterpret_cast<const Byte*>(before.data())[k];
     after[eight - 8] = std::stoull(encode(bytes, 4), nullptr, 16);
     return std::bit_cast<double>(after[0] << (eight - 8));
+  });
+}
+
+TEST(Codes, ALibrarysArithmetic) {
+  expectRefusedIdentity([](double x) {
+    const auto one = static_cast<long>(eight / 8);
+    return std::bit_cast<double>(std::ldiv(std::bit_cast<long>(x), one).quot);
   });
 }
 

@@ -205,4 +205,49 @@ TEST(LibraryWrites, DiscardedPagesHoldZeros) {
   expectSlope(discards, 1);
 }
 
+constexpr std::size_t kPageBytes = 4096;
+
+double* mapPages(void* place, std::size_t count, int flags) {
+  return static_cast<double*>(
+      mmap(place, count * kPageBytes, PROT_READ | PROT_WRITE, flags | MAP_ANONYMOUS, -1, 0));
+}
+
+TEST(LibraryWrites, DiscardedPagesThatAreSharedDoNot) {
+  const auto discards = [](double x) {
+    double* number = mapPages(nullptr, 1, MAP_SHARED);
+    *number = x;
+    madvise(number, kPageBytes, MADV_DONTNEED);
+    x += *number;
+    munmap(number, kPageBytes);
+    return x;
+  };
+  expectRefusal(discards, "cannot differentiate");
+}
+
+TEST(LibraryWrites, PagesThatAreMappedOverOthersHoldZeros) {
+  const auto remaps = [](double x) {
+    double* first = mapPages(nullptr, 2, MAP_PRIVATE);
+    double* second = first + kPageBytes / sizeof x;
+    first[0] = second[0] = x;
+    mapPages(second, 1, MAP_PRIVATE | MAP_FIXED)[1] = 4 * x;
+    x = first[0] + 2 * second[0] + second[1];
+    munmap(first, 2 * kPageBytes);
+    return x;
+  };
+  expectSlope(remaps, 5);
+}
+
+TEST(LibraryWrites, SoDoesMemoryFromTheBreak) {
+  const auto grows = [](double x) {
+    constexpr std::intptr_t kBytes = 4 * kPageBytes;
+    double sum = 0;
+    for (int turn = 0; turn < 3; ++turn) {
+      sum += static_cast<double*>(sbrk(kBytes))[1500] += x;
+      sbrk(-kBytes);
+    }
+    return sum;
+  };
+  expectSlope(grows, 3);
+}
+
 }  // namespace

@@ -70,7 +70,16 @@ bool makesBits(const Instruction& instruction) {
   return match(&instruction, m_Select(m_Value(), m_Constant(), m_Constant())) || mixes(instruction);
 }
 
-const Use* pickedApartBy(const Instruction& instruction) {
+const Use* pickedApartBy(const Use& bits) {
+  const auto& instruction = *cast<Instruction>(bits.getUser());
+  // Such as labs or toupper. What prints or writes it is checked by other means.
+  if (const auto* call = dyn_cast<CallBase>(&instruction)) {
+    const Effect effect = effectOf(*call);
+    return effect.kind == Effect::Harmless && effect.stream == Effect::Stream::None &&
+                   bits.getOperandNo() == 0 && !call->hasFnAttr(kPassiveAttribute)
+               ? &bits
+               : nullptr;
+  }
   if (indexesByByte(&instruction)) return std::prev(instruction.op_end());
   if (testsBit(instruction)) {
     const bool maskIsFirst = match(instruction.getOperand(0), m_Shl(m_One(), m_Value()));
@@ -112,7 +121,7 @@ Codes::Codes(const Prepared& prepared) {
   }
   followIntegers(shown, [&](const Use& use) {
     const auto& user = *cast<Instruction>(use.getUser());
-    if (pickedApartBy(user) == &use) encoded_[&user] = &use;
+    if (pickedApartBy(use) == &use) encoded_[&user] = &use;
     return true;
   });
   findDecoders(made);
@@ -120,7 +129,8 @@ Codes::Codes(const Prepared& prepared) {
 
 void Codes::findDecoders(SetVector<const Value*>& bits) {
   for (std::size_t k = 0; k < bits.size(); ++k) {
-    if (!bits[k]->getType()->isIntegerTy() || bits[k]->getType()->isIntegerTy(1)) continue;
+    Type* type = bits[k]->getType();
+    if (!(type->isIntegerTy() || type->isStructTy()) || type->isIntegerTy(1)) continue;
     if (const auto* parameter = dyn_cast<Argument>(bits[k])) {
       for (const User* user : parameter->getParent()->users()) {
         const auto* call = dyn_cast<CallBase>(user);
@@ -135,7 +145,7 @@ void Codes::findDecoders(SetVector<const Value*>& bits) {
       for (const ReturnInst* exit : all<ReturnInst>(*call->getCalledFunction()))
         bits.insert(exit->getReturnValue());
     } else if (makesBits(*instruction)) {
-      if (mayHoldSignificand(*instruction)) decoders_.insert(instruction);
+      if (type->isStructTy() || mayHoldSignificand(*instruction)) decoders_.insert(instruction);
     } else {
       for (const Flow& flow : byteFlows(*instruction))
         bits.insert(instruction->getOperand(flow.operand));

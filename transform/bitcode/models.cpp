@@ -2,10 +2,14 @@
 // `revenant_model_NAME` replaces calls to NAME. Library calls made here count as passive, so a
 // model takes its value from the library and attaches the derivative.
 #include <malloc.h>
+#include <pthread.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
@@ -188,9 +192,49 @@ void* revenant_model_reallocarray(void* block, std::size_t count, std::size_t si
 }
 
 int revenant_model_madvise(void* first, std::size_t bytes, int advice) noexcept {
+  // Only private, anonymous pages take that advice. A file's or a shared one's may keep their
+  // numbers.
+  const bool zeroes =
+      advice == MADV_REMOVE || (advice == MADV_DONTNEED && madvise(first, bytes, MADV_FREE) == 0);
+  if (advice == MADV_DONTNEED && !zeroes) revenant_mark_consumed(first, bytes);
   const int result = madvise(first, bytes, advice);
-  if (result == 0 && advice == MADV_DONTNEED) revenant_mark_overwritten(first, bytes);
+  if (result == 0 && zeroes) revenant_mark_overwritten(first, bytes);
   return result;
+}
+
+// For private, anonymous pages at a fixed place. Pointers to them outlive the call, so it is no
+// birth.
+void* revenant_model_mmap_in_place(void* first, std::size_t bytes, int protection, int flags,
+                                   int file, off_t offset) noexcept {
+  if (syscall(SYS_mmap, first, bytes, protection, flags, file, offset) == -1) return MAP_FAILED;
+  revenant_mark_overwritten(first, bytes);
+  return first;
+}
+
+// These give zeros, where numbers may have been before.
+void* revenant_model_sbrk(std::intptr_t bytes) noexcept {
+  void* first = sbrk(bytes);
+  if (bytes > 0 && reinterpret_cast<std::intptr_t>(first) != -1)
+    revenant_mark_overwritten(first, bytes);
+  return first;
+}
+
+void* omp_aligned_calloc(std::size_t, std::size_t, std::size_t, std::uintptr_t) noexcept;
+void* revenant_model_omp_aligned_calloc(std::size_t alignment, std::size_t count, std::size_t size,
+                                        std::uintptr_t allocator) noexcept {
+  void* block = omp_aligned_calloc(alignment, count, size, allocator);
+  if (block != nullptr) revenant_mark_overwritten(block, count * size);
+  return block;
+}
+
+void* revenant_model_omp_calloc(std::size_t count, std::size_t size,
+                                std::uintptr_t allocator) noexcept {
+  return revenant_model_omp_aligned_calloc(alignof(std::max_align_t), count, size, allocator);
+}
+
+int revenant_model_pthread_setspecific(pthread_key_t key, const void* value) noexcept {
+  revenant_mark_consumed(static_cast<const void*>(&value), sizeof value);
+  return pthread_setspecific(key, value);
 }
 
 // Only the bytes that were asked for have derivatives.

@@ -1,6 +1,7 @@
 #include "prepare/calls.hpp"
 
 #include <llvm/Transforms/Utils/CallPromotionUtils.h>
+#include <sys/mman.h>
 
 #include "prepare/openmp_teams.hpp"
 #include "prepare/variadics.hpp"
@@ -91,6 +92,8 @@ void CallLowering::lowerDirect(CallBase& call, Function& callee) {
     return call.setArgOperand(2, &copy);
   }
   if (name == "__kmpc_fork_call") return serialiseParallelRegion(call);
+  if (original->isDeclaration() && is_contained({"mmap", "mmap64"}, name))
+    divertMappingInPlace(call);
   if (Function* model = uncheckedModel(workspace_.program(), call, name)) {
     CallInst& checked = asPlainCall(call);
     CallBase* plain = callLike(checked, &workspace_.copyOf(*model),
@@ -104,6 +107,9 @@ void CallLowering::lowerDirect(CallBase& call, Function& callee) {
   const bool inModel = call.getFunction()->hasFnAttribute("revenant-support") && !isRoutine;
   if (rules_.isPassive(*original) || (inModel && original->isDeclaration())) {
     if (inModel) addAttribute(call, kModelAttribute);
+    StringRef modelled = call.getFunction()->getName();
+    if (name == "revenant_mark_consumed" && modelled.consume_front("revenant_model_"))
+      addAttribute(call, kCauseAttribute, modelled);
     return addAttribute(call, kPassiveAttribute);
   }
   markPrintedInteger(call);
@@ -200,6 +206,16 @@ void CallLowering::tryOtherModules(CallBase& call) {
   foreign.removeFnAttr(Attribute::Memory);
   foreign.addFnAttr(Attribute::NoMerge);
   addAttribute(foreign, kForeignAttribute);
+}
+
+void CallLowering::divertMappingInPlace(CallBase& mapping) {
+  constexpr unsigned kInPlace = MAP_FIXED | MAP_ANONYMOUS | MAP_PRIVATE;
+  IRBuilder<> builder(&mapping);
+  Value* isInPlace = builder.CreateICmpEQ(builder.CreateAnd(mapping.getArgOperand(3), kInPlace),
+                                          builder.getInt32(kInPlace));
+  if (isInPlace == builder.getFalse()) return;
+  splitOn(mapping, isInPlace)
+      .setCalledFunction(&workspace_.copyOf(*modelOf(workspace_.program(), "mmap_in_place")));
 }
 
 void CallLowering::serialiseParallelRegion(CallBase& fork) {

@@ -30,6 +30,7 @@ class CallLowering {
   void lowerIndirect(CallBase& call);
   void guess(CallBase& call, ArrayRef<Function*> targets);
   void tryOtherModules(CallBase& call);
+  void divertMappingInPlace(CallBase& mapping);
   void serialiseParallelRegion(CallBase& fork);
   bool refuseUnsupported(CallBase& call, StringRef name);
   void markRefused(Instruction& before, Value* condition, const Refusal& refusal);

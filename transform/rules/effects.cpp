@@ -174,6 +174,8 @@ std::vector<SymbolTable<Effect>::Row> rows() {
       {"_ZNSt*_{error,argument,range}C[12]EPKc", {.kind = Retains, .consumes = {1, kText}}},
       {"_ZNSt*_{error,argument,range}C[12]ERKNSt7__cxx1112basic_string*",
        {.kind = Retains, .copiesString = 1}},
+      // A path begins with its string, and every one is split.
+      {"_ZNSt10filesystem7__cxx114path14_M_split_cmptsEv", {.kind = Retains, .copiesString = 0}},
       {"_ZNSt8ios_base13_M_grow_wordsE*", {.kind = Retains, .copiesWords = 1}},
       {"_ZNSt8ios_base7_M_{move,swap}E* _ZNSt9basic_iosI*7copyfmtE*",
        {.kind = Retains, .copiesWords = 2}},
