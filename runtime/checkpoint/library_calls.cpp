@@ -58,7 +58,7 @@ void logWrites(Task& task) {
     const bool isFirst = task.pass == Task::Pass::First;
     if (logged(&task, isFirst && std::memcmp(written.first, before, written.bytes) != 0)) {
       if (isFirst && written.mayHoldPointers)
-        refuseNewPointers({written.first, written.bytes}, before);
+        refuseNewPointers(task, {written.first, written.bytes}, before);
       revenant_log(&task, written.first, written.bytes);
     }
     if (isFirst) before += written.bytes;

@@ -22,16 +22,27 @@ struct Change {
 
 bool isInChunk(PseudoAddress at) { return (at & kChunkTag) != 0; }
 
+// All other blocks are held until the run ends, if their deaths can be seen.
+bool mayMoveInReplay(Task& task, std::uintptr_t word) {
+  if (word >> 47 != 0 || word == 0) return false;
+  const auto isOwn = [&](std::uintptr_t address) {
+    const std::optional<Chunk> chunk = task.heap.chunkAt(address);
+    return chunk && chunk->serial >= task.ownSerials;
+  };
+  return word - task.ownStack < task.ownStackBytes || isOwn(word) || isOwn(word - 1) ||
+         (!allocatorHooksWork() && word >> 44 != 0);
+}
+
 }  // namespace
 
-void refuseNewPointers(std::span<const std::byte> written, const std::byte* before) {
+void refuseNewPointers(Task& task, std::span<const std::byte> written, const std::byte* before) {
   for (std::size_t k = -addressOf(written.data()) % 8; k + 8 <= written.size(); k += 8) {
     std::uint64_t word = 0;
     std::memcpy(&word, &written[k], sizeof word);
-    if (word >> 44 == 0 || word >> 47 != 0 || std::memcmp(&word, before + k, 8) == 0) continue;
+    if (std::memcmp(&word, before + k, 8) == 0 || !mayMoveInReplay(task, word)) continue;
     throw Error(
-        "a passive function wrote a pointer inside a checkpointed step, and replays do not call "
-        "it again: do not declare it passive, or call it outside the loop");
+        "a passive function wrote a pointer to what a checkpointed step has made, and replays do "
+        "not call it again: do not declare it passive, or call it outside the loop");
   }
 }
 
@@ -75,7 +86,7 @@ void PassiveWrites::log(Task& task) {
 void PassiveWrites::logChange(Task& task, const Extent& extent, std::byte* before) {
   const std::span<std::byte> now = bytesAt(extent.address, extent.bytes);
   if (std::memcmp(now.data(), before, now.size()) == 0) return;
-  refuseNewPointers(now, before);
+  refuseNewPointers(task, now, before);
   calls_[place_].haveWritten = true;
   for (std::size_t first = 0; first < now.size(); ++first) {
     if (now[first] == before[first]) continue;

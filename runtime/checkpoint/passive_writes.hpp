@@ -40,7 +40,7 @@ class PassiveWrites : public Attachment {
   Touched watched_;
 };
 
-// Throws if the bytes hold an address that they did not before: a replay's would differ.
-void refuseNewPointers(std::span<const std::byte> written, const std::byte* before);
+// Throws if the bytes hold an address that they did not before, and a replay's would differ.
+void refuseNewPointers(Task& task, std::span<const std::byte> written, const std::byte* before);
 
 }  // namespace revenant::detail

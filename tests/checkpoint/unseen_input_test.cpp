@@ -68,6 +68,33 @@ TEST(UnseenInput, APassiveFunctionWritesThroughWhatItIsGiven) {
   expectSlopeOfSteps(fromOwn, 78);
 }
 
+[[gnu::noinline]] void append(Numbers& to, std::size_t step) {
+  to.push_back(static_cast<double>(step + 1));
+}
+REVENANT_PASSIVE(append);
+
+[[gnu::noinline]] void point(const double*& at, const Numbers& into) { at = &into.back(); }
+REVENANT_PASSIVE(point);
+
+TEST(UnseenInput, APassiveFunctionAllocates) {
+  Numbers history;
+  expectSlopeOfSteps([&](std::size_t step) { return append(history, step), history.back(); }, 78);
+  EXPECT_EQ(history.size(), 12 * kSchedules.size());
+  const auto fromOwn = [](std::size_t step) {
+    Numbers own(1);
+    append(own, step);
+    return own[1];
+  };
+  expectSlopeOfSteps(fromOwn, 78);
+  const auto throughPointer = [](std::size_t /*step*/) {
+    const Numbers own(2, 1.0);
+    const double* last = nullptr;
+    point(last, own);
+    return *last;
+  };
+  EXPECT_PRED2(mentions, errorOf([&] { slopeAndSum(throughPointer); }), "wrote a pointer");
+}
+
 TEST(UnseenInput, APassiveFunctionWritesOnlyOnce) {
   const auto fromTable = [](std::size_t step) {
     reloadTableAt(step, 5);
