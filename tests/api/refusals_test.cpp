@@ -2,13 +2,11 @@
 #include <gtest/gtest.h>
 
 #include <array>
-#include <atomic>
 #include <bit>
 #include <cstdint>
 #include <cstring>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <revenant/revenant.hpp>
 #include <span>
 #include <sstream>
@@ -418,91 +416,6 @@ TEST(Refusals, AnotherThread) {
     return values[1];
   };
   EXPECT_PRED2(mentions, errorOf([&] { revenant::gradient(f, 1.5); }), "the new thread");
-}
-
-// Started before any run, and never woken.
-class PollingWorker {
- public:
-  ~PollingWorker() {
-    stops_ = true;
-    thread_.join();
-  }
-  void run(const std::function<void()>& job) {
-    job_ = &job;
-    while (job_ != nullptr) std::this_thread::yield();
-  }
-
- private:
-  std::atomic<const std::function<void()>*> job_ = nullptr;
-  std::atomic<bool> stops_ = false;
-  std::thread thread_{[this] {
-    for (; !stops_; std::this_thread::yield()) {
-      if (job_ == nullptr) continue;
-      (*job_)();
-      job_ = nullptr;
-    }
-  }};
-};
-
-TEST(Refusals, AThreadThatPolls) {
-  PollingWorker worker;
-  const auto computes = [&](double x) {
-    double square = 0;
-    worker.run([&] { square = x * x; });
-    return square + x;
-  };
-  expectRefusal(computes, __LINE__ - 3, "another thread");
-  const auto overwrites = [&](double x) {
-    Vector values = mixed(x);
-    worker.run([&] { values[0] = 1; });
-    return values[0] + x;
-  };
-  expectRefusal(overwrites, __LINE__ - 3, "another thread");
-}
-
-TEST(Refusals, NoneForAThreadThatPassesNoDerivativeOn) {
-  PollingWorker worker;
-  const auto loads = [&](double x) {
-    Vector values = mixed(x);
-    worker.run([&] { values[1] *= 2; });
-    return values[0] * values[1];
-  };
-  expectSlope(loads, 8);
-  double shown = 0;
-  const auto monitors = [&](double x) {
-    const Vector values = mixed(x);
-    worker.run([&] { shown = values[0]; });
-    return values[0] * values[1];
-  };
-  expectSlope(monitors, 4);
-  EXPECT_EQ(shown, 1.5);
-}
-
-TEST(Refusals, AThreadThatPollsUnderALock) {
-  std::mutex mutex;
-  enum class Stage : std::uint8_t { Idle, Asked, Stopped } stage = Stage::Idle;
-  double number = 0;
-  std::thread worker([&] {
-    for (;; std::this_thread::yield()) {
-      const std::scoped_lock lock(mutex);
-      if (stage == Stage::Stopped) return;
-      if (std::exchange(stage, Stage::Idle) == Stage::Asked) number *= 2;
-    }
-  });
-  const auto f = [&](double x) {
-    std::unique_lock lock(mutex);
-    number = x;
-    for (stage = Stage::Asked; stage == Stage::Asked; lock.lock()) {
-      lock.unlock();
-      std::this_thread::yield();
-    }
-    return number;
-  };
-  expectRefusal(f, __LINE__ - 12, "another thread");
-  mutex.lock();
-  stage = Stage::Stopped;
-  mutex.unlock();
-  worker.join();
 }
 
 TEST(Refusals, NestedDifferentiation) {

@@ -171,7 +171,7 @@ bool Activity::stepVaried(Context& context, const Instruction& instruction) {
   for (const Flow& flow : flowsOf(instruction)) {
     const Lanes operand = context.varied.lookup(instruction.getOperand(flow.operand));
     // Mixed bits can become a float only where there are floats.
-    const PlaneSet planes = floatsUsed_ ? kAllPlanes : operand.planes() | setOf(Plane::Doubles);
+    const PlaneSet planes = usedPlanes() | operand.planes();
     Lanes carried = carryForward(instruction, flow, operand).only(planes);
     if (carried && shiftsBits(instruction, flow)) {
       misplaces_ = true;
@@ -222,8 +222,7 @@ bool Activity::stepVariedBuffer(const CallBase& mark) {
   const MemoryActivity::State before = inBuffers_;
   inBuffers_ = inBuffers_ | memory_.at(mark.getArgOperand(0));
   const PlaneSet planes = operatedPlanes(mark);
-  const PlaneSet used = floatsUsed_ ? kAllPlanes : setOf(Plane::Doubles);
-  const PlaneSet asBits = inBuffers_.variedAsBits | (marksBytes(mark) ? used : 0);
+  const PlaneSet asBits = inBuffers_.variedAsBits | (marksBytes(mark) ? usedPlanes() : 0);
   return memory_.add(mark.getArgOperand(0),
                      {planes, planes & asBits, planes & inBuffers_.variedAsWords}) ||
          before != inBuffers_;

@@ -62,6 +62,9 @@ class Activity {
     Context* general = nullptr;
   };
 
+  [[nodiscard]] PlaneSet usedPlanes() const {
+    return floatsUsed_ ? kAllPlanes : setOf(Plane::Doubles);
+  }
   [[nodiscard]] Lanes withWantedHalves(const Instruction& value, Lanes usual) const;
   [[nodiscard]] Lanes encodedLanes(const Context& context, const Instruction& instruction) const;
   void findVaried(unsigned mostContexts);

@@ -28,7 +28,7 @@ bool Activity::stepVariedCode(Context& context, const Instruction& instruction) 
     // Its lowest byte may be loaded by itself, to be a number's last.
     if (any_of(instruction.users(), IsaPred<StoreInst>)) lanes.add(Lanes::inFirst(1).halves());
   }
-  lanes = lanes.withoutWitnesses().only(floatsUsed_ ? kAllPlanes : setOf(Plane::Doubles));
+  lanes = lanes.withoutWitnesses().only(usedPlanes());
   return lanes && context.varied[&instruction].add(lanes);
 }
 

@@ -11,13 +11,6 @@ namespace {
 
 constexpr StringLiteral kStaysInteger = "revenant.integer";
 
-PlaneSet planesIn(Type* type) {
-  if (const std::optional<Lane> lane = naturalLane(type)) return setOf(lane->plane);
-  PlaneSet planes = 0;
-  for (Type* each : type->subtypes()) planes |= planesIn(each);
-  return planes;
-}
-
 bool isNeverAddress(Type* type) {
   return type->isFloatingPointTy() || (type->isIntegerTy() && !type->isIntegerTy(64));
 }
@@ -159,7 +152,7 @@ class Finder {
 
   bool keepsType(const Instruction& instruction, const ByteCopy& copy) {
     const auto* block = dyn_cast<MemTransferInst>(&instruction);
-    if (block == nullptr || leastAlignment(*block) == 1) return false;
+    if (block == nullptr || !isTyped(*block)) return false;
     const PointeeTypes::Types targets = types_.of(copy.to);
     const PointeeTypes::Types sources = types_.of(copy.from);
     return targets.empty() || sources.empty() || any_of(sources, [&](Type* source) {

@@ -2,6 +2,8 @@
 
 #include <llvm/IR/GetElementPtrTypeIterator.h>
 
+#include "lanes.hpp"
+
 namespace revenant::transform {
 
 namespace {
@@ -61,6 +63,13 @@ bool isOrDerivesFrom(Type* type, Type* base) {
 bool isUnion(Type* type) {
   return type->isStructTy() && !cast<StructType>(type)->isLiteral() &&
          type->getStructName().starts_with("union.");
+}
+
+PlaneSet planesIn(Type* type) {
+  if (const std::optional<Lane> lane = naturalLane(type)) return setOf(lane->plane);
+  PlaneSet planes = 0;
+  for (Type* each : type->subtypes()) planes |= planesIn(each);
+  return planes;
 }
 
 bool areRelated(Type* a, Type* b) { return isOrDerivesFrom(a, b) || isOrDerivesFrom(b, a); }

@@ -14,6 +14,10 @@
 namespace revenant::transform {
 
 bool isUnion(Type* type);
+// Those of the numbers that it holds.
+PlaneSet planesIn(Type* type);
+// Through `void*` or `char*`, a copy has no alignment.
+inline bool isTyped(const MemTransferInst& copy) { return leastAlignment(copy) > 1; }
 // The same type, or a class and its first base.
 bool areRelated(Type* a, Type* b);
 

@@ -20,9 +20,7 @@ bool holdsWords(Type* type) {
   });
 }
 
-bool holdsNumbers(Type* type) {
-  return type->isFloatingPointTy() || any_of(type->subtypes(), holdsNumbers);
-}
+bool holdsNumbers(Type* type) { return planesIn(type) != 0; }
 
 bool mayHoldBits(Type* type) {
   return type->isFloatingPointTy() || type->isIntegerTy(64) || type->isIntegerTy(32) ||
@@ -46,9 +44,6 @@ bool isPrivateScalar(const Value* place) {
                   (isa<StoreInst>(user) && user->getOperand(0) != slot);
          });
 }
-
-// Through `void*` or `char*`, a copy has no alignment.
-bool isTyped(const MemTransferInst& copy) { return leastAlignment(copy) > 1; }
 
 // Containers and strings copy elements of one type, even where an allocator has made all look
 // alike.
