@@ -10,6 +10,7 @@
 #include <fstream>
 #include <vector>
 
+#include "checkpoint/logged_writes.hpp"
 #include "checkpoint/passive_writes.hpp"
 #include "revenant/detail/replay_abi.hpp"
 #include "task/allocator_hooks.hpp"
@@ -19,12 +20,6 @@ namespace revenant::detail {
 
 namespace {
 
-struct Written {
-  std::byte* first;
-  std::size_t bytes;
-  bool mayHoldPointers;
-};
-
 // The call that is being logged, or given back from the log.
 struct Call {
   std::vector<Written> written;
@@ -32,7 +27,7 @@ struct Call {
   // The call fills this in place of `string`, whose births must be the same in every pass.
   std::string line;
   std::string* string = nullptr;
-  bool isPassive = false;
+  bool mayWriteAnywhere = false;
 };
 thread_local Call call;
 
@@ -53,22 +48,23 @@ T logged(Task* task, T value) {
 }
 
 void logWrites(Task& task) {
-  const std::byte* before = call.before.data();
-  for (const Written& written : call.written) {
-    const bool isFirst = task.pass == Task::Pass::First;
-    if (logged(&task, isFirst && std::memcmp(written.first, before, written.bytes) != 0)) {
-      if (isFirst && written.mayHoldPointers)
-        refuseNewPointers(task, {written.first, written.bytes}, before);
-      revenant_log(&task, written.first, written.bytes);
-    }
-    if (isFirst) before += written.bytes;
+  if (task.pass == Task::Pass::First) {
+    const std::byte* before = call.before.data();
+    for (const Written& written : call.written)
+      logWritten(task, written, std::exchange(before, before + written.bytes.size()));
+    if (call.mayWriteAnywhere) task.attachments.get<PassiveWrites>().log(task, call.written);
+  } else {
+    for (const Written& written : call.written) replayWritten(task, written.bytes);
+    if (call.mayWriteAnywhere) PassiveWrites::replay(task);
   }
-  if (call.isPassive && task.pass == Task::Pass::First)
-    task.attachments.get<PassiveWrites>().log(task);
-  if (call.isPassive && task.pass == Task::Pass::Replay) PassiveWrites::replay(task);
   if (call.string == nullptr) return;
   call.line.resize(logged(&task, call.line.size()));
   revenant_log(&task, call.line.data(), call.line.size());
+}
+
+void watchAllMemory(Task& task, const void* place) {
+  if (std::exchange(call.mayWriteAnywhere, true) || task.pass != Task::Pass::First) return;
+  task.attempt([&] { task.attachments.get<PassiveWrites>().watch(task, place); });
 }
 
 // Zero for devices and the like. A time is coarse, so the file's first bytes count too.
@@ -125,20 +121,17 @@ bool revenant_call_begins(const void* object, bool reads) noexcept {
     call.written.clear();
     call.before.clear();
     call.string = nullptr;
-    call.isPassive = false;
+    call.mayWriteAnywhere = false;
   });
   const bool isLocal = object != nullptr && !revenant_call_outlives(object);
   task->ignoresBirths = !isLocal || reads;
   return isLocal || task->pass == Task::Pass::First;
 }
 
+void revenant_call_clears_blocks() noexcept { clearNewBlocks(); }
+
 void revenant_call_is_passive() noexcept {
-  Task* task = loggingTask();
-  if (task == nullptr) return;
-  call.isPassive = true;
-  if (task->pass != Task::Pass::First) return;
-  const void* place = __builtin_return_address(0);
-  task->attempt([&] { task->attachments.get<PassiveWrites>().watch(*task, place); });
+  if (Task* task = loggingTask()) watchAllMemory(*task, __builtin_return_address(0));
 }
 
 void revenant_call_writes(void* first, std::size_t bytes, bool mayHoldPointers) noexcept {
@@ -146,10 +139,13 @@ void revenant_call_writes(void* first, std::size_t bytes, bool mayHoldPointers) 
   revenant_call_touches(first, bytes, true);
   Task* task = loggingTask();
   if (task == nullptr) return;
-  if (bytes == kUnknownBytes) bytes = logged(task, revenant_room_in_chunk(task, first, false));
+  if (bytes == kUnknownBytes) {
+    bytes = logged(task, revenant_room_in_chunk(task, first, false));
+    if (bytes == 0) watchAllMemory(*task, __builtin_return_address(0));
+  }
   task->attempt([&] {
     auto* start = static_cast<std::byte*>(first);
-    call.written.push_back({start, bytes, mayHoldPointers});
+    call.written.push_back({{start, bytes}, mayHoldPointers});
     if (task->pass == Task::Pass::First)
       call.before.insert(call.before.end(), start, start + bytes);
   });
@@ -193,7 +189,9 @@ double revenant_call_number(double result) noexcept { return logged(loggingTask(
 // It is often one of the call's arguments, which a replay may have at another address.
 void* revenant_call_pointer(void* result, void* argument) noexcept {
   Task* task = loggingTask();
-  return logged(task, result == argument) ? argument : logged(task, result);
+  if (logged(task, result == argument)) return argument;
+  if (task != nullptr) task->attempt([&] { result = logPointer(*task, result, call.written); });
+  return result;
 }
 
 void revenant_call_ends() noexcept {

@@ -14,37 +14,7 @@ namespace {
 // Comparing this much costs about what a short step does.
 constexpr std::size_t kShortReadBytes = std::size_t{1} << 16;
 
-// In the log, its bytes follow it. One of no bytes ends a call's.
-struct Change {
-  PseudoAddress at;
-  std::size_t bytes;
-};
-
-bool isInChunk(PseudoAddress at) { return (at & kChunkTag) != 0; }
-
-// All other blocks are held until the run ends, if their deaths can be seen.
-bool mayMoveInReplay(Task& task, std::uintptr_t word) {
-  if (word >> 47 != 0 || word == 0) return false;
-  const auto isOwn = [&](std::uintptr_t address) {
-    const std::optional<Chunk> chunk = task.heap.chunkAt(address);
-    return chunk && chunk->serial >= task.ownSerials;
-  };
-  return word - task.ownStack < task.ownStackBytes || isOwn(word) || isOwn(word - 1) ||
-         (!allocatorHooksWork() && word >> 44 != 0);
-}
-
 }  // namespace
-
-void refuseNewPointers(Task& task, std::span<const std::byte> written, const std::byte* before) {
-  for (std::size_t k = -addressOf(written.data()) % 8; k + 8 <= written.size(); k += 8) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, &written[k], sizeof word);
-    if (std::memcmp(&word, before + k, 8) == 0 || !mayMoveInReplay(task, word)) continue;
-    throw Error(
-        "a passive function wrote a pointer to what a checkpointed step has made, and replays do "
-        "not call it again: do not declare it passive, or call it outside the loop");
-  }
-}
 
 void PassiveWrites::beginStep(Footprint& footprint, std::size_t step) {
   footprint_ = &footprint;
@@ -71,36 +41,32 @@ void PassiveWrites::watch(Task& task, const void* place) {
   }
 }
 
-void PassiveWrites::log(Task& task) {
+void PassiveWrites::log(Task& task, std::span<const Written> given) {
   task.collected.settleIfFlagged();
   std::byte* before = watched_.firstValues.data();
   for (const Extent& extent : watched_.extents) {
-    if (!isInChunk(extent.at) || task.heap.isAlive(serialOf(extent.at)))
-      logChange(task, extent, before);
-    before += extent.bytes;
+    std::byte* own = std::exchange(before, before + extent.bytes);
+    if ((extent.at & kChunkTag) != 0 && !task.heap.isAlive(serialOf(extent.at))) continue;
+    for (const Written& each : given) {
+      const std::uintptr_t first = std::max(extent.address, addressOf(each.bytes.data()));
+      const std::uintptr_t end =
+          std::min(extent.address + extent.bytes, addressOf(each.bytes.data()) + each.bytes.size());
+      if (first < end)
+        std::ranges::copy(bytesAt(first, end - first), own + (first - extent.address));
+    }
+    logChange(task, extent, own);
   }
-  Change end{};
+  Range end{};
   revenant_log(&task, &end, sizeof end);
 }
 
 void PassiveWrites::logChange(Task& task, const Extent& extent, std::byte* before) {
   const std::span<std::byte> now = bytesAt(extent.address, extent.bytes);
   if (std::memcmp(now.data(), before, now.size()) == 0) return;
-  refuseNewPointers(task, now, before);
   calls_[place_].haveWritten = true;
-  for (std::size_t first = 0; first < now.size(); ++first) {
-    if (now[first] == before[first]) continue;
-    // Equal bytes within a word are part of the change, so that an array makes one.
-    std::size_t end = first + 1;
-    for (std::size_t k = end; k < now.size() && k < end + sizeof(double); ++k) {
-      if (now[k] != before[k]) end = k + 1;
-    }
-    const std::span<std::byte> changed = now.subspan(first, end - first);
-    Change change{extent.at + first, changed.size()};
-    revenant_log(&task, &change, sizeof change);
-    revenant_log(&task, changed.data(), changed.size());
-    first = end;
-  }
+  Range changed{extent.at, extent.bytes};
+  revenant_log(&task, &changed, sizeof changed);
+  logWritten(task, {now, true}, before);
   // The footprint must find what was there before.
   std::swap_ranges(now.begin(), now.end(), before);
   revenant_touch(&task, now.data(), now.size(), true);
@@ -109,20 +75,12 @@ void PassiveWrites::logChange(Task& task, const Extent& extent, std::byte* befor
 
 void PassiveWrites::replay(Task& task) {
   for (;;) {
-    Change change{};
+    Range change{};
     revenant_log(&task, &change, sizeof change);
     if (change.bytes == 0) return;
-    std::uintptr_t address = change.at - kCallerTag;
-    if (isInChunk(change.at)) {
-      if (!task.heap.isAlive(serialOf(change.at))) refuseDeparture("it made other allocations");
-      const Chunk chunk = task.heap.chunkOf(change.at);
-      const std::size_t offset = change.at - startOf(chunk.serial);
-      if (offset + change.bytes > chunk.size) refuseDeparture("it made other allocations");
-      address = chunk.address + offset;
-    }
-    const std::span<std::byte> changed = bytesAt(address, change.bytes);
+    const std::span<std::byte> changed = placeInReplay(task, change);
     revenant_touch(&task, changed.data(), changed.size(), true);
-    revenant_log(&task, changed.data(), changed.size());
+    replayWritten(task, changed);
   }
 }
 

@@ -12,15 +12,16 @@
 #include <vector>
 
 #include "checkpoint/footprint.hpp"
+#include "checkpoint/logged_writes.hpp"
 
 namespace revenant::detail {
 
 class PassiveWrites : public Attachment {
  public:
   void beginStep(Footprint& footprint, std::size_t step);
-  // These two surround the call, in the first pass.
+  // These two surround the call, in the first pass. What it was given has been logged already.
   void watch(Task& task, const void* place);
-  void log(Task& task);
+  void log(Task& task, std::span<const Written> given);
   static void replay(Task& task);
   // Throws if a call that was not watched has changed what the steps only read.
   void expectNoneMissed() const;
@@ -39,8 +40,5 @@ class PassiveWrites : public Attachment {
   const void* place_ = nullptr;
   Touched watched_;
 };
-
-// Throws if the bytes hold an address that they did not before, and a replay's would differ.
-void refuseNewPointers(Task& task, std::span<const std::byte> written, const std::byte* before);
 
 }  // namespace revenant::detail

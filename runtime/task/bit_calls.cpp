@@ -118,11 +118,10 @@ void revenant_clear(TaskState* task, PseudoAddress first, std::size_t bytes, Pla
 void revenant_expect_none(TaskState* task, PseudoAddress first, std::size_t bytes, Plane plane,
                           std::uint64_t exceptLastBytes, const Site* site, double inEveryLane) {
   Task& owner = Task::of(task);
-  const std::uint64_t cells = (plane == Plane::Doubles ? 0x0101010101010101U : 0x1111111111111111U)
-                              << (~first % cellBytes(plane));
-  if (bytes < 64 && (cells & ~exceptLastBytes) << (64 - bytes) == 0 &&
-      owner.planes.hasOnlyCells({first, bytes}))
-    return;
+  bool skipsCell = false;
+  for (std::size_t k = ~first % cellBytes(plane); k < bytes; k += cellBytes(plane))
+    skipsCell |= !isAmong(k, exceptLastBytes);
+  if (!skipsCell && owner.planes.hasOnlyCells({first, bytes})) return;
   onPlanes(task, [&](Planes& planes) {
     for (const auto& [offset, derivative] : planes.lastBytes({first, bytes}, plane)) {
       if (isAmong(offset, exceptLastBytes) || (std::isnan(derivative) && !isBitPoison(derivative)))

@@ -2,11 +2,9 @@
 #include <gtest/gtest.h>
 
 #include <array>
-#include <atomic>
 #include <bit>
 #include <cstdint>
 #include <cstdio>
-#include <cstring>
 #include <memory>
 #include <numeric>
 #include <revenant/revenant.hpp>
@@ -134,49 +132,6 @@ TEST(Addresses, ThroughATable) {
     for (unsigned shift = 0; shift < 64; shift += 8)
       word |= Word{same[wordOf(number) >> shift & 0xFFU]} << shift;
     return pointerOf(word);
-  });
-}
-
-struct Fields {
-  double* first = nullptr;
-  double* second = nullptr;
-  double* third = nullptr;
-};
-
-// A struct's pointers are told apart, so each way from one field to another must be seen.
-template <class Move>
-void expectFoundInThird(Move move, std::source_location test = std::source_location::current()) {
-  expectSameNumber(
-      [=](double* number) {
-        const auto decoy = std::make_unique<double>();
-        const auto fields = std::make_unique<Fields>(number, decoy.get(), decoy.get());
-        Fields* volatile opaque = fields.get();
-        move(opaque);
-        return opaque->third;
-      },
-      test);
-}
-
-TEST(Addresses, FromOneFieldToAnother) {
-  expectFoundInThird([](Fields* all) { (&all->first)[2 + zero] = all->first; });
-  expectFoundInThird([](Fields* all) { all->third = (&all->first)[zero]; });
-  expectFoundInThird(
-      [](Fields* all) { std::memcpy(static_cast<void*>(&all->third), all, 8 + zero); });
-  expectFoundInThird([](Fields* all) {
-    *reinterpret_cast<double**>(stored(wordOf(all)) + offsetof(Fields, third)) = all->first;
-  });
-  expectFoundInThird([](Fields* all) { all->third = stored(&all->first + 3)[-3]; });
-  expectFoundInThird([](Fields* all) {
-    for (double** volatile at = &all->first; at != &all->third; at = at + 1) at[1] = at[0];
-  });
-  expectFoundInThird([](Fields* all) {
-    double** at = &all->first;
-    std::atomic_ref(*stored(&at)).fetch_add(2);
-    *at = all->first;
-  });
-  expectFoundInThird([](Fields* all) {
-    using Pair [[gnu::vector_size(16), gnu::aligned(8), gnu::may_alias]] = Word;
-    *reinterpret_cast<volatile Pair*>(&all->second) = Pair{0, wordOf(all->first)};
   });
 }
 

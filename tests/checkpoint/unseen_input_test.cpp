@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <ctime>
 #include <filesystem>
 #include <fstream>
 #include <thread>
@@ -93,6 +94,90 @@ TEST(UnseenInput, APassiveFunctionAllocates) {
     return *last;
   };
   EXPECT_PRED2(mentions, errorOf([&] { slopeAndSum(throughPointer); }), "wrote a pointer");
+}
+
+struct Target {
+  double* number;
+};
+
+[[gnu::noinline]] void loadInto(const Target& target, std::size_t step) {
+  *target.number = static_cast<double>(step + 1);
+}
+REVENANT_PASSIVE(loadInto);
+
+TEST(UnseenInput, APassiveFunctionWritesAStepsVariable) {
+  const auto fromVariable = [](std::size_t step) {
+    double factor = 0;
+    loadInto({&factor}, step);
+    return factor;
+  };
+  expectSlopeOfSteps(fromVariable, 78);
+}
+
+[[gnu::noinline]] const double& lastOf(const Numbers& numbers) { return numbers.back(); }
+REVENANT_PASSIVE(lastOf);
+
+TEST(UnseenInput, ACallReturnsAPointer) {
+  const auto intoBlock = [](std::size_t step) {
+    return +lastOf(Numbers(3, static_cast<double>(step + 1)));
+  };
+  expectSlopeOfSteps(intoBlock, 78);
+  const auto intoVariable = [](std::size_t step) {
+    const auto time = static_cast<std::time_t>(step + 1);
+    std::tm parts{};
+    return gmtime_r(&time, &parts)->tm_sec;
+  };
+  expectSlopeOfSteps(intoVariable, 78);
+}
+
+[[gnu::noinline]] int throughText(char* text, std::size_t step) {
+  std::sprintf(text, "%c.", static_cast<char>(step + 1));
+  return text[0];
+}
+
+TEST(UnseenInput, ACallWritesTextOfUnknownLength) {
+  const auto inVariable = [](std::size_t step) {
+    std::array<char, 8> text{};
+    return throughText(text.data(), step);
+  };
+  expectSlopeOfSteps(inVariable, 78);
+  static std::array<char, 8> shared{};
+  expectSlopeOfSteps([](std::size_t step) { return throughText(shared.data(), step); }, 78);
+}
+
+struct Counted {
+  const double* factor;
+  int calls;
+};
+
+[[gnu::noinline]] void count(Counted& counted) { ++counted.calls; }
+REVENANT_PASSIVE(count);
+
+TEST(UnseenInput, APassiveFunctionWritesBesideAPointer) {
+  const auto fromOwn = [](std::size_t step) {
+    const auto factor = std::make_unique<double>(step + 1);
+    Counted counted{factor.get(), 0};
+    count(counted);
+    return *counted.factor * counted.calls;
+  };
+  expectSlopeOfSteps(fromOwn, 78);
+}
+
+[[gnu::noinline]] void fillWithThrees(double* numbers) { std::fill_n(numbers, 8, 3.0); }
+REVENANT_PASSIVE(fillWithThrees);
+
+TEST(UnseenInput, ACallWritesWhatAnEarlierStepHasLeftThere) {
+  const auto onStack = [](std::size_t /*step*/) {
+    double factor;  // NOLINT(cppcoreguidelines-init-variables): it is the case under test.
+    return std::sscanf("3", "%lf", &factor) == 1 ? factor : 0;  // NOLINT(cert-err34-c)
+  };
+  expectSlopeOfSteps(onStack, 36);
+  const auto onHeap = [](std::size_t /*step*/) {
+    const auto factors = std::make_unique_for_overwrite<std::array<double, 8>>();
+    fillWithThrees(factors->data());
+    return factors->back();
+  };
+  expectSlopeOfSteps(onHeap, 36);
 }
 
 TEST(UnseenInput, APassiveFunctionWritesOnlyOnce) {

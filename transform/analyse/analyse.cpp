@@ -5,6 +5,7 @@
 #include "analyse/activity.hpp"
 #include "analyse/certainty.hpp"
 #include "prepare/drives.hpp"
+#include "revenant/detail/replay_abi.hpp"
 #include "rules/effects.hpp"
 
 namespace revenant::transform {
@@ -89,6 +90,11 @@ class Summariser {
       fact.planes = activePlanes(call.getArgOperand(0));
       const bool isEnd = kind == Effect::Inputs || kind == Effect::Outputs;
       noteAccess(call.getArgOperand(0), isEnd ? cells : cells.only(fact.planes), {});
+    }
+    if (call.getCalledOperand()->getName() == "revenant_call_writes" &&
+        PatternMatch::match(call.getArgOperand(1),
+                            PatternMatch::m_SpecificInt(detail::kUnknownBytes))) {
+      accessed_ |= pointsTo_.of(call.getArgOperand(0));
     }
     if (const auto* copy = dyn_cast<MemTransferInst>(&call)) {
       fact.copied = fact.planes & memory_.at(copy->getRawSource()).varied;
@@ -188,7 +194,10 @@ Analysis analyse(const Prepared& prepared, bool specialise, Diagnostics& diagnos
   const DenseSet<const Instruction*> chunkSites = summariser.chunkSites();
   for (Instance& instance : analysis.instances) {
     for (auto& [value, fact] : instance.facts) {
-      fact.isChunk = isa<AllocaInst>(value) && chunkSites.contains(cast<Instruction>(value));
+      if (!isa<AllocaInst>(value)) continue;
+      fact.startsWithZeros = prepared.stepsCallPassive && instance.isStepCode &&
+                             pointsTo.escaped(pointsTo.of(value).find_first());
+      fact.isChunk = fact.startsWithZeros || chunkSites.contains(cast<Instruction>(value));
     }
   }
 

@@ -27,8 +27,10 @@ struct Fact {
   SmallBitVector exposedArguments;
   // The source says that the access is of a number, not of bits.
   bool isNumber = false;
-  // A stack slot that active accesses may reach.
+  // A stack slot that active accesses may reach, or whose bounds a replay's log needs.
   bool isChunk = false;
+  // A passive function may write it in a step, and that must show as a change.
+  bool startsWithZeros = false;
   // It depends on the inputs, whether or not it is useful.
   bool isVaried = false;
   // Some operand does.

@@ -206,13 +206,14 @@ void revenant_declarations(void (*keep)(...)) {
        revenant_advance_drive, revenant_birth_from, revenant_unmap, revenant_call_is_checkpointed,
        revenant_call_outlives, revenant_call_touches, revenant_call_reads_text,
        revenant_call_touches_tree, revenant_call_touches_list, revenant_call_uses_exception,
-       revenant_call_begins, revenant_call_is_passive, revenant_call_expects, revenant_call_writes,
-       revenant_call_writes_stream, revenant_call_writes_string, revenant_call_opens,
-       revenant_call_opens_string, revenant_call_integer, revenant_call_number,
-       revenant_call_pointer, revenant_call_ends, revenant_tangent_operation,
-       &revenant_text_printed, &revenant_text_parsed, &revenant_text_scanned, &revenant_text_opened,
-       &revenant_text_handed_over, &revenant_file_mapped, &revenant_file_protected,
-       &revenant_binary_written, &revenant_binary_formatted, revenant_call_reads_line,
-       revenant_call_may_read, revenant_call_may_have_opened, revenant_call_hands_files_over);
+       revenant_call_begins, revenant_call_is_passive, revenant_call_clears_blocks,
+       revenant_call_expects, revenant_call_writes, revenant_call_writes_stream,
+       revenant_call_writes_string, revenant_call_opens, revenant_call_opens_string,
+       revenant_call_integer, revenant_call_number, revenant_call_pointer, revenant_call_ends,
+       revenant_tangent_operation, &revenant_text_printed, &revenant_text_parsed,
+       &revenant_text_scanned, &revenant_text_opened, &revenant_text_handed_over,
+       &revenant_file_mapped, &revenant_file_protected, &revenant_binary_written,
+       &revenant_binary_formatted, revenant_call_reads_line, revenant_call_may_read,
+       revenant_call_may_have_opened, revenant_call_hands_files_over);
 }
 }

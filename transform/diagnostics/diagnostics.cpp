@@ -12,6 +12,8 @@ namespace revenant::transform {
 
 namespace {
 
+constexpr StringLiteral kApply = "revenant_apply";
+
 struct UserFrame {
   const DILocation* location;
   // The library's function that it calls, if any.
@@ -103,7 +105,7 @@ Refusal unknownCall(const CallBase& call) {
             "compile that function with Revenant, or declare it with REVENANT_PASSIVE if no "
             "derivative passes through it"};
   }
-  if (callee->getName() == kUnseenMark) return libraryCopy("");
+  if (callee->getName() == kUnseenMark) return libraryCopy(kApply);
   if (callee->getName() == kHandOverMark) {
     return {"a synchronisation with another thread",
             "a thread runs a library that was not compiled with Revenant, and can reach data that "
@@ -148,7 +150,7 @@ Refusal unknownCall(const CallBase& call) {
 }
 
 Refusal libraryCopy(StringRef function) {
-  if (function.empty()) {
+  if (function == kApply) {
     return {"a rule",
             "its data, or what it can reach by reference, by a pointer or in a global, depends on "
             "the inputs",

@@ -134,6 +134,8 @@ void reportSlots(Twin& twin) {
                                    : slot->getNextNode());
     callSupport(builder, isFixed ? "revenant_birth" : "revenant_dynamic_slot_birth",
                 {twin.task, slot, bytes});
+    if (twin.fact(slot).startsWithZeros)
+      builder.CreateMemSet(slot, builder.getInt8(0), bytes, slot->getAlign());
     if (!isFixed) continue;
     for (BasicBlock* exit : exits) {
       builder.SetInsertPoint(exit->getTerminator());

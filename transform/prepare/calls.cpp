@@ -109,7 +109,7 @@ void CallLowering::lowerDirect(CallBase& call, Function& callee) {
     if (inModel) addAttribute(call, kModelAttribute);
     StringRef modelled = call.getFunction()->getName();
     if (name == "revenant_mark_consumed" && modelled.consume_front("revenant_model_"))
-      addAttribute(call, kCauseAttribute, modelled);
+      addAttribute(call, kCauseAttribute, modelled.split('.').first);
     return addAttribute(call, kPassiveAttribute);
   }
   markPrintedInteger(call);

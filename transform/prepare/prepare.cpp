@@ -1,5 +1,7 @@
 #include "prepare/prepare.hpp"
 
+#include <llvm/Transforms/Utils/ModuleUtils.h>
+
 #include "bitcode/embedded.hpp"
 #include "prepare/binary_data.hpp"
 #include "prepare/call_targets.hpp"
@@ -228,6 +230,12 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
   // Another module may call an export from a step.
   prepared.stepCode = findStepCode(prepared.copies, wrappers);
   for (Function* copy : prepared.stepCode) prepareForReplays(*copy);
+  prepared.stepsCallPassive = uses(program, "revenant_call_is_passive");
+  // What one has written in a block then shows as a change.
+  if (prepared.stepsCallPassive) {
+    constexpr int kLast = 65535;
+    appendToGlobalCtors(program, program.getFunction("revenant_call_clears_blocks"), kLast);
+  }
   prepared.exposedGlobals = findExposedGlobals(prepared.copies);
   prepared.nativeSymbols = link.nativeSymbols;
   return prepared;

@@ -35,6 +35,7 @@ struct Prepared {
   // The copies that a replay may run, and those that a parallel loop's worker may.
   SetVector<Function*> stepCode;
   SetVector<Function*> blockCode;
+  bool stepsCallPassive = false;
   // Twins of other modules may run between these, and may do anything to memory that they can
   // reach.
   bool open = false;

@@ -20,6 +20,8 @@ bool revenant_call_is_checkpointed() noexcept;
 // True if the object outlives the step, so that a replay will skip the calls that are made on it.
 bool revenant_call_outlives(const void* object) noexcept;
 
+// From then on, malloc gives zeros.
+void revenant_call_clears_blocks() noexcept;
 // A replay must load the same flag.
 void revenant_call_expects(std::uint32_t flag) noexcept;
 
