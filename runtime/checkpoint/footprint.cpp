@@ -41,7 +41,7 @@ void Footprint::add(const Extent& extent, bool writes) {
   }
 }
 
-void Footprint::touch(std::uintptr_t address, std::size_t bytes, bool writes) {
+void Footprint::touch(std::uintptr_t address, std::size_t bytes, bool writes, bool /*isExact*/) {
   if (isAbandoned) return;
   const std::optional<Chunk> chunk = task_.heap.chunkAt(address);
   if (!chunk) return touchCaller(address, bytes, writes);

@@ -40,7 +40,7 @@ class Footprint : public Witness {
  public:
   explicit Footprint(Task& task) : task_(task) {}
 
-  void touch(std::uintptr_t address, std::size_t bytes, bool writes) override;
+  void touch(std::uintptr_t address, std::size_t bytes, bool writes, bool isExact) override;
   void dies(const Chunk& chunk) override { list(chunk); }
   // Drops what served only to find each byte once.
   void finish() noexcept;

@@ -28,7 +28,12 @@ void refuseMisalignedTangents(const Task& task) {
 class ForwardBlocks {
  public:
   ForwardBlocks(Task& task, ParallelLoop& loop, const StepTwins& step, void* closure)
-      : task_(task), loop_(loop), step_(step), closure_(closure), outcomes_(loop.blocks.size()) {}
+      : task_(task),
+        loop_(loop),
+        step_(step),
+        closure_(closure),
+        outcomes_(loop.blocks.size()),
+        exactTouches_(loop.blocks.size()) {}
 
   std::exception_ptr run() {
     loop_.firstSerial = task_.heap.nextSerial();
@@ -53,7 +58,10 @@ class ForwardBlocks {
       if (!thrown) thrown = outcome.thrown;
     }
     // Only now, since the blocks must run for the program to go on.
-    task_.attempt([&] { refuseMisalignedTangents(task_); });
+    task_.attempt([&] {
+      refuseMisalignedTangents(task_);
+      if (anyDependOnEachOther(exactTouches_)) task_.refuse(*step_.dependence);
+    });
     return thrown;
   }
 
@@ -113,6 +121,7 @@ class ForwardBlocks {
         }
       }
       block.pages = pages.take();
+      exactTouches_[index] = pages.takeExact();
     });
   }
 
@@ -154,6 +163,7 @@ class ForwardBlocks {
   const StepTwins& step_;
   void* closure_;
   std::vector<Outcome> outcomes_;
+  std::vector<ExactTouches> exactTouches_;
   std::mutex mutex_;
 };
 

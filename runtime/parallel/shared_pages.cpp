@@ -16,12 +16,15 @@ constexpr std::size_t kLineBytes = std::size_t{1} << kLineBits;
 
 }  // namespace
 
-void SharedPages::touch(std::uintptr_t address, std::size_t bytes, bool writes) {
+void SharedPages::touch(std::uintptr_t address, std::size_t bytes, bool writes, bool isExact) {
   if (bytes == kUnknownBytes) return;
   Heap& heap = worker_->heap;
   const std::optional<Chunk> chunk = heap.chunkAt(address);
-  if (!chunk) return add({heap.lookup(address), bytes}, writes);
-  if (chunk->serial >= worker_->ownSerials) return;
+  if (chunk && chunk->serial >= worker_->ownSerials) return;
+  const PseudoAddress first =
+      chunk ? startOf(chunk->serial) + (address - chunk->address) : heap.lookup(address);
+  if (isExact) exact_.add({first, bytes}, writes);
+  if (!chunk) return add({first, bytes}, writes);
   if (heap.tagOf(chunk->serial).touched > (writes ? 1 : 0)) return;
   const std::size_t touches = chunk->size > kBytesPerTouch ? ++touchesOf_[chunk->serial] : 1;
   if (touches < chunk->size / kBytesPerTouch) {

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "parallel/dependence.hpp"
 #include "task/task.hpp"
 
 namespace revenant::detail {
@@ -39,13 +40,16 @@ class SharedPages final : public Witness, public Attachment {
  public:
   void begin(Task& worker) {
     worker_ = &worker;
-    worker.touchedLines = {};  // A block that failed may have left some.
+    // A block that failed may have left some.
+    worker.touchedLines = {};
+    exact_ = {};
   }
-  void touch(std::uintptr_t address, std::size_t bytes, bool writes) override;
+  void touch(std::uintptr_t address, std::size_t bytes, bool writes, bool isExact) override;
   void dies(const Chunk& /*chunk*/) override {}
   void add(Range range, bool writes);
   // Ends the block.
   std::vector<SharedPage> take();
+  ExactTouches takeExact() { return std::exchange(exact_, {}); }
 
  private:
   Task* worker_ = nullptr;
@@ -53,6 +57,7 @@ class SharedPages final : public Witness, public Attachment {
   absl::flat_hash_map<PseudoAddress, std::size_t> indexOf_;
   absl::flat_hash_map<Serial, std::size_t> touchesOf_;
   std::vector<Serial> whole_;
+  ExactTouches exact_;
 };
 
 }  // namespace revenant::detail

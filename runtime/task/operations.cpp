@@ -60,11 +60,12 @@ void revenant_advance_drive(TaskState* task, const Driver* driver, void* argumen
   driver->advance(task, arguments, step, closure);
 }
 
-void revenant_touch(TaskState* task, const void* first, std::size_t bytes, bool writes) noexcept {
+void revenant_touch(TaskState* task, const void* first, std::size_t bytes, bool writes,
+                    bool isExact) noexcept {
   if (!task->reportsTouches || bytes == 0) return;
   if (addressOf(first) - task->ownStack < task->ownStackBytes) return;
   Task& owner = Task::of(task);
-  owner.attempt([&] { owner.witness->touch(addressOf(first), bytes, writes); });
+  owner.attempt([&] { owner.witness->touch(addressOf(first), bytes, writes, isExact); });
 }
 
 bool revenant_replays(TaskState* task) noexcept {

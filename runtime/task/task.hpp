@@ -77,7 +77,7 @@ struct DriverRecord {
 // Sees what a driver's steps do to memory that is not their own.
 struct Witness {
   virtual ~Witness() = default;
-  virtual void touch(std::uintptr_t address, std::size_t bytes, bool writes) = 0;
+  virtual void touch(std::uintptr_t address, std::size_t bytes, bool writes, bool isExact) = 0;
   virtual void dies(const Chunk& chunk) = 0;
 };
 

@@ -225,6 +225,39 @@ TEST(ParallelLoops, ABodyThatLocksRunsInOrder) {
   });
 }
 
+// On one thread they are no race, and the plain loop is right.
+TEST(ParallelLoops, CallsThatDependOnEachOtherAreRefused) {
+  const auto expectDependence = [](auto f, int line) {
+    const std::string message =
+        onThreads(1, [&] { return errorOf([&] { revenant::gradient(f, 1.5); }); });
+    EXPECT_PRED2(mentions, message, "loops_test.cpp:" + std::to_string(line) + ":");
+    EXPECT_PRED2(mentions, message, "calls depend on each other");
+    EXPECT_PRED2(mentions, message, "parallel_reduce");
+  };
+  const auto accumulates = [](double x) {
+    double sum = x;
+    revenant::parallel_for(0, 64, [&](std::size_t) { sum = 0.5 * sum + x * x; });
+    return sum;
+  };
+  expectDependence(accumulates, __LINE__ - 3);
+  const auto scans = [](double x) {
+    Numbers u(4001, x);
+    revenant::parallel_for(0, 4000, [&](std::size_t i) { u[i + 1] = 0.5 * u[i] + x * x; });
+    return u.back();
+  };
+  expectDependence(scans, __LINE__ - 3);
+  const auto sweepsInPlace = [](double x) {
+    constexpr std::size_t kSide = 100;
+    Numbers u(kSide * kSide, x);
+    const auto sweepRow = [&](std::size_t i) {
+      for (std::size_t k = i * kSide + 1; k < (i + 1) * kSide; ++k) u[k] = u[k - kSide] * u[k - 1];
+    };
+    revenant::parallel_for(1, kSide, sweepRow);
+    return u[2 * kSide - 1];
+  };
+  expectDependence(sweepsInPlace, __LINE__ - 3);
+}
+
 TEST(ParallelLoops, ReduceInOneOrder) {
   const auto f = [](const Numbers& x) {
     const double largest = revenant::parallel_reduce(

@@ -148,8 +148,8 @@ extern "C" {
 
 // Out of line, and keeping every register, so that it costs little where it is never called.
 [[gnu::noinline, clang::preserve_most]] void revenant_touch_new(TaskState* task, const void* first,
-                                                                std::size_t bytes,
-                                                                bool writes) noexcept {
+                                                                std::size_t bytes, bool writes,
+                                                                bool isExact) noexcept {
   const auto address = reinterpret_cast<std::uintptr_t>(first);
   const Serial serial = serialOf(address + cachedShift(task, address));
   if (serial / kSerialsPerPage < task->chunks.pageCount) {
@@ -163,12 +163,13 @@ extern "C" {
       (line % 2 == 1 || !writes)) {
     return;
   }
-  revenant_touch(task, first, bytes, writes);
+  revenant_touch(task, first, bytes, writes, isExact);
 }
 
 [[gnu::always_inline]] void revenant_touch_if(bool reports, TaskState* task, const void* first,
-                                              std::size_t bytes, bool writes) noexcept {
-  if (reports) revenant_touch_new(task, first, bytes, writes);
+                                              std::size_t bytes, bool writes,
+                                              bool isExact) noexcept {
+  if (reports) revenant_touch_new(task, first, bytes, writes, isExact);
 }
 
 // The derivative of lgamma: reflection, recurrence, then the asymptotic series (DLMF 5.5, 5.11.2).

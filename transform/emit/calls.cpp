@@ -43,19 +43,25 @@ PlaneSet planesUnder(const Instance& root) {
   return planes;
 }
 
-void callDriver(CallBase& call, const Drive& drive, const Twin& twin, TwinTable& table) {
+void callDriver(CallBase& call, const Drive& drive, const Twin& twin, TwinTable& table,
+                Diagnostics& diagnostics) {
   const Instance& step = *twin.fact(&call).callee;
   Module& program = *call.getModule();
   IRBuilder<> builder(&call);
   Constant* null = Constant::getNullValue(builder.getPtrTy());
   const bool advances =
       twin.kind == TwinKind::Advance || (twin.kind == TwinKind::Forward && !drive.isParallel);
+  const Refusal dependence{"a parallel loop whose calls depend on each other",
+                           "one of them writes a number that another reads or writes",
+                           "add up by revenant::parallel_reduce, give each call its own work "
+                           "space, or use a plain loop"};
   Constant* twins = ConstantStruct::getAnon(
       {twin.kind != TwinKind::Advance ? &table.twinOf(step, twin.kind) : null,
        twin.kind == TwinKind::Forward ? &table.reverseOf(step) : null,
        advances ? &table.twinOf(step, TwinKind::Advance) : null,
        builder.getInt8(drive.mayThrow ? 1 : 0), builder.getInt8(drive.allowsThreads ? 1 : 0),
-       builder.getInt32(planesUnder(step))});
+       builder.getInt32(planesUnder(step)),
+       drive.allowsThreads ? diagnostics.site(call, *twin.instance->function, dependence) : null});
   callLike(call, program.getFunction(nameFor(twin.kind, "drive")),
            {twin.task, drive.driver, drive.arguments,
             new GlobalVariable(program, twins->getType(), true, GlobalValue::InternalLinkage, twins,
@@ -101,7 +107,7 @@ void redirectCalls(Twin& twin, const CallBuffers& buffers, TwinTable& table,
     switch (const Effect effect = effectOf(*call); effect.kind) {
       case Effect::Body:
         if (const std::optional<Drive> drive = driveOf(*call)) {
-          callDriver(*call, *drive, twin, table);
+          callDriver(*call, *drive, twin, table, diagnostics);
         } else if (const Instance* callee = twin.fact(call).callee;
                    callee->needsTwin || twin.kind == TwinKind::Advance) {
           callTwin(*call, &table.twinOf(*callee, twin.kind), twin, buffers.lookup(call));

@@ -20,7 +20,14 @@ struct Touch {
   Value* first;
   Value* bytes;
   bool writes;
+  bool isExact;
 };
+
+// Simplifying may have moved a load to where the program makes none.
+bool isCertainlyNumber(Instruction& access) {
+  return isa<LoadInst, StoreInst>(access) && !access.isAtomic() &&
+         getLoadStoreType(&access)->isFloatingPointTy() && !isSafeToSpeculativelyExecute(&access);
+}
 
 SmallVector<Touch> touchesOf(const Twin& twin) {
   Function& function = *twin.function;
@@ -33,7 +40,7 @@ SmallVector<Touch> touchesOf(const Twin& twin) {
       const Value* object = getUnderlyingObject(pointer);
       const auto* global = dyn_cast<GlobalVariable>(object);
       if (isa<AllocaInst>(object) || (global != nullptr && global->isConstant())) return;
-      touches.push_back({&instruction, pointer, bytes, writes});
+      touches.push_back({&instruction, pointer, bytes, writes, isCertainlyNumber(instruction)});
     };
     if (const auto* fill = dyn_cast<MemIntrinsic>(&instruction)) {
       if (const auto* copy = dyn_cast<MemTransferInst>(fill)) {
@@ -70,17 +77,17 @@ class Hoister {
     const SCEV* bytes = evolution_.getNoopOrZeroExtend(
         evolution_.getSCEV(touch.bytes), Type::getInt64Ty(touch.before->getContext()));
     Instruction* place = touch.before;
-    while (leaveLoop(place, first, bytes)) {
+    while (leaveLoop(place, first, bytes, touch.isExact)) {
     }
     if (place == touch.before) return true;
     if (!hoisted_.insert({place, first, bytes, touch.writes}).second) return false;
     touch = {place, expander_.expandCodeFor(first, touch.first->getType(), place),
-             expander_.expandCodeFor(bytes, bytes->getType(), place), touch.writes};
+             expander_.expandCodeFor(bytes, bytes->getType(), place), touch.writes, touch.isExact};
     return true;
   }
 
  private:
-  bool leaveLoop(Instruction*& place, const SCEV*& first, const SCEV*& bytes) {
+  bool leaveLoop(Instruction*& place, const SCEV*& first, const SCEV*& bytes, bool& isExact) {
     const Loop* loop = analyses_.loops.getLoopFor(place->getParent());
     if (loop == nullptr || !loop->isLoopSimplifyForm() || !quiet(*loop) ||
         !runsEveryIteration(*place->getParent(), *loop, analyses_.dominators) ||
@@ -89,6 +96,7 @@ class Hoister {
     }
     const SCEV* start = first;
     const SCEV* length = bytes;
+    bool hasGaps = false;
     if (!evolution_.isLoopInvariant(first, loop)) {
       const auto* walk = dyn_cast<SCEVAddRecExpr>(first);
       if (walk == nullptr || walk->getLoop() != loop || !isa<SCEVConstant>(bytes)) return false;
@@ -104,6 +112,7 @@ class Hoister {
       start = walk->getStart();
       if (stride->getAPInt().isNegative()) start = evolution_.getMinusSCEV(start, span);
       length = evolution_.getAddExpr(span, bytes);
+      hasGaps = stride->getAPInt().abs().ugt(cast<SCEVConstant>(bytes)->getAPInt());
     }
     Instruction* outside = loop->getLoopPreheader()->getTerminator();
     // A division in these is safe there: the access is certain, so the program makes it too.
@@ -114,6 +123,7 @@ class Hoister {
     place = outside;
     first = start;
     bytes = length;
+    isExact &= !hasGaps;
     return true;
   }
 
@@ -146,10 +156,11 @@ void reportTouches(Twin& twin) {
       builder.getInt8Ty(),
       builder.CreatePtrAdd(twin.task,
                            builder.getInt64(offsetof(detail::TaskState, reportsTouches)))));
-  for (const auto& [before, first, bytes, writes] : touches) {
+  for (const auto& [before, first, bytes, writes, isExact] : touches) {
     builder.SetInsertPoint(before);
-    callSupport(builder, "revenant_touch_if",
-                {reports, twin.task, first, bytes, builder.getInt1(writes)});
+    callSupport(
+        builder, "revenant_touch_if",
+        {reports, twin.task, first, bytes, builder.getInt1(writes), builder.getInt1(isExact)});
   }
 }
 

@@ -11,6 +11,8 @@
 
 namespace revenant::detail {
 
+struct Site;
+
 // What each kind of twin calls in place of revenant_operate. They find derivatives by address, and
 // keep what the reverse needs on the task's tape. None may throw, other than `reverse`.
 struct Operation {
@@ -39,6 +41,8 @@ struct StepTwins {
   // For a parallel loop: whether its blocks can each have a task, and the planes that they use.
   bool allowsThreads = false;
   std::uint32_t planes = 0;
+  // For calls that turn out to depend on each other.
+  const Site* dependence = nullptr;
 };
 
 // An operation that calls a step of the user's, as often and in whatever order it likes.
@@ -72,9 +76,10 @@ extern "C" {
 
 // What an operation does for the sake of checkpoints, in `forward` and in `advance`.
 
-// Call before reading or writing the user's memory.
+// Call before reading or writing the user's memory. A touch is exact if each of its bytes is
+// certainly used as a number.
 REVENANT_RUNTIME_API void revenant_touch(TaskState* task, const void* first, std::size_t bytes,
-                                         bool writes) noexcept;
+                                         bool writes, bool isExact = false) noexcept;
 // True in a replay, which must do nothing that the outside world can see.
 REVENANT_RUNTIME_API bool revenant_replays(TaskState* task) noexcept;
 // The first pass through a checkpointed step appends these bytes to the log, and a replay gets them
