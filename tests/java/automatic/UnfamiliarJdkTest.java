@@ -12,6 +12,7 @@ import java.lang.invoke.MethodHandles;
 import java.nio.DoubleBuffer;
 import java.rmi.MarshalledObject;
 import java.util.GregorianCalendar;
+import java.util.Set;
 import javax.swing.SpinnerNumberModel;
 import javax.xml.xpath.XPath;
 import javax.xml.xpath.XPathConstants;
@@ -43,6 +44,19 @@ class UnfamiliarJdkTest {
         "MethodHandles.constant",
         x -> (double) MethodHandles.constant(double.class, x[0]).invokeExact());
     assertRefused("text", x -> Double.valueOf(new AssertionError((Object) x[0]).getMessage()));
+  }
+
+  @Test
+  void aBoxThatItPrintsInAnException() {
+    assertRefused(
+        "text",
+        x -> {
+          try {
+            return Set.of(x[0], x[0]).size();
+          } catch (IllegalArgumentException duplicate) {
+            return Double.parseDouble(duplicate.getMessage().split(": ")[1]);
+          }
+        });
   }
 
   @Test

@@ -2,6 +2,7 @@ package revenant.detail;
 
 import java.nio.charset.StandardCharsets;
 import java.util.regex.Pattern;
+import java.util.stream.DoubleStream;
 import revenant.transform.Opacity;
 
 /**
@@ -49,14 +50,17 @@ final class EscapedText {
     return run.printed.hasEscaped() && NativeLibrary.isAnotherLoaded();
   }
 
-  private static boolean holdsPrinted(Object object, Task run) {
-    String text = textOf(object);
-    if (text == null) return false;
+  static DoubleStream numbersIn(String text) {
     return DECIMAL
         .matcher(text)
         .results()
-        .map(number -> Double.valueOf(number.group().replace(',', '.')))
-        .anyMatch(number -> run.printed.mayHaveGiven(number, text, false));
+        .mapToDouble(number -> Double.parseDouble(number.group().replace(',', '.')));
+  }
+
+  private static boolean holdsPrinted(Object object, Task run) {
+    String text = textOf(object);
+    if (text == null) return false;
+    return numbersIn(text).anyMatch(number -> run.printed.mayHaveGiven(number, text, false));
   }
 
   private static String textOf(Object object) {

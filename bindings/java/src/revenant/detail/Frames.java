@@ -29,6 +29,7 @@ public final class Frames {
     task.top = top;
     if (thrown instanceof VirtualMachineError error) Refusals.interruptedStep(error, task);
     Batch.finish(task);
+    if (task.hasActiveBoxes && task.hasRun()) TextCalls.caught(thrown, task);
   }
 
   public static byte[] activity(Task task) {

@@ -69,7 +69,9 @@ public final class Models {
 
   /** Double and Float keep no cache, so the box is new. */
   public static void valueOf(Object box, int cell, Task task) {
-    if (task.frames.activity[cell] != 0) Transfers.fill(cell, Memory.birth(box, task), 0, 1, task);
+    if (task.frames.activity[cell] == 0) return;
+    task.hasActiveBoxes = true;
+    Transfers.fill(cell, Memory.birth(box, task), 0, 1, task);
   }
 
   /** Twins call these for the operator, so that it can have a rule. */

@@ -41,6 +41,9 @@ public final class Task {
   /** True inside a method that is passive or has a rule. */
   boolean suspended;
 
+  /** Whether the run has made a Double or a Float that is active. */
+  boolean hasActiveBoxes;
+
   /** Whether the run has started a thread, handed one work, or waited for one. */
   volatile boolean sharesWork;
 
@@ -94,7 +97,7 @@ public final class Task {
     task.failure = null;
     task.suspendedBeforeRun = task.suspended;
     task.topBeforeRun = task.top;
-    task.suspended = task.returned = task.sharesWork = false;
+    task.suspended = task.returned = task.sharesWork = task.hasActiveBoxes = false;
     // Another thread may have added a number just as the last run ended.
     task.printed.clear();
     RUNNING.add(task);

@@ -1,5 +1,8 @@
 package revenant.detail;
 
+import java.util.Arrays;
+import revenant.transform.Coverage;
+
 /** The JDK's calls that turn numbers into text, send it away, or make numbers of an answer. */
 public final class TextCalls {
   private TextCalls() {}
@@ -19,6 +22,25 @@ public final class TextCalls {
   /** The same for a record, whose fields the JDK reads. */
   public static void printFields(Object argument, Task task) {
     Exposure.notePrinting(argument, true, task);
+  }
+
+  /** The JDK may have printed a box in its message, as it does a duplicate key. */
+  static void caught(Throwable thrown, Task task) {
+    if (!Coverage.isJdk(thrown.getClass())
+        || thrown instanceof NumberFormatException
+        || thrown instanceof VirtualMachineError) {
+      return;
+    }
+    double[] numbers = EscapedText.numbersIn(String.valueOf(thrown.getMessage())).toArray();
+    if (numbers.length == 0 || !beganInJdk(thrown)) return;
+    for (double number : numbers) task.printed.add(number);
+    task.unseenThreads.refresh();
+  }
+
+  private static boolean beganInJdk(Throwable thrown) {
+    return Arrays.stream(thrown.getStackTrace())
+        .limit(1)
+        .allMatch(frame -> Coverage.isNeverTransformed(frame.getClassName().replace('.', '/')));
   }
 
   /** Before a call that may send text to its receiver or, if that is null, to a file. */
