@@ -12,6 +12,7 @@
 #include "emit/wrappers.hpp"
 #include "prepare/prepare.hpp"
 #include "prepare/simplify.hpp"
+#include "rules/effects.hpp"
 
 namespace revenant::transform {
 
@@ -66,10 +67,22 @@ void callAllocatorDirectly(Module& program) {
   }
 }
 
+// In one module with the rest, a file's own `exp` would take other files' calls of the library's.
+void renameShadowingStatics(Module& program, ArrayRef<WeakVH> internalised) {
+  const DenseSet<Value*> wereExternal(internalised.begin(), internalised.end());
+  for (GlobalValue& global : program.global_values()) {
+    if (global.hasInternalLinkage() && !wereExternal.contains(&global) &&
+        !global.getName().starts_with("_") && isInStandardLibraries(global.getName())) {
+      global.setName(global.getName() + ".static");
+    }
+  }
+}
+
 struct RevenantPass : PassInfoMixin<RevenantPass> {
   static PreservedAnalyses run(Module& program, ModuleAnalysisManager& /*analyses*/) {
     lowerProfileCounters(program);
     const std::vector<WeakVH> internalised = findInternalised(program);
+    renameShadowingStatics(program, internalised);
     Diagnostics diagnostics(program);
     const std::optional<Prepared> prepared = prepare(program, diagnostics);
     if (!prepared || differentiate(program, *prepared, diagnostics)) {

@@ -220,15 +220,19 @@ Partial emitPartial(const Rule& rule, Instruction& instruction, unsigned operand
 
 Value* callMath(IRBuilderBase& builder, StringRef name, ArrayRef<Value*> arguments) {
   Type* type = arguments.back()->getType();
-  if (const Intrinsic::ID id = Function::lookupIntrinsicID(("llvm." + name).str())) {
+  Module& module = *builder.GetInsertBlock()->getModule();
+  StringRef suffix = type->isDoubleTy() ? "" : (type->isFloatTy() ? "f" : "l");
+  if (const GlobalValue* own = module.getNamedValue((name + suffix).str());
+      own != nullptr && !own->isDeclarationForLinker()) {
+    // The program has taken the name, and glibc has another (ISO/IEC TS 18661-3).
+    suffix = type->isDoubleTy() ? "f64" : (type->isFloatTy() ? "f32" : "f64x");
+  } else if (const Intrinsic::ID id = Function::lookupIntrinsicID(("llvm." + name).str())) {
     return builder.CreateIntrinsic(type, id, arguments);
   }
-  const StringRef suffix = type->isDoubleTy() ? "" : (type->isFloatTy() ? "f" : "l");
   const auto types = map_to_vector(arguments, [](Value* value) { return value->getType(); });
-  CallInst* call =
-      builder.CreateCall(builder.GetInsertBlock()->getModule()->getOrInsertFunction(
-                             (name + suffix).str(), FunctionType::get(type, types, false)),
-                         arguments);
+  CallInst* call = builder.CreateCall(
+      module.getOrInsertFunction((name + suffix).str(), FunctionType::get(type, types, false)),
+      arguments);
   call->setDoesNotAccessMemory();
   call->setDoesNotThrow();
   call->addFnAttr(Attribute::WillReturn);
