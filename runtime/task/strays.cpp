@@ -184,6 +184,11 @@ void revenant_stray_sends(const void* stream, const Site* site) noexcept {
   if (stream != &std::cout && stream != &std::cerr && stream != &std::clog) reportMessage(site);
 }
 
+void revenant_stray_handles(const Site* site) noexcept {
+  Strays::lastHandler = site;
+  ++Strays::handlerCalls;
+}
+
 void revenant_stray_receives() noexcept { reportMessage(nullptr); }
 
 void revenant_stray_access(const void* first, std::size_t bytes, const Site* writer) noexcept {

@@ -48,6 +48,10 @@ class Strays {
   // Throws if a report was lost.
   std::vector<Reached> take(Heap& heap, CollectedChunks& collected);
 
+  // How often a signal's handler that may pass a number on has begun, and the last to do so.
+  static inline constinit std::atomic<std::uint64_t> handlerCalls = 0;
+  static inline constinit std::atomic<const Site*> lastHandler = nullptr;
+
   // These two last for a sweep, and only the root's count.
   std::atomic<const Site*> writerThatMatters = nullptr;
   std::atomic<bool> haveSeenActive = false;

@@ -74,7 +74,9 @@ void Task::forward(const Twins& twins, void* callable, Mode mode, const Inputs& 
   try {
     const absl::Cleanup stopListening = [&] { collected.endForward(); };
     const Running running(*this);
+    const std::uint64_t handlerCalls = Strays::handlerCalls;
     twins.forward(callable, inputs.count, this);
+    if (Strays::handlerCalls != handlerCalls) refuse(*Strays::lastHandler);
     const Site* skipped = lastSkipped.load(std::memory_order_relaxed);
     if (skipped != nullptr && !GradientTakers::haveRunOnlyOn(thread)) refuse(*skipped);
     if (!allocatorHooksWork()) {

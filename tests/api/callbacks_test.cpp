@@ -140,6 +140,24 @@ TEST(Callbacks, OfFacetsEventsAndCookies) {
   std::fclose(file);
 }
 
+// It takes its gradients outside any run.
+class Differentiating : public std::streambuf {
+ public:
+  double slope = 0;
+
+ protected:
+  int overflow(int letter) override {
+    slope = revenant::gradient([](double x) { return x * x; }, 1.0 * letter).gradient;
+    return letter;
+  }
+};
+
+TEST(Callbacks, MayTakeAGradient) {
+  Differentiating buffer;
+  std::ostream(&buffer).put(7);
+  EXPECT_EQ(buffer.slope, 14);
+}
+
 TEST(Callbacks, ASignalsHandler) {
   const auto before = std::signal(SIGUSR1, [](int) { tally *= 2; });
   expectRefusal([](double x) { return tally = x, std::raise(SIGUSR1), tally; }, "'raise'");

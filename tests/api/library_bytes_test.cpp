@@ -1,5 +1,6 @@
 // A number's bytes, taken by the C and C++ libraries for text or for words.
 #include <gtest/gtest.h>
+#include <pthread.h>
 
 #include <array>
 #include <bit>
@@ -7,6 +8,7 @@
 #include <cstdio>
 #include <cstring>
 #include <ctime>
+#include <filesystem>
 #include <revenant/revenant.hpp>
 #include <sstream>
 #include <string>
@@ -129,6 +131,28 @@ TEST(LibraryBytes, BitsInAStreamsWords) {
                 "copies the bytes");
   expectRefusal(keeping([](std::ios& from) { return std::ios(nullptr).copyfmt(from).iword(1); }),
                 "copies the bytes");
+}
+
+TEST(LibraryBytes, BitsThatAThreadKeepsByAKey) {
+  pthread_key_t key{};
+  ASSERT_EQ(pthread_key_create(&key, nullptr), 0);
+  const auto keeps = [&](double x) {
+    pthread_setspecific(key, std::bit_cast<void*>(x));
+    return std::bit_cast<double>(pthread_getspecific(key));
+  };
+  expectRefusal(keeps, "pthread_setspecific");
+  pthread_key_delete(key);
+}
+
+TEST(LibraryBytes, BytesInAPath) {
+  const auto splits = [](double x) {
+    const std::filesystem::path path =
+        "a/" + std::string(reinterpret_cast<const char*>(&x), sizeof x);
+    double back = 0;
+    std::memcpy(&back, path.filename().c_str(), sizeof back);
+    return back;
+  };
+  expectRefusal(splits, "copies the bytes", 1.1);
 }
 
 TEST(LibraryBytes, TextThatAStepCopiesMayChangeAfterTheLoop) {

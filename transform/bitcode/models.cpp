@@ -211,25 +211,12 @@ void* revenant_model_mmap_in_place(void* first, std::size_t bytes, int protectio
   return first;
 }
 
-// These give zeros, where numbers may have been before.
+// It gives zeros, where numbers may have been before.
 void* revenant_model_sbrk(std::intptr_t bytes) noexcept {
   void* first = sbrk(bytes);
   if (bytes > 0 && reinterpret_cast<std::intptr_t>(first) != -1)
     revenant_mark_overwritten(first, bytes);
   return first;
-}
-
-void* omp_aligned_calloc(std::size_t, std::size_t, std::size_t, std::uintptr_t) noexcept;
-void* revenant_model_omp_aligned_calloc(std::size_t alignment, std::size_t count, std::size_t size,
-                                        std::uintptr_t allocator) noexcept {
-  void* block = omp_aligned_calloc(alignment, count, size, allocator);
-  if (block != nullptr) revenant_mark_overwritten(block, count * size);
-  return block;
-}
-
-void* revenant_model_omp_calloc(std::size_t count, std::size_t size,
-                                std::uintptr_t allocator) noexcept {
-  return revenant_model_omp_aligned_calloc(alignof(std::max_align_t), count, size, allocator);
 }
 
 int revenant_model_pthread_setspecific(pthread_key_t key, const void* value) noexcept {

@@ -12,8 +12,6 @@ namespace revenant::transform {
 
 namespace {
 
-constexpr StringLiteral kApply = "revenant_apply";
-
 struct UserFrame {
   const DILocation* location;
   // The library's function that it calls, if any.

@@ -136,7 +136,8 @@ void CallTargets::addGiven(Function& taker, unsigned argument, StringRef paramet
     // gc_cleanup only puts back the finalizer that it found.
     if (call->getDebugLoc() && isLibraryFile(*call->getDebugLoc())) continue;
     for (const auto& [function, uses] : uses_) {
-      if (std::ranges::equal(function->args(), parameters, [](const Argument& each, char letter) {
+      if (uses.outsideVtables &&
+          std::ranges::equal(function->args(), parameters, [](const Argument& each, char letter) {
             return letter == 'p' ? each.getType()->isPointerTy() : each.getType()->isIntegerTy();
           })) {
         given.insert(function);

@@ -52,6 +52,13 @@ void divertDuringCallbacks(Function& original, Function& clone) {
   builder.CreateRet(call->getType()->isVoidTy() ? nullptr : call);
 }
 
+// The entries have been listed already, so a clone's request would get no answer.
+bool asksForTwins(Function& function) {
+  return any_of(all<CallBase>(function), [](const CallBase* call) {
+    return isNamed(call->getCalledFunction(), "revenant_twins_of");
+  });
+}
+
 struct Move {
   Value* first;
   // Null if it is what the call consumes.
@@ -134,7 +141,7 @@ SetVector<Function*> isolateCallbacks(const SetVector<Function*>& callbacks,
   for (Function* function : code) {
     own[function] = function;
     if (callbacks.contains(function) || !Workspace::canCopy(*function) || function->isVarArg() ||
-        function->isPresplitCoroutine() ||
+        function->isPresplitCoroutine() || asksForTwins(*function) ||
         any_of(*function, std::mem_fn(&BasicBlock::hasAddressTaken))) {
       continue;
     }

@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 
 #include "prepare/openmp_teams.hpp"
+#include "prepare/openmp_turns.hpp"
+#include "prepare/signals.hpp"
 #include "prepare/variadics.hpp"
 #include "prepare/vector_idioms.hpp"
 #include "prepare/writes.hpp"
@@ -29,10 +31,6 @@ CallBase& splitOn(CallBase& call, Value* condition) {
   return taken;
 }
 
-bool setsSignalHandler(const Function& function) {
-  return is_contained({"signal", "__sysv_signal", "sigaction", "sigset"}, function.getName());
-}
-
 Function* modelOf(Module& program, StringRef name) {
   return program.getFunction(("revenant_model_" + name).str());
 }
@@ -53,7 +51,8 @@ CallLowering::CallLowering(Workspace& workspace, const CallTargets& targets, con
       link_(link),
       open_(open),
       diagnostics_(diagnostics),
-      rules_(workspace) {}
+      rules_(workspace),
+      takeTurns_(findRegionsThatTakeTurns(workspace.program(), targets)) {}
 
 Function& CallLowering::support(StringRef name) {
   return cast<Function>(workspace_.standIn(*workspace_.program().getFunction(name)));
@@ -222,13 +221,12 @@ void CallLowering::serialiseParallelRegion(CallBase& fork) {
   diagnostics_.warn(fork, "this OpenMP region runs on one thread while it is differentiated");
   CallInst& call = asPlainCall(fork);
   IRBuilder<> builder(&call);
-  if (countsOnItsTeam(
-          *cast<Function>(workspace_.originalOf(*cast<Function>(call.getArgOperand(2)))))) {
-    const bool hasClause = any_of(all<CallBase>(*call.getFunction()), [](const CallBase* each) {
-      return each->getCalledOperand()->getName() == "__kmpc_push_num_threads";
-    });
-    Value* most = callRuntime(builder, "omp_get_max_threads", {}, builder.getInt32Ty());
-    markRefused(call, builder.CreateICmpSGT(most, builder.getInt32(hasClause ? 0 : 1)),
+  auto& original = *cast<Function>(workspace_.originalOf(*cast<Function>(call.getArgOperand(2))));
+  Value* size = askedTeamSize(call);
+  if (size == nullptr) size = callRuntime(builder, "omp_get_max_threads", {}, builder.getInt32Ty());
+  const bool takesTurns = takeTurns_.contains(&original);
+  if (!takesTurns && countsOnItsTeam(original)) {
+    markRefused(call, builder.CreateICmpSGT(size, builder.getInt32(1)),
                 {"an OpenMP region that counts on several threads",
                  "it would run on one, and the other threads' parts would be left out",
                  "share the work by 'omp for' or by omp_get_num_threads(), and combine it by a "
@@ -247,7 +245,18 @@ void CallLowering::serialiseParallelRegion(CallBase& fork) {
   CallInst* region = builder.CreateCall(cast<Function>(call.getArgOperand(2)), arguments);
   callRuntime(builder, "__kmpc_end_serialized_parallel", {location, thread});
   call.eraseFromParent();
+  // A team of one is played too, in case an error has left the state of an earlier one.
+  playMembers(*region, takesTurns ? size : builder.getInt32(1));
   lower(*region);
+}
+
+void CallLowering::playMembers(CallInst& region, Value* size) {
+  Function& play = workspace_.copyOf(*workspace_.program().getFunction("revenant_play_member"));
+  IRBuilder<> builder(region.getNextNode());
+  builder.CreateCall(&play, {builder.getInt32(0), builder.getInt32(0)});
+  const auto [body, member] = SplitBlockAndInsertSimpleForLoop(size, &region);
+  region.moveBefore(body);
+  IRBuilder<>(&region).CreateCall(&play, {member, size});
 }
 
 void CallLowering::markRefused(Instruction& before, Value* condition, const Refusal& refusal) {

@@ -32,6 +32,7 @@ class CallLowering {
   void tryOtherModules(CallBase& call);
   void divertMappingInPlace(CallBase& mapping);
   void serialiseParallelRegion(CallBase& fork);
+  void playMembers(CallInst& region, Value* size);
   bool refuseUnsupported(CallBase& call, StringRef name);
   void markRefused(Instruction& before, Value* condition, const Refusal& refusal);
   Function& support(StringRef name);
@@ -42,6 +43,7 @@ class CallLowering {
   bool open_;
   Diagnostics& diagnostics_;
   UserRules rules_;
+  DenseSet<const Function*> takeTurns_;
   std::map<SmallVector<Function*>, Function*> dispatchers_;
 };
 

@@ -1,13 +1,17 @@
-// A region is differentiated on one thread. That is a run which OpenMP allows, unless the region
-// counts on others to do their parts.
+// Where its members cannot take turns (openmp_turns.hpp), a region is differentiated with a team of
+// one. That is a run which OpenMP allows, unless the region counts on others to do their parts.
+// These read code that has not been simplified.
 #pragma once
 
 #include "ir.hpp"
 
 namespace revenant::transform {
 
-// It never asks how many threads it has, and either has no work-sharing construct, or acts on its
-// thread's number outside one. It reads code that has not been simplified.
+// Outside work-sharing constructs, it acts on its thread's number with no regard to the team's
+// size; or it has no such construct, and never asks that size.
 bool countsOnItsTeam(Function& region);
+
+// It leaves the size of its team where other regions may use it.
+bool tellsItsSize(Function& region);
 
 }  // namespace revenant::transform

@@ -3,6 +3,7 @@
 #include "bitcode/embedded.hpp"
 #include "lanes.hpp"
 #include "prepare/calls.hpp"
+#include "prepare/library_marks.hpp"
 #include "prepare/rule_reach.hpp"
 #include "prepare/user_rules.hpp"
 #include "rules/effects.hpp"
@@ -76,10 +77,9 @@ class Checks {
 
  private:
   void consume(Value* pointer, std::int64_t offset, std::uint64_t bytes) {
-    callSupport(builder_, "revenant_mark_consumed",
-                {builder_.CreatePtrAdd(pointer, builder_.getInt64(offset)),
+    markConsumed(builder_, kApply, builder_.CreatePtrAdd(pointer, builder_.getInt64(offset)),
                  builder_.CreateSelect(builder_.CreateIsNull(pointer), builder_.getInt64(0),
-                                       builder_.getInt64(bytes))});
+                                       builder_.getInt64(bytes)));
   }
 
   void expose(bool withVisibleGlobals) {

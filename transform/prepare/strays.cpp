@@ -8,10 +8,12 @@
 #include "prepare/callbacks.hpp"
 #include "prepare/drives.hpp"
 #include "prepare/library_threads.hpp"
+#include "prepare/signals.hpp"
 #include "prepare/thread_messages.hpp"
 #include "prepare/threads.hpp"
 #include "prepare/user_rules.hpp"
 #include "rules/effects.hpp"
+#include "rules/symbol_table.hpp"
 
 namespace revenant::transform {
 
@@ -24,13 +26,8 @@ struct Access {
   bool writes;
 };
 
-StringRef calleeName(const Instruction& instruction) {
-  const auto* call = dyn_cast<CallBase>(&instruction);
-  return call != nullptr ? call->getCalledOperand()->getName() : "";
-}
-
 bool callsCollector(const Instruction& instruction) {
-  return calleeName(instruction).starts_with("GC_");
+  return calleeName(&instruction).starts_with("GC_");
 }
 
 bool isUnknownCall(const Instruction& instruction) {
@@ -43,14 +40,29 @@ bool isUnknownCall(const Instruction& instruction) {
 // For another thread: to end, or to send something.
 bool mayWait(const Instruction& instruction) {
   const auto* call = dyn_cast<CallBase>(&instruction);
-  const StringRef name = calleeName(instruction);
+  const StringRef name = calleeName(&instruction);
   return isUnknownCall(instruction) || (call != nullptr && readsAnything(call)) ||
          name.starts_with("_ZNSt6thread4join") || name.contains("futex_wait") ||
          name.starts_with("_ZNSt18condition_variable4wait");
 }
 
-bool anyHandsOver(ArrayRef<Function*> code) {
-  return any_of(code, [](Function* each) { return any_of(instructions(*each), mayHandOver); });
+// A stream may lead to a pipe, where a thread waits for its work.
+bool mayGiveWork(const Instruction& instruction) {
+  static SymbolTable<bool> outputs(
+      {{"{,v}{,f,d}printf __{,v}{,f,d}printf_chk fflush fclose close _ZNSo* _ZSt*basic_ostream*",
+        true}});
+  const auto* call = dyn_cast<CallBase>(&instruction);
+  return mayHandOver(instruction) || outputs.find(calleeName(&instruction)) ||
+         (call != nullptr && effectOf(*call).stream == Effect::Stream::Out);
+}
+
+bool mayTakeWork(const Instruction& instruction) {
+  const auto* call = dyn_cast<CallBase>(&instruction);
+  return mayHandOver(instruction) || (call != nullptr && readsAnything(call));
+}
+
+bool anyInstruction(ArrayRef<Function*> code, bool (*test)(const Instruction&)) {
+  return any_of(code, [&](Function* each) { return any_of(instructions(*each), test); });
 }
 
 // Any integer may hold a number's bytes, and a union's member is likely to.
@@ -131,6 +143,17 @@ SetVector<Function*> withPlainCallees(ArrayRef<Function*> roots, const CallTarge
   return code;
 }
 
+// They come in a structure, so only their types tell them from other functions.
+void addCookieFunctions(Function& opener, const CallTargets& targets,
+                        SetVector<Function*>& callbacks) {
+  SetVector<Function*> given;
+  for (const char* parameters : {"ppi", "p"}) targets.addGiven(opener, 2, parameters, given);
+  for (Function* each : given) {
+    if (each->getReturnType()->isIntegerTy(32) || each->getReturnType()->isIntegerTy(64))
+      callbacks.insert(each);
+  }
+}
+
 void meetBefore(Instruction& instruction) {
   IRBuilder<> builder(&instruction);
   InlineFunctionInfo unused;
@@ -151,6 +174,7 @@ void reportCalls(Function& finalizer, bool mayThrow) {
 Strays::Strays(Module& program, const CallTargets& targets) : targets_(targets) {
   const DenseSet<const Function*> passive = findPassiveFunctions(program);
   SetVector<Function*> starts;
+  SetVector<Function*> handlers;
   SetVector<Function*> callbacks = findCallbacks(program);
   for (Function& function : program) {
     const StringRef name = function.getName();
@@ -158,6 +182,8 @@ Strays::Strays(Module& program, const CallTargets& targets) : targets_(targets) 
       targets.addGiven(function, 1, "pp", finalizers_);
     } else if (is_contained({"pthread_create", "GC_pthread_create", "__kmpc_fork_call"}, name)) {
       targets.addGiven(function, 2, "p", starts);
+    } else if (function.isDeclaration() && setsSignalHandler(function)) {
+      addSignalHandlers(function, targets, handlers);
     } else if (name == kSetNewHandler) {
       targets.addGiven(function, 0, "", callbacks);
     } else if (name.contains("MPI_") && name.contains_insensitive("keyval") &&
@@ -167,8 +193,7 @@ Strays::Strays(Module& program, const CallTargets& targets) : targets_(targets) 
     } else if (name.starts_with("_ZNSt8ios_base17register_callback")) {
       targets.addGiven(function, 1, "ipi", callbacks);
     } else if (name == kOpenCookie) {
-      for (const char* parameters : {"ppi", "p"})
-        targets.addGiven(function, 2, parameters, callbacks);
+      addCookieFunctions(function, targets, callbacks);
     } else if (name == "thrd_create") {
       targets.addGiven(function, 1, "p", starts);
     } else if (name.starts_with("_ZNSt6thread11_State_impl") && name.contains("6_M_runEv")) {
@@ -176,6 +201,10 @@ Strays::Strays(Module& program, const CallTargets& targets) : targets_(targets) 
     }
   }
   finalizerCode_ = withPlainCallees(finalizers_.getArrayRef(), &targets, passive);
+  for (Function* handler : handlers) {
+    if (mayPassNumbersOn(withPlainCallees(handler, &targets, passive).getArrayRef()))
+      handlers_.push_back(handler);
+  }
   for (Function* callback : callbacks) {
     const SetVector<Function*> code = withPlainCallees(callback, &targets, passive);
     const bool stores = any_of(code, storesNumbers);
@@ -188,24 +217,26 @@ Strays::Strays(Module& program, const CallTargets& targets) : targets_(targets) 
   }
   for (Function* start : starts) {
     const SetVector<Function*> code = withPlainCallees(start, &targets, passive);
-    if (anyHandsOver(code.getArrayRef())) threadCode_.set_union(code);
+    if (anyInstruction(code.getArrayRef(), mayTakeWork)) threadCode_.set_union(code);
     if (start->arg_size() == 1 &&
         any_of(withPlainCallees(start, nullptr, passive),
                [&](Function* each) { return callsLibrary(*each, targets, passive); })) {
       startsThatCallLibraries_.push_back(start);
     }
-    threadsCollect_ |=
-        any_of(code, [](Function* each) { return any_of(instructions(*each), callsCollector); });
+    threadsCollect_ |= anyInstruction(code.getArrayRef(), callsCollector);
   }
 }
 
 void Strays::watch(ArrayRef<Function*> copies, Diagnostics& diagnostics) {
   const bool watchesFinalizers = anyWritesNumbers(finalizerCode_.getArrayRef(), false);
-  const bool watchesThreads =
-      anyHandsOver(copies) && (reportMessages(threadCode_.getArrayRef(), copies, diagnostics) ||
+  const bool watchesThreads = anyInstruction(copies, mayGiveWork) &&
+                              (reportMessages(threadCode_.getArrayRef(), copies, diagnostics) ||
                                anyWritesNumbers(threadCode_.getArrayRef(), true));
   if (!watchesFinalizers) finalizerCode_.clear();
   if (!watchesThreads) threadCode_.clear();
+  if (anyInstruction(copies, mayHandOver)) {
+    for (Function* handler : handlers_) reportHandler(*handler, diagnostics);
+  }
 
   for (Function* copy : copies) {
     for (Instruction* instruction : all<Instruction>(*copy)) {
@@ -215,7 +246,7 @@ void Strays::watch(ArrayRef<Function*> copies, Diagnostics& diagnostics) {
       if ((watchesFinalizers && (drives || callsCollector(*instruction))) ||
           (callbacksStore_ && (drives || mayCallBack(*instruction))) ||
           ((watchesThreads || threadsCollect_) &&
-           (drives || mayHandOver(*instruction) || mayWait(*instruction)))) {
+           (drives || mayGiveWork(*instruction) || mayWait(*instruction)))) {
         auto* invoke = dyn_cast<InvokeInst>(instruction);
         meetBefore(invoke != nullptr ? *placeAfter(*invoke) : *instruction->getNextNode());
         meetBefore(*instruction);

@@ -28,6 +28,7 @@ class Strays {
   SetVector<Function*> threadCode_;
   SetVector<Function*> callbacks_;
   SetVector<Function*> callbackCode_;
+  SmallVector<Function*> handlers_;  // Of signals.
   SmallVector<Function*> startsThatCallLibraries_;
   bool callbacksStore_ = false;
   bool callbacksMove_ = false;

@@ -318,6 +318,11 @@ bool isBlockOperation(const Instruction& instruction) {
          (isa<MemIntrinsic>(call) || names.find(call->getCalledOperand()->getName()));
 }
 
+StringRef calleeName(const Value* value) {
+  const auto* call = dyn_cast<CallBase>(value);
+  return call != nullptr ? call->getCalledOperand()->getName() : "";
+}
+
 bool isNamed(const Function* function, StringRef name) {
   return function != nullptr && function->getName().split('.').first == name;
 }

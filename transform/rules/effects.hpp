@@ -99,6 +99,8 @@ bool isBlockOperation(const Instruction& instruction);
 
 // For the inline functions of operation.hpp: linking adds a suffix to a second copy's name.
 bool isNamed(const Function* function, StringRef name);
+// Empty unless the value is a call.
+StringRef calleeName(const Value* value);
 
 // False for constants, and for the variables of the standard library, MPI and Revenant.
 bool isUsersVariable(const GlobalVariable& variable);
@@ -121,6 +123,8 @@ inline constexpr StringLiteral kHandOverMark = "revenant_mark_hand_over";
 inline constexpr StringLiteral kOperatorMark = "revenant_mark_operator";
 // The cause of the marks around one.
 inline constexpr StringLiteral kAtomicUpdate = "an atomic update";
+// Likewise, for whatever a rule uses besides its operands.
+inline constexpr StringLiteral kApply = "revenant_apply";
 
 // Attributes that the prepare stage leaves on calls and functions.
 inline constexpr StringLiteral kPassiveAttribute = "revenant-passive";

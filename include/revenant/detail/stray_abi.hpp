@@ -29,6 +29,9 @@ void revenant_stray_finalizes(int change) noexcept;
 // How many finalizers and callbacks are running, on all threads.
 extern std::atomic<int> revenant_strays_finalizing;
 
+// A signal's handler begins, and may pass a number on.
+void revenant_stray_handles(const Site* site) noexcept;
+
 // A callback moves these bytes, or lends them to a stream. That counts only between the last two.
 void revenant_stray_moves(const void* first, std::size_t bytes) noexcept;
 bool revenant_stray_moves_count() noexcept;

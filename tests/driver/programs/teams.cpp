@@ -1,10 +1,12 @@
 // Prints whether each OpenMP region gets its gradient, or is refused for counting on its team.
 #include <omp.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <numeric>
 #include <revenant/revenant.hpp>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace {
@@ -44,6 +46,61 @@ void onAFixedTeam(double x, Numbers& y) {
   }
 }
 
+// The slots of the other members hold what an earlier region left.
+void inOldSlots(double x, Numbers& y) {
+  std::fill_n(y.begin(), omp_get_max_threads(), x);
+#pragma omp parallel
+  {
+    const int member = omp_get_thread_num();
+    double part = 0;
+    for (int k = member; k < kCount; k += omp_get_num_threads()) part += x * x;
+#pragma omp barrier
+    y[member] = part;
+  }
+}
+
+void inRoles(double x, Numbers& y) {
+#pragma omp parallel num_threads(2)
+  {
+    if (omp_get_thread_num() == 0) {
+      y[0] = x;
+    } else {
+      y[1] = kCount * x;
+    }
+#pragma omp barrier
+#pragma omp single
+    y[0] *= std::exchange(y[1], 0);
+  }
+}
+
+void withNeighbours(double x, Numbers& y) {
+#pragma omp parallel
+  {
+    const int member = omp_get_thread_num();
+    const int first = member * kCount / omp_get_num_threads();
+    const int end = (member + 1) * kCount / omp_get_num_threads();
+    for (int k = first; k < end; ++k) y[k] = x;
+#pragma omp barrier
+    if (member > 0) y[first - 1] *= x;
+    for (int k = first; k < end - 1; ++k) y[k] *= x;
+    if (end == kCount) y[end - 1] *= x;
+  }
+}
+
+// The second region could take turns, but must agree with the first about the size.
+void byAnotherRegionsSize(double x, Numbers& y) {
+  int size = 0;
+#pragma omp parallel
+  {
+#pragma omp single
+    size = omp_get_num_threads();
+#pragma omp master
+    y[0] = 0;
+  }
+#pragma omp parallel
+  for (int k = omp_get_thread_num(); k < kCount; k += size) y[k] += x * x;
+}
+
 template <void (*region)(double, Numbers&)>
 std::string outcome() {
   const auto f = [](double x) {
@@ -64,5 +121,8 @@ std::string outcome() {
 int main() {
   std::puts((outcome<byTeamSize>() + outcome<inEachThreadsSlot>() + outcome<byMostThreads>() +
              outcome<onAFixedTeam>())
+                .c_str());
+  std::puts(("then " + outcome<inOldSlots>() + outcome<inRoles>() + outcome<withNeighbours>() +
+             outcome<byAnotherRegionsSize>())
                 .c_str());
 }
