@@ -9,6 +9,7 @@
 #include "prepare/variadics.hpp"
 #include "prepare/vector_idioms.hpp"
 #include "prepare/writes.hpp"
+#include "rules/derivatives.hpp"
 #include "rules/effects.hpp"
 
 namespace revenant::transform {
@@ -33,6 +34,19 @@ CallBase& splitOn(CallBase& call, Value* condition) {
 
 Function* modelOf(Module& program, StringRef name) {
   return program.getFunction(("revenant_model_" + name).str());
+}
+
+// Without errno, a call of `exp` is an intrinsic even where the program has replaced libm's.
+Function* ownMathFunction(Module& program, const Function& callee) {
+  const Type* type = callee.getReturnType();
+  if (!callee.isIntrinsic() || !type->isFloatingPointTy()) return nullptr;
+  const StringRef name = Intrinsic::getBaseName(callee.getIntrinsicID()).split('.').second;
+  Function* own = program.getFunction((name + libmSuffix(*type)).str());
+  return own != nullptr && !own->isDeclarationForLinker() &&
+                 isInStandardLibraries(own->getName()) &&
+                 own->getFunctionType() == callee.getFunctionType()
+             ? own
+             : nullptr;
 }
 
 // _FORTIFY_SOURCE turns NAME into __NAME_chk, which is also given the size of the target.
@@ -79,6 +93,12 @@ void CallLowering::lower(CallBase& call) {
 }
 
 void CallLowering::lowerDirect(CallBase& call, Function& callee) {
+  if (auto* chooser = dyn_cast_or_null<GlobalIFunc>(workspace_.originalOf(callee)))
+    return lowerVersioned(call, *chooser);
+  if (Function* own = ownMathFunction(workspace_.program(), callee)) {
+    call.setCalledFunction(cast<Function>(&workspace_.standIn(*own)));
+    return lower(call);
+  }
   auto* original = dyn_cast_or_null<Function>(workspace_.originalOf(callee));
   const StringRef name = callee.getName();
   if (original == nullptr || callee.isIntrinsic()) return;
@@ -134,6 +154,17 @@ void CallLowering::lowerDirect(CallBase& call, Function& callee) {
       tryOtherModules(call);
     }
   }
+}
+
+// The function's own address is only that of a stub.
+void CallLowering::lowerVersioned(CallBase& call, GlobalIFunc& chooser) {
+  CallInst* version = IRBuilder<>(&call).CreateCall(
+      cast<Function>(&workspace_.standIn(*chooser.getResolverFunction())));
+  version->setDoesNotAccessMemory();
+  version->setDoesNotThrow();
+  for (const StringRef name : {kPassiveAttribute, kModelAttribute}) addAttribute(*version, name);
+  call.setCalledOperand(version);
+  lowerIndirect(call);
 }
 
 SmallVector<CallBase*> CallLowering::promote(CallBase& call, ArrayRef<Function*> targets,

@@ -28,6 +28,7 @@ class CallLowering {
   void lower(CallBase& call);
   void lowerDirect(CallBase& call, Function& callee);
   void lowerIndirect(CallBase& call);
+  void lowerVersioned(CallBase& call, GlobalIFunc& chooser);
   void guess(CallBase& call, ArrayRef<Function*> targets);
   void tryOtherModules(CallBase& call);
   void divertMappingInPlace(CallBase& mapping);

@@ -69,6 +69,12 @@ bool actsOnNumber(CallBase& number, const SharedWork& shared) {
 
 using Values = SetVector<Value*>;
 
+// Another member may have put it there, knowing the team's size.
+bool looksIntegerUp(const Instruction& at) {
+  return isa<LoadInst>(at) && at.getType()->isIntegerTy() &&
+         !isa<AllocaInst>(getUnderlyingObject(at.getOperand(0)));
+}
+
 // A call's result is taken to come from its own arguments, so that `operator[]` mixes none.
 Values derivedFrom(StringRef question, const SetVector<Function*>& code) {
   Values derived;
@@ -90,7 +96,7 @@ Values derivedFrom(StringRef question, const SetVector<Function*>& code) {
         for (User* caller : function->users()) {
           if (isa<CallBase>(caller)) derived.insert(caller);
         }
-      } else if (!user->getType()->isFPOrFPVectorTy()) {
+      } else if (!user->getType()->isFPOrFPVectorTy() && !looksIntegerUp(*user)) {
         derived.insert(user);
       }
       const auto* call = dyn_cast<CallBase>(user);
@@ -109,7 +115,8 @@ bool fillsSlots(const SetVector<Function*>& code, const Values& byNumber, const 
   return any_of(code, [&](Function* function) {
     const SharedWork shared(*function);
     return any_of(instructions(*function), [&](Instruction& at) {
-      if (!isa<StoreInst>(at) && !isBlockOperation(at)) return false;
+      if (isa<StoreInst>(at) ? getLoadStoreType(&at)->isIntegerTy() : !isBlockOperation(at))
+        return false;
       Value* target = at.getOperand(isa<StoreInst>(at) ? 1 : 0);
       return byNumber.contains(target) && !bySize.contains(target) && !shared.has(&at) &&
              !isa<AllocaInst>(getUnderlyingObject(target));

@@ -193,11 +193,14 @@ const Rule* ruleForCall(const CallBase& call) {
   }
   const Type* type =
       call.getType()->isFloatingPointTy() ? call.getType() : call.getArgOperand(0)->getType();
-  if (!type->isDoubleTy() && !name.consume_back(type->isFloatTy() ? "f" : "l")) return nullptr;
-  return ruleNamed(name);
+  return name.consume_back(libmSuffix(*type)) ? ruleNamed(name) : nullptr;
 }
 
 }  // namespace
+
+StringRef libmSuffix(const Type& number) {
+  return number.isDoubleTy() ? "" : (number.isFloatTy() ? "f" : "l");
+}
 
 const Rule* ruleFor(const Instruction& instruction) {
   if (instruction.getType()->isVectorTy()) return nullptr;
@@ -221,7 +224,7 @@ Partial emitPartial(const Rule& rule, Instruction& instruction, unsigned operand
 Value* callMath(IRBuilderBase& builder, StringRef name, ArrayRef<Value*> arguments) {
   Type* type = arguments.back()->getType();
   Module& module = *builder.GetInsertBlock()->getModule();
-  StringRef suffix = type->isDoubleTy() ? "" : (type->isFloatTy() ? "f" : "l");
+  StringRef suffix = libmSuffix(*type);
   if (const GlobalValue* own = module.getNamedValue((name + suffix).str());
       own != nullptr && !own->isDeclarationForLinker()) {
     // The program has taken the name, and glibc has another (ISO/IEC TS 18661-3).

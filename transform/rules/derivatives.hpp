@@ -24,5 +24,6 @@ Partial emitPartial(const Rule& rule, Instruction& instruction, unsigned operand
 
 // Calls the form of a libm function that fits the last argument's type.
 Value* callMath(IRBuilderBase& builder, StringRef name, ArrayRef<Value*> arguments);
+StringRef libmSuffix(const Type& number);
 
 }  // namespace revenant::transform
