@@ -17,7 +17,7 @@ template <class Index, class Signed>
 void takeShare(int schedule, int& hasLast, Index& lower, Index& upper, Signed& stride,
                Signed chunk) {
   constexpr int kChunked = 33;
-  if (playedTeamSize == 0 || upper < lower) return;
+  if (playedTeamSize <= 1 || upper < lower) return;
   const std::uint64_t count = static_cast<std::uint64_t>(upper) + 1;
   const std::uint64_t member = playedMember;
   const std::uint64_t size = playedTeamSize;

@@ -66,7 +66,7 @@ CallLowering::CallLowering(Workspace& workspace, const CallTargets& targets, con
       open_(open),
       diagnostics_(diagnostics),
       rules_(workspace),
-      takeTurns_(findRegionsThatTakeTurns(workspace.program(), targets)) {}
+      takeTurns_(findRegionsThatTakeTurns(workspace.program(), targets, open)) {}
 
 Function& CallLowering::support(StringRef name) {
   return cast<Function>(workspace_.standIn(*workspace_.program().getFunction(name)));

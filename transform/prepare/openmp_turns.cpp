@@ -68,7 +68,7 @@ bool mayPoll(Function& function) {
 }
 
 bool canTakeTurns(Function& region, const CallTargets& targets,
-                  const DenseSet<const Function*>& passive) {
+                  const DenseSet<const Function*>& passive, bool open) {
   SetVector<PointerIntPair<Function*, 2, Place>> code;
   code.insert({&region, Place::Last});
   for (std::size_t k = 0; k < code.size(); ++k) {  // NOLINT(modernize-loop-convert): it grows.
@@ -76,6 +76,8 @@ bool canTakeTurns(Function& region, const CallTargets& targets,
     if (mayPoll(*function)) return false;
     const LoopInfo loops{DominatorTree(*function)};
     for (CallBase* call : all<CallBase>(*function)) {
+      // Another module has models of its own, which know nothing of this team.
+      if (open && call->isIndirectCall()) return false;
       Place place = loops.getLoopFor(call->getParent()) != nullptr ? Place::InLoop : outer;
       if (place == Place::Last && !nothingFollows(*call)) place = Place::Earlier;
       SmallVector<Function*> callees =
@@ -99,7 +101,8 @@ bool canTakeTurns(Function& region, const CallTargets& targets,
 
 }  // namespace
 
-DenseSet<const Function*> findRegionsThatTakeTurns(Module& program, const CallTargets& targets) {
+DenseSet<const Function*> findRegionsThatTakeTurns(Module& program, const CallTargets& targets,
+                                                   bool open) {
   Function* fork = program.getFunction("__kmpc_fork_call");
   if (fork == nullptr) return {};
   SetVector<Function*> regions;
@@ -107,7 +110,7 @@ DenseSet<const Function*> findRegionsThatTakeTurns(Module& program, const CallTa
   const DenseSet<const Function*> passive = findPassiveFunctions(program);
   DenseSet<const Function*> found;
   for (Function* region : regions) {
-    if (canTakeTurns(*region, targets, passive)) {
+    if (canTakeTurns(*region, targets, passive, open)) {
       found.insert(region);
     } else if (tellsItsSize(*region)) {
       return {};  // It says 1, and the program may size its work by that.

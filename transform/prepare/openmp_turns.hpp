@@ -8,7 +8,8 @@
 namespace revenant::transform {
 
 // It reads code that has not been simplified, or lowered.
-DenseSet<const Function*> findRegionsThatTakeTurns(Module& program, const CallTargets& targets);
+DenseSet<const Function*> findRegionsThatTakeTurns(Module& program, const CallTargets& targets,
+                                                   bool open);
 
 // The value of the fork's num_threads clause, or null.
 Value* askedTeamSize(CallBase& fork);

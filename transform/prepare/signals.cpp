@@ -41,8 +41,7 @@ bool mayPassNumbersOn(ArrayRef<Function*> code) {
 void reportHandler(Function& handler, Diagnostics& diagnostics) {
   const Refusal refusal{
       "a signal's handler",
-      "it was called during the run, and may have passed on a number that depends on "
-      "the inputs",
+      "it was called during the run, and may have passed on a number that depends on the inputs",
       "if it uses none, declare it with REVENANT_PASSIVE"};
   Instruction& first = *handler.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
   IRBuilder<> builder(&first);

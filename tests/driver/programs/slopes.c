@@ -3,6 +3,7 @@
 #include <revenant/revenant.h>
 #include <stdio.h>
 
+double j0(double x);  // Not in ISO C.
 double useOwnNames(double x);
 
 static double sum(const double* x, size_t n, void* base) {

@@ -47,7 +47,7 @@ void byWhoRunsEachIteration(double x, Numbers& y) {
 #pragma omp parallel for reduction(+ : sum) lastprivate(last)
     for (unsigned k = 0; k < count; ++k) sum += (last = (k * k + 1) * omp_get_thread_num()) * x * x;
     y[0] += last * x * x;
-    for (const int chunk : {1, 2, 20}) {
+    for ([[maybe_unused]] const int chunk : {1, 2, 20}) {
 #pragma omp parallel for reduction(+ : sum) lastprivate(last) schedule(static, chunk)
       for (long k = count; k > 0; --k) sum += (last = k * k * omp_get_thread_num()) * x * x;
       y[1] += last * x * x;
