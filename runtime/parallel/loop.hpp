@@ -6,10 +6,12 @@
 #pragma once
 
 #include <cstddef>
+#include <utility>
 #include <vector>
 
 #include "parallel/shared_pages.hpp"
 #include "revenant/detail/threads.hpp"
+#include "system/rounding.hpp"
 #include "system/traps.hpp"
 #include "task/task.hpp"
 
@@ -45,13 +47,16 @@ inline Task& workerOf(Task& task, std::size_t thread) { return task.servant(1 + 
 // Runs `job(index, thread)` for each index.
 template <class Job>
 void runJobs(const Threads& threads, std::size_t jobs, Job job) {
+  std::pair shared{job, Rounding::current()};
   threads.run(
       jobs,
       [](void* context, std::size_t index, std::size_t thread) {
+        auto& [each, mode] = *static_cast<decltype(shared)*>(context);
         const SuspendedTraps traps;
-        (*static_cast<Job*>(context))(index, thread);
+        const Rounding asCaller(mode);
+        each(index, thread);
       },
-      &job);
+      &shared);
 }
 
 // With forward or tangent twins. Returns what the first block to throw threw.

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "exposure/gradient_takers.hpp"
+#include "system/rounding.hpp"
 #include "task/allocator_hooks.hpp"
 #include "task/collector_imports.hpp"
 #include "task/errors.hpp"
@@ -34,6 +35,10 @@ constexpr const char* kLateLibrary =
     "a library was loaded during the run, and the blocks that it frees could not be seen because "
     "another malloc comes before Revenant's: load it first, or take the gradient again";
 
+constexpr const char* kOtherRounding =
+    "a passive function or a library changed the rounding mode during the run, and left it so: set "
+    "it before the gradient";
+
 template <class Number>
 void throwIfAnyPoisoned(const Number* numbers, std::size_t count) {
   for (std::size_t k = 0; k < count; ++k) {
@@ -59,6 +64,7 @@ void Task::forward(const Twins& twins, void* callable, Mode mode, const Inputs& 
   twins_ = twins;
   thread = pthread_self();
   mode_ = mode;
+  rounding = Rounding::current();
   inputs_ = inputs;
   tapeLimit_ = tapeLimit;
   strays.haveSeenActive.store(false, std::memory_order_relaxed);
@@ -77,6 +83,7 @@ void Task::forward(const Twins& twins, void* callable, Mode mode, const Inputs& 
     const std::uint64_t handlerCalls = Strays::handlerCalls;
     twins.forward(callable, inputs.count, this);
     if (Strays::handlerCalls != handlerCalls) refuse(*Strays::lastHandler);
+    if (Rounding::current() != rounding) attempt([] { throw Error(kOtherRounding); });
     const Site* skipped = lastSkipped.load(std::memory_order_relaxed);
     if (skipped != nullptr && !GradientTakers::haveRunOnlyOn(thread)) refuse(*skipped);
     if (!allocatorHooksWork()) {
@@ -141,6 +148,7 @@ void Task::forgetLosses() noexcept {
 }
 
 void Task::sweep() {
+  const Rounding asForward(root().rounding);
   forgetLosses();
   swept_ = false;
   attachments.beginSweep();

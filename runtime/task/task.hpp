@@ -211,6 +211,8 @@ class Task : public TaskState {
   // The root's: the thread that began the run, the last call that was searched, and the last whose
   // search skipped a gradient taker.
   pthread_t thread{};
+  // The forward sweep's rounding mode.
+  unsigned rounding = 0;
   std::atomic<const Site*> lastSearched = nullptr, lastSkipped = nullptr;
   // On its thread's stack, its twins' frames lie below this.
   std::uintptr_t runFrames = 0;

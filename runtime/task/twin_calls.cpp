@@ -6,7 +6,9 @@
 
 #include "revenant/detail/abi.hpp"
 #include "revenant/detail/trap_abi.hpp"
+#include "system/rounding.hpp"
 #include "system/traps.hpp"
+#include "task/allocator_hooks.hpp"
 #include "task/task.hpp"
 
 namespace revenant::detail {
@@ -51,6 +53,10 @@ void revenant_refuse(TaskState* task, const Site* site) noexcept { Task::of(task
 int revenant_call_changes_traps(int enabled, int disabled) noexcept {
   int& traps = SuspendedTraps::suspended;
   return std::exchange(traps, (traps | enabled) & ~disabled & FE_ALL_EXCEPT);
+}
+
+bool revenant_call_rounds_otherwise() noexcept {
+  return runningTask != nullptr && Rounding::current() != runningTask->root().rounding;
 }
 
 std::byte* revenant_grow(TaskState* task, std::byte* cursor, std::size_t bytes) noexcept {

@@ -11,6 +11,7 @@
 #include "revenant/detail/replay_abi.hpp"
 #include "revenant/detail/stray_abi.hpp"
 #include "revenant/detail/text_abi.hpp"
+#include "revenant/detail/trap_abi.hpp"
 
 using namespace revenant::detail;
 
@@ -215,6 +216,7 @@ void revenant_declarations(void (*keep)(...)) {
        &revenant_text_scanned, &revenant_text_opened, &revenant_text_handed_over,
        &revenant_file_mapped, &revenant_file_protected, &revenant_binary_written,
        &revenant_binary_formatted, revenant_call_reads_line, revenant_call_may_read,
-       revenant_call_may_have_opened, revenant_call_hands_files_over);
+       revenant_call_may_have_opened, revenant_call_rounds_otherwise,
+       revenant_call_hands_files_over);
 }
 }

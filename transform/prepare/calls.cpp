@@ -101,6 +101,10 @@ void CallLowering::lowerDirect(CallBase& call, Function& callee) {
   }
   auto* original = dyn_cast_or_null<Function>(workspace_.originalOf(callee));
   const StringRef name = callee.getName();
+  if (is_contained({"fesetround", "fesetenv", "feupdateenv", "fesetmode", "llvm.x86.sse.ldmxcsr",
+                    "llvm.set.rounding"},
+                   name))
+    refuseOtherRounding(call);
   if (original == nullptr || callee.isIntrinsic()) return;
   if (original->isDeclarationForLinker() && refuseUnsupported(call, name)) return;
   if (is_contained({Effect::Operates, Effect::Active}, effectOf(call).kind)) return;
@@ -288,6 +292,18 @@ void CallLowering::playMembers(CallInst& region, Value* size) {
   const auto [body, member] = SplitBlockAndInsertSimpleForLoop(size, &region);
   region.moveBefore(body);
   IRBuilder<>(&region).CreateCall(&play, {member, size});
+}
+
+// Twins move arithmetic across such a call, and compute it again in reverse.
+void CallLowering::refuseOtherRounding(CallBase& setter) {
+  if (isa<InvokeInst>(setter)) splitNormalEdges(*setter.getFunction());
+  Instruction* after = placeAfter(setter);
+  IRBuilder<> builder(after);
+  builder.SetCurrentDebugLocation(setter.getDebugLoc());
+  markRefused(*after, builder.CreateCall(&support("revenant_call_rounds_otherwise")),
+              {"a change of the rounding mode", "derivatives are taken in one mode throughout",
+               "set it before the gradient; or move the change, the arithmetic that needs it and "
+               "the change back into one function declared with REVENANT_PASSIVE"});
 }
 
 void CallLowering::markRefused(Instruction& before, Value* condition, const Refusal& refusal) {

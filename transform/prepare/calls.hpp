@@ -35,6 +35,7 @@ class CallLowering {
   void serialiseParallelRegion(CallBase& fork);
   void playMembers(CallInst& region, Value* size);
   bool refuseUnsupported(CallBase& call, StringRef name);
+  void refuseOtherRounding(CallBase& setter);
   void markRefused(Instruction& before, Value* condition, const Refusal& refusal);
   Function& support(StringRef name);
 
