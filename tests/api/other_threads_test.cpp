@@ -60,6 +60,14 @@ TEST(OtherThreads, MayPoll) {
   expectRefusal(overwrites, __LINE__ - 3, "another thread");
 }
 
+[[gnu::target_clones("avx2", "default")]] void squareInPlace(double& number) { number *= number; }
+
+TEST(OtherThreads, MayCallAVersionedFunction) {
+  PollingWorker worker;
+  expectRefusal([&](double x) { return worker.run([&] { squareInPlace(x); }), x; },
+                "another thread");
+}
+
 TEST(OtherThreads, MayLoadConstantsOrShowProgress) {
   PollingWorker worker;
   const auto loads = [&](double x) {

@@ -146,6 +146,24 @@ void CallTargets::addGiven(Function& taker, unsigned argument, StringRef paramet
   }
 }
 
+SmallVector<Function*> namedCallees(const CallBase& call) {
+  Value* callee = call.getCalledOperand()->stripPointerCastsAndAliases();
+  if (auto* function = dyn_cast<Function>(callee)) return {function};
+  auto* chooser = dyn_cast<GlobalIFunc>(callee);
+  if (chooser == nullptr) return {};
+  SmallVector<Function*> versions;
+  SetVector<GlobalValue*> named;
+  named.insert(chooser->getResolverFunction());
+  for (std::size_t k = 0; k < named.size(); ++k) {  // NOLINT(modernize-loop-convert): it grows.
+    GlobalObject* object = named[k]->getAliaseeObject();
+    auto* function = dyn_cast<Function>(object);
+    if (function != nullptr && function->getFunctionType() == call.getFunctionType())
+      versions.push_back(function);
+    addReferences(*object, named);
+  }
+  return versions;
+}
+
 bool traceFunctions(Value* pointer, SetVector<Function*>& found) {
   SmallPtrSet<Value*, 16> seen;
   return trace(pointer, found, seen);

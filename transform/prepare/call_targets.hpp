@@ -35,4 +35,7 @@ class CallTargets {
 // False if it may also be something other than the functions found.
 bool traceFunctions(Value* pointer, SetVector<Function*>& found);
 
+// In the program's own code: the function that a direct call names, or each of its versions.
+SmallVector<Function*> namedCallees(const CallBase& call);
+
 }  // namespace revenant::transform

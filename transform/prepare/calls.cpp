@@ -36,17 +36,19 @@ Function* modelOf(Module& program, StringRef name) {
   return program.getFunction(("revenant_model_" + name).str());
 }
 
-// Without errno, a call of `exp` is an intrinsic even where the program has replaced libm's.
+// Without errno, a call of `exp` is an intrinsic even where the program has replaced libm's. The
+// others, such as `sqrt`, become instructions whatever the program defines.
 Function* ownMathFunction(Module& program, const Function& callee) {
-  const Type* type = callee.getReturnType();
-  if (!callee.isIntrinsic() || !type->isFloatingPointTy()) return nullptr;
+  if (!callee.isIntrinsic()) return nullptr;
   const StringRef name = Intrinsic::getBaseName(callee.getIntrinsicID()).split('.').second;
-  Function* own = program.getFunction((name + libmSuffix(*type)).str());
-  return own != nullptr && !own->isDeclarationForLinker() &&
-                 isInStandardLibraries(own->getName()) &&
-                 own->getFunctionType() == callee.getFunctionType()
-             ? own
-             : nullptr;
+  if (!is_contained({"exp", "exp2", "exp10", "log", "log2", "log10", "pow", "sin", "cos", "tan",
+                     "asin", "acos", "atan", "sinh", "cosh", "tanh"},
+                    name))
+    return nullptr;
+  Function* own = program.getFunction((name + libmSuffix(*callee.getReturnType())).str());
+  const bool replaces = own != nullptr && !own->isDeclarationForLinker() &&
+                        own->getFunctionType() == callee.getFunctionType();
+  return replaces ? own : nullptr;
 }
 
 // _FORTIFY_SOURCE turns NAME into __NAME_chk, which is also given the size of the target.

@@ -3,6 +3,7 @@
 #include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/ValueTracking.h>
 
+#include "prepare/call_targets.hpp"
 #include "rules/effects.hpp"
 
 namespace revenant::transform {
@@ -100,8 +101,9 @@ Values derivedFrom(StringRef question, const SetVector<Function*>& code) {
         derived.insert(user);
       }
       const auto* call = dyn_cast<CallBase>(user);
-      Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
-      if (code.contains(callee) && use.getOperandNo() < callee->arg_size()) {
+      if (call == nullptr) continue;
+      for (Function* callee : namedCallees(*call)) {
+        if (!code.contains(callee) || use.getOperandNo() >= callee->arg_size()) continue;
         given.insert(callee);
         derived.insert(callee->getArg(use.getOperandNo()));
       }
@@ -122,6 +124,22 @@ bool fillsSlots(const SetVector<Function*>& code, const Values& byNumber, const 
              !isa<AllocaInst>(getUnderlyingObject(target));
     });
   });
+}
+
+// Inside a work-sharing construct, a slot that is also read there is a sum or a work space.
+bool onlyAssignsSlots(Function& function, const Values& byNumber, const Values& bySize) {
+  const SharedWork shared(function);
+  const auto isSlot = [&](Value* place) {
+    return place->getType()->isPointerTy() && byNumber.contains(place) && !bySize.contains(place) &&
+           !isa<AllocaInst>(getUnderlyingObject(place));
+  };
+  bool assigns = false;
+  for (Instruction& at : instructions(function)) {
+    if (none_of(at.operand_values(), isSlot) || !shared.has(&at)) continue;
+    if (isa<LoadInst, CallBase>(at) && !at.getType()->isPointerTy()) return false;
+    assigns |= isa<StoreInst>(at) && getLoadStoreType(&at)->isFPOrFPVectorTy();
+  }
+  return assigns;
 }
 
 // Whether the members that take this arm of a branch do anything that the others do not.
@@ -152,8 +170,9 @@ SetVector<Function*> codeOfEveryMember(Function& region) {
   for (std::size_t k = 0; k < code.size(); ++k) {  // NOLINT(modernize-loop-convert): it grows.
     const SharedWork shared(*code[k]);
     for (CallBase* call : all<CallBase>(*code[k])) {
-      Function* callee = call->getCalledFunction();
-      if (callee != nullptr && !callee->isDeclaration() && !shared.has(call)) code.insert(callee);
+      for (Function* callee : namedCallees(*call)) {
+        if (!callee->isDeclaration() && !shared.has(call)) code.insert(callee);
+      }
     }
   }
   return code;
@@ -184,7 +203,9 @@ bool countsOnItsTeam(Function& region) {
     return branch != nullptr && !bySize.contains(branch) && givesRole(*branch, asksSize) &&
            !SharedWork(*branch->getFunction()).has(branch);
   });
-  return givesRoles || (asksSize ? fillsSlots(code, byNumber, bySize) : acts || !sharesWork);
+  return givesRoles ||
+         any_of(code, [&](Function* each) { return onlyAssignsSlots(*each, byNumber, bySize); }) ||
+         (asksSize ? fillsSlots(code, byNumber, bySize) : acts || !sharesWork);
 }
 
 bool tellsItsSize(Function& region) {

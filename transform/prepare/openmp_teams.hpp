@@ -8,7 +8,8 @@
 namespace revenant::transform {
 
 // Outside work-sharing constructs, it acts on its thread's number with no regard to the team's
-// size; or it has no such construct, and never asks that size.
+// size; or it has no such construct, and never asks that size; or it leaves a number in each
+// member's slot from inside one.
 bool countsOnItsTeam(Function& region);
 
 // It leaves the size of its team where other regions may use it.

@@ -80,12 +80,7 @@ bool canTakeTurns(Function& region, const CallTargets& targets,
       if (open && call->isIndirectCall()) return false;
       Place place = loops.getLoopFor(call->getParent()) != nullptr ? Place::InLoop : outer;
       if (place == Place::Last && !nothingFollows(*call)) place = Place::Earlier;
-      SmallVector<Function*> callees =
-          call->isIndirectCall() ? targets.of(*call) : SmallVector<Function*>();
-      if (auto* direct =
-              dyn_cast<Function>(call->getCalledOperand()->stripPointerCastsAndAliases()))
-        callees.push_back(direct);
-      for (Function* callee : callees) {
+      for (Function* callee : call->isIndirectCall() ? targets.of(*call) : namedCallees(*call)) {
         // Plain code would be told that it is alone.
         if (passive.contains(callee)) return false;
         if (!callee->isDeclaration()) {

@@ -133,10 +133,10 @@ SetVector<Function*> withPlainCallees(ArrayRef<Function*> roots, const CallTarge
       if (targets != nullptr && is_contained({"pthread_once", "call_once"}, callee->getName())) {
         // All that std::async runs is behind one of these.
         for_each(targets->of(FunctionType::get(Type::getVoidTy(call->getContext()), false)), add);
-      } else if (auto* function = dyn_cast<Function>(callee)) {
-        add(function);
       } else if (call->isIndirectCall() && targets != nullptr) {
         for_each(targets->of(*call), add);
+      } else {
+        for_each(namedCallees(*call), add);
       }
     }
   }

@@ -59,6 +59,27 @@ void inOldSlots(double x, Numbers& y) {
   }
 }
 
+void inOldSlotsFromALoop(double x, Numbers& y) {
+  std::fill_n(y.begin(), omp_get_max_threads(), x);
+#pragma omp parallel
+  {
+    double part = 0;
+#pragma omp for
+    for (int k = 0; k < kCount; ++k) y[omp_get_thread_num()] = part += x * x;
+#pragma omp single
+    y.back() = 0;
+  }
+}
+
+void withWorkSpace(double x, Numbers& y) {
+  Numbers work(omp_get_max_threads());
+#pragma omp parallel for schedule(dynamic)
+  for (int k = 0; k < kCount; ++k) {
+    work[omp_get_thread_num()] = x;
+    y[k] = x * work[omp_get_thread_num()];
+  }
+}
+
 void inRoles(double x, Numbers& y) {
 #pragma omp parallel num_threads(2)
   {
@@ -125,4 +146,5 @@ int main() {
   std::puts(("then " + outcome<inOldSlots>() + outcome<inRoles>() + outcome<withNeighbours>() +
              outcome<byAnotherRegionsSize>())
                 .c_str());
+  std::puts(("last " + outcome<inOldSlotsFromALoop>() + outcome<withWorkSpace>()).c_str());
 }

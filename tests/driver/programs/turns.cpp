@@ -67,6 +67,18 @@ void acrossABarrier(double x, Numbers& y) {
   }
 }
 
+[[gnu::target_clones("avx2", "default")]] void fillThenMultiply(double x, Numbers& y) {
+#pragma omp for
+  for (int k = 0; k < kCount; ++k) y[k] = k * x;
+#pragma omp for
+  for (int k = 0; k < kCount / 2; ++k) y[k] *= std::exchange(y[kCount - 1 - k], 0);
+}
+
+void acrossABarrierInAVersion(double x, Numbers& y) {
+#pragma omp parallel
+  fillThenMultiply(x, y);
+}
+
 // Members that took turns would wait for ever.
 void untilAllHaveCome(double x, Numbers& y) {
   int come = 0;
@@ -116,7 +128,7 @@ int main() {
   const bool allAreRight =
       isRight<onAFixedTeam>("fixed team") && isRight<inOldSlots>("old slots") &&
       isRight<byWhoRunsEachIteration>("schedules") && isRight<acrossABarrier>("barrier") &&
-      isRight<untilAllHaveCome>("polling") && isRight<inCheckpoints>("checkpoints") &&
-      isRight<fromClearedMemory>("omp_calloc");
+      isRight<acrossABarrierInAVersion>("version") && isRight<untilAllHaveCome>("polling") &&
+      isRight<inCheckpoints>("checkpoints") && isRight<fromClearedMemory>("omp_calloc");
   return allAreRight ? 0 : 1;
 }
