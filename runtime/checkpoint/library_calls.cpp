@@ -104,7 +104,7 @@ bool revenant_call_is_checkpointed() noexcept { return checkpointedTask() != nul
 
 bool revenant_call_outlives(const void* object) noexcept {
   Task* task = checkpointedTask();
-  return task != nullptr && logged(task, addressOf(object) - task->ownStack >= task->ownStackBytes);
+  return task != nullptr && logged(task, !task->isOnOwnStack(addressOf(object)));
 }
 
 void revenant_call_expects(std::uint32_t flag) noexcept {

@@ -15,10 +15,6 @@ struct Run {
   std::size_t offset, bytes;
 };
 
-bool isOnOwnStack(const Task& task, std::uintptr_t address) {
-  return address - task.ownStack < task.ownStackBytes;
-}
-
 bool isInOwnChunk(Task& task, std::uintptr_t address) {
   const std::optional<Chunk> chunk = task.heap.chunkAt(address);
   return chunk && chunk->serial >= task.ownSerials;
@@ -29,7 +25,7 @@ bool movesInReplay(Task& task, const std::byte* place) {
   std::uintptr_t word = 0;
   std::memcpy(&word, place, sizeof word);
   if (word >> 47 != 0 || word == 0) return false;
-  return isOnOwnStack(task, word) || isInOwnChunk(task, word) || isInOwnChunk(task, word - 1) ||
+  return task.isOnOwnStack(word) || isInOwnChunk(task, word) || isInOwnChunk(task, word - 1) ||
          (!allocatorHooksWork() && word >> 44 != 0);
 }
 
@@ -58,7 +54,7 @@ Pointer describe(Task& task, std::uintptr_t address, std::span<const Written> wr
     if (address != 0 && address >> 47 == 0 && isInOwnChunk(task, inside))
       return {.at = task.heap.lookup(inside) + (address - inside)};
   }
-  if (isOnOwnStack(task, address)) refusePointer("returned");
+  if (task.isOnOwnStack(address)) refusePointer("returned");
   return {.index = written.size(), .at = address};
 }
 
@@ -67,7 +63,7 @@ Pointer describe(Task& task, std::uintptr_t address, std::span<const Written> wr
 void logWritten(Task& task, const Written& written, const std::byte* before) {
   const auto [now, mayHoldPointers] = written;
   // What was there may be left from an earlier step. For passive functions, new blocks are cleared.
-  const bool logsAll = isOnOwnStack(task, addressOf(now.data())) ||
+  const bool logsAll = task.isOnOwnStack(addressOf(now.data())) ||
                        (!mayHoldPointers && isInOwnChunk(task, addressOf(now.data())));
   Run run{};
   const auto flush = [&] {

@@ -63,8 +63,8 @@ void revenant_advance_drive(TaskState* task, const Driver* driver, void* argumen
 void revenant_touch(TaskState* task, const void* first, std::size_t bytes, bool writes,
                     bool isExact) noexcept {
   if (!task->reportsTouches || bytes == 0) return;
-  if (addressOf(first) - task->ownStack < task->ownStackBytes) return;
   Task& owner = Task::of(task);
+  if (owner.isOnOwnStack(addressOf(first))) return;
   owner.attempt([&] { owner.witness->touch(addressOf(first), bytes, writes, isExact); });
 }
 

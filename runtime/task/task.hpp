@@ -166,6 +166,10 @@ class Task : public TaskState {
   }
   void throwIfFailed();
 
+  [[nodiscard]] bool isOnOwnStack(std::uintptr_t address) const {
+    return address - ownStack < ownStackBytes;
+  }
+
   // What twins call, by way of twin_calls.cpp.
   void markInputs(void* first);
   void markOutputs(const void* first, std::size_t count, Plane plane);
@@ -211,9 +215,9 @@ class Task : public TaskState {
   // The root's: the thread that began the run, the last call that was searched, and the last whose
   // search skipped a gradient taker.
   pthread_t thread{};
+  std::atomic<const Site*> lastSearched = nullptr, lastSkipped = nullptr;
   // The forward sweep's rounding mode.
   unsigned rounding = 0;
-  std::atomic<const Site*> lastSearched = nullptr, lastSkipped = nullptr;
   // On its thread's stack, its twins' frames lie below this.
   std::uintptr_t runFrames = 0;
   std::vector<std::vector<Range>> exposures;

@@ -42,10 +42,9 @@ bool indexesByByte(const Value* address) {
 
 // The last step in working out a number's value from its bytes.
 bool scalesByBytes(const Instruction& instruction) {
-  const auto* call = dyn_cast<CallBase>(&instruction);
-  const StringRef name = call != nullptr ? call->getCalledOperand()->getName() : "";
+  const StringRef name = calleeName(&instruction);
   return (name.contains("ldexp") || name.starts_with("scalb")) && ruleFor(instruction) != nullptr &&
-         isMadeOfBytes(call->getArgOperand(1));
+         isMadeOfBytes(instruction.getOperand(1));
 }
 
 // A constant mask of several bits tests for a NaN or the like.

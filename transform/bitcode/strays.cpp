@@ -17,10 +17,6 @@ extern "C" {
   revenant_stray_finalizes(change);
 }
 
-[[gnu::always_inline]] void revenant_report_handler(const Site* site) noexcept {
-  revenant_stray_handles(site);
-}
-
 [[gnu::always_inline]] bool revenant_any_calls_back() noexcept {
   return revenant_strays_finalizing.load(std::memory_order_relaxed) != 0;
 }

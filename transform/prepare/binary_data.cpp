@@ -16,8 +16,6 @@ namespace {
 
 using detail::Channel;
 
-StringRef nameOf(const CallBase* call) { return call->getCalledOperand()->getName(); }
-
 bool parsesIntegers(const CallBase* call) {
   return textUseOf(*call).kind == TextUse::ParsesInteger ||
          effectOf(*call).scanFormat != Extent::kNone;
@@ -36,7 +34,7 @@ KnownBits bitsOf(const CallBase& call, unsigned argument) {
 }
 
 bool mayMapFile(const CallBase* call) {
-  return effectOf(*call).kind == Effect::Allocates && nameOf(call).starts_with("mmap") &&
+  return effectOf(*call).kind == Effect::Allocates && calleeName(call).starts_with("mmap") &&
          (bitsOf(*call, kFlagsArgument).One & MAP_ANONYMOUS) == 0;
 }
 
@@ -60,7 +58,7 @@ bool mayShareMemory(Module& program) {
 bool mayUseFiles(const CallBase* call) {
   return effectOf(*call).kind == Effect::Unknown && !call->isInlineAsm() &&
          !isa<IntrinsicInst>(call) && !call->onlyAccessesArgMemory() &&
-         !nameOf(call).starts_with("MPI_");
+         !calleeName(call).starts_with("MPI_");
 }
 
 // The passive calls that go through a pointer are the C++ library's virtual functions.
@@ -106,7 +104,7 @@ void reportWayBack(CallBase& call) {
   const bool copiesFiles = use.kind == TextUse::Opens && use.channel == Channel::Memory;
   const bool isUnknown = use.kind == TextUse::None && mayUseFiles(&call);
   // The C library reads only what the program has opened, but another may open a file itself.
-  const bool isOtherLibrary = isUnknown && !isInStandardLibraries(nameOf(&call));
+  const bool isOtherLibrary = isUnknown && !isInStandardLibraries(calleeName(&call));
   if (isOtherLibrary || copiesFiles || use.kind == TextUse::RunsProgram) {
     callSupport(builder, "revenant_call_hands_files_over",
                 {builder.getInt1(use.kind == TextUse::RunsProgram)});
@@ -124,7 +122,7 @@ void reportWayBack(CallBase& call) {
 
 bool readsAnything(const CallBase* call) {
   return effectOf(*call).stream == Effect::Stream::In || textUseOf(*call).kind == TextUse::Reads ||
-         (effectOf(*call).scanFormat != Extent::kNone && !nameOf(call).ends_with("sscanf"));
+         (effectOf(*call).scanFormat != Extent::kNone && !calleeName(call).ends_with("sscanf"));
 }
 
 void watchBinaryData(Module& program, Prepared& prepared, bool hasRanks, Diagnostics& diagnostics) {
@@ -144,12 +142,12 @@ void watchBinaryData(Module& program, Prepared& prepared, bool hasRanks, Diagnos
   bool reportsWriting = prepared.open;
   for (CallBase* call : calls) {
     if (mayMapFile(call)) reportMapping(*call, readsFiles, diagnostics);
-    if (mapsFiles && nameOf(call) == "mprotect" && !call->hasFnAttr(kPassiveAttribute))
+    if (mapsFiles && calleeName(call) == "mprotect" && !call->hasFnAttr(kPassiveAttribute))
       reportProtection(*call, diagnostics);
     reportsWriting |= reportWrites(*call, ways, diagnostics);
   }
   for (CallBase* call : calls) {
-    if (nameOf(call) == kPrintsIntegerMark) {
+    if (calleeName(call) == kPrintsIntegerMark) {
       call->eraseFromParent();
     } else if (reportsWriting) {
       reportWayBack(*call);

@@ -123,14 +123,14 @@ bool mayCallBack(const Instruction& instruction) {
   if (call == nullptr) return false;
   const StringRef name = call->getCalledOperand()->getName();
   if (name.starts_with("_Zn")) return call->getModule()->getFunction(kSetNewHandler) != nullptr;
-  if (effectOf(*call).kind == Effect::Operates) {
+  const Effect::Kind kind = effectOf(*call).kind;
+  if (kind == Effect::Operates) {
     const auto* operation = dyn_cast<CallBase>(call->getArgOperand(0));
     return operation != nullptr &&
            isNamed(operation->getCalledFunction(), "revenant_mpi_operation");
   }
-  if (effectOf(*call).kind == Effect::Harmless)
-    return call->getModule()->getFunction(kOpenCookie) != nullptr;
-  if (effectOf(*call).kind != Effect::Retains) return false;
+  if (kind == Effect::Harmless) return call->getModule()->getFunction(kOpenCookie) != nullptr;
+  if (kind != Effect::Retains) return false;
   return call->isIndirectCall() || name.starts_with("_Z") || name == "__cxa_end_catch";
 }
 

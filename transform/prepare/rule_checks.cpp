@@ -28,7 +28,7 @@ void watchSlot(CallBase& call, AllocaInst& slot) {
   bool isSet = false;
   for (const User* user : slot.users()) {
     const auto* other = dyn_cast<CallBase>(user);
-    const StringRef name = other != nullptr ? other->getCalledOperand()->getName() : "";
+    const StringRef name = calleeName(user);
     if (other == &call || name == kUnseenMark || name.starts_with("llvm.lifetime")) continue;
     isRead |= !isa<StoreInst>(user) && (other == nullptr || !other->hasFnAttr(kRuleAttribute));
     isSet |= !isa<LoadInst>(user) && !name.starts_with("revenant_mark_");

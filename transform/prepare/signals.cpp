@@ -45,7 +45,7 @@ void reportHandler(Function& handler, Diagnostics& diagnostics) {
       "if it uses none, declare it with REVENANT_PASSIVE"};
   Instruction& first = *handler.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
   IRBuilder<> builder(&first);
-  callSupport(builder, "revenant_report_handler",
+  callSupport(builder, "revenant_stray_handles",
               {diagnostics.site(*handler.getEntryBlock().getTerminator(), handler, refusal)});
 }
 

@@ -1,10 +1,9 @@
 #include "prepare/thread_messages.hpp"
 
-#include <llvm/Support/Regex.h>
-
 #include "bitcode/embedded.hpp"
 #include "prepare/binary_data.hpp"
 #include "rules/effects.hpp"
+#include "rules/symbol_table.hpp"
 #include "rules/text.hpp"
 
 namespace revenant::transform {
@@ -12,8 +11,16 @@ namespace revenant::transform {
 namespace {
 
 // A thread's code is not simplified, and these two reach the C library through a pointer.
-const Regex kToString("^_ZNSt7__cxx119to_stringE[dfe]$");
-const Regex kFromString("^_ZNSt7__cxx11(4sto[df]|5stold)E");
+bool wrapsPrinting(const CallBase* call) {
+  return is_contained(
+      {"_ZNSt7__cxx119to_stringEd", "_ZNSt7__cxx119to_stringEf", "_ZNSt7__cxx119to_stringEe"},
+      calleeName(call));
+}
+
+bool wrapsParsing(const CallBase* call) {
+  static SymbolTable<bool> names({{"_ZNSt7__cxx11{4sto[df],5stold}E*", true}});
+  return names.find(calleeName(call)).has_value();
+}
 
 bool sends(const CallBase* call) {
   const TextUse use = textUseOf(*call);
@@ -24,7 +31,7 @@ bool sends(const CallBase* call) {
            });
   }
   const Effect effect = effectOf(*call);
-  return use.kind == TextUse::PrintsList || kToString.match(call->getCalledOperand()->getName()) ||
+  return use.kind == TextUse::PrintsList || wrapsPrinting(call) ||
          (effect.stream == Effect::Stream::Out && effect.consumes.length >= 0 &&
           !isConstantData(call->getArgOperand(effect.consumes.pointer)));
 }
@@ -44,8 +51,7 @@ bool sendsElsewhere(const CallBase* call) {
 }
 
 bool receives(const CallBase* call) {
-  return readsAnything(call) || textUseOf(*call).kind == TextUse::Parses ||
-         kFromString.match(call->getCalledOperand()->getName());
+  return readsAnything(call) || textUseOf(*call).kind == TextUse::Parses || wrapsParsing(call);
 }
 
 SmallVector<CallBase*> callsIn(ArrayRef<Function*> code, bool (*test)(const CallBase*)) {
@@ -79,6 +85,7 @@ void reportReceiving(CallBase& call) {
 
 bool reportMessages(ArrayRef<Function*> threadCode, ArrayRef<Function*> copies,
                     Diagnostics& diagnostics) {
+  if (threadCode.empty()) return false;
   const SmallVector<CallBase*> sentByRun = callsIn(copies, sendsElsewhere);
   const SmallVector<CallBase*> received = callsIn(threadCode, receives);
   if (!sentByRun.empty() && !received.empty()) {

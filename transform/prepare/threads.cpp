@@ -48,8 +48,7 @@ bool usesThreadLocal(const Instruction& instruction) {
 bool actsOnItsThread(Instruction& instruction) {
   static SymbolTable<bool> identities(
       {{"pthread_self thrd_current gettid sched_getcpu _ZN3tbb*execution_slot*", true}});
-  const auto* call = dyn_cast<CallBase>(&instruction);
-  if (call == nullptr || !identities.find(call->getCalledOperand()->getName())) return false;
+  if (!identities.find(calleeName(&instruction))) return false;
   bool acts = false;
   Integers identity;
   identity.insert(&instruction);
@@ -125,8 +124,7 @@ bool ordersThreads(const Instruction& instruction) {
 }
 
 bool mayHandOver(const Instruction& instruction) {
-  const auto* call = dyn_cast<CallBase>(&instruction);
-  const StringRef name = call != nullptr ? call->getCalledOperand()->getName() : "";
+  const StringRef name = calleeName(&instruction);
   return ordersThreads(instruction) || instruction.isVolatile() ||
          (name.starts_with("pthread_") && name.contains("lock")) ||
          is_contained({"read", "write", "recv", "send", "poll", "select", "epoll_wait",

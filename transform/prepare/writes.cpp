@@ -16,7 +16,6 @@ namespace {
 
 using detail::Channel;
 
-StringRef nameOf(const CallBase& call) { return call.getCalledOperand()->getName(); }
 Value* lastArgument(const CallBase& call) { return call.getArgOperand(call.arg_size() - 1); }
 
 // Where a byte lies, if it can be part of a number: it was read from memory, or cut out of a wider
@@ -51,8 +50,8 @@ std::pair<Value*, Value*> bytesWrittenBy(CallBase& call, WaysBack ways) {
 std::pair<Channel, Value*> targetOf(CallBase& call) {
   Value* first = call.getArgOperand(0);
   if (const TextUse use = textUseOf(call); use.kind != TextUse::None) return {use.channel, first};
-  if (nameOf(call).starts_with("_Z")) {
-    return {nameOf(call).contains("basic_streambuf") ? Channel::StreamBuffer : Channel::Stream,
+  if (calleeName(&call).starts_with("_Z")) {
+    return {calleeName(&call).contains("basic_streambuf") ? Channel::StreamBuffer : Channel::Stream,
             first};
   }
   if (call.arg_size() == 1) return {Channel::StandardOutput, first};
@@ -76,9 +75,9 @@ SmallVector<Value*> describeWriting(IRBuilderBase& builder, CallBase& call, Valu
                                     Value* bytes, WaysBack ways, Diagnostics& diagnostics) {
   auto [channel, handle] = targetOf(call);
   if (ways.readsAtAnyTime) channel = Channel::Memory;
-  const StringRef name = nameOf(call) == kPrintsIntegerMark
+  const StringRef name = calleeName(&call) == kPrintsIntegerMark
                              ? call.getFnAttr(kCauseAttribute).getValueAsString()
-                             : nameOf(call);
+                             : calleeName(&call);
   return {first,
           bytes,
           activePlanes(builder, first),
@@ -126,7 +125,7 @@ bool reportFormatted(CallBase& call, bool takesList, WaysBack ways, Diagnostics&
 
 void markPrintedInteger(CallBase& call) {
   static const Regex prints("^_ZNSt7__cxx119to_stringE[ijlmxy]$|^_ZSt8to_charsPcS_[ijlmxy]i$");
-  if (!prints.match(nameOf(call))) return;
+  if (!prints.match(calleeName(&call))) return;
   IRBuilder<> builder(&call);
   Value* integer =
       *find_if(call.args(), [](Value* each) { return each->getType()->isIntegerTy(); });
@@ -137,16 +136,16 @@ void markPrintedInteger(CallBase& call) {
   mark->setOnlyAccessesInaccessibleMemory();
   mark->setDoesNotThrow();
   mark->addFnAttr(Attribute::WillReturn);
-  mark->addFnAttr(Attribute::get(call.getContext(), kCauseAttribute, nameOf(call)));
+  mark->addFnAttr(Attribute::get(call.getContext(), kCauseAttribute, calleeName(&call)));
 }
 
 bool reportWrites(CallBase& call, WaysBack ways, Diagnostics& diagnostics) {
   if (call.hasFnAttr(kPassiveAttribute)) return false;
   const TextUse::Kind use = textUseOf(call).kind;
   if (is_contained({TextUse::Prints, TextUse::PrintsList}, use) &&
-      nameOf(call).contains("printf")) {
+      calleeName(&call).contains("printf")) {
     // A wide one decodes its strings.
-    return !nameOf(call).contains("wprintf") &&
+    return !calleeName(&call).contains("wprintf") &&
            reportFormatted(call, use == TextUse::PrintsList, ways, diagnostics);
   }
   const auto [first, bytes] = bytesWrittenBy(call, ways);
