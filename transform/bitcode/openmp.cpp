@@ -1,7 +1,11 @@
 // Models (models.cpp) of OpenMP's functions.
+#include "bitcode/openmp.hpp"
+
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <tuple>
 
 #include "bitcode/marks.hpp"
 
@@ -10,6 +14,8 @@ namespace {
 // While the members of a team take turns on this thread. Otherwise the size is 0.
 thread_local int playedMember = 0;
 thread_local int playedTeamSize = 0;
+// The enclosing regions that have several members in a plain run.
+thread_local int playedActiveLevels = 0;
 
 // Narrows a whole loop to the played member's iterations, as libomp shares them. Clang numbers them
 // from 0, and cuts the last chunk short itself.
@@ -34,6 +40,20 @@ void takeShare(int schedule, int& hasLast, Index& lower, Index& upper, Signed& s
   upper = static_cast<Index>(first + length - 1);
 }
 
+// A dynamic schedule may give any chunk to any member. Here each gets an equal run of them, so the
+// iterations keep their order, and the last is the last member's.
+template <class Index, class Signed>
+void takeRunOfChunks(Index& lower, Index& upper, Signed chunk) {
+  if (playedTeamSize <= 1 || upper < lower) return;
+  const std::uint64_t count = static_cast<std::uint64_t>(upper) + 1;
+  const std::uint64_t length = chunk < 1 ? 1 : chunk;
+  const std::uint64_t chunks = (count - 1) / length + 1;
+  const std::uint64_t first = playedMember * chunks / playedTeamSize * length;
+  const std::uint64_t end = std::min((playedMember + 1) * chunks / playedTeamSize * length, count);
+  lower = static_cast<Index>(first < end ? first : 1);
+  upper = static_cast<Index>(first < end ? end - 1 : 0);
+}
+
 }  // namespace
 
 // NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses): libomp's names, and types.
@@ -48,6 +68,26 @@ void takeShare(int schedule, int& hasLast, Index& lower, Index& upper, Signed& s
     takeShare(schedule, *hasLast, *lower, *upper, *stride, chunk);                                \
   }
 
+#define DISPATCH(suffix, Index, Signed)                                                           \
+  void __kmpc_dispatch_init_##suffix(void*, int, int, Index, Index, Signed, Signed) noexcept;     \
+  void revenant_model___kmpc_dispatch_init_##suffix(void* place, int thread, int schedule,        \
+                                                    Index lower, Index upper, Signed step,        \
+                                                    Signed chunk) noexcept {                      \
+    takeRunOfChunks(lower, upper, chunk);                                                         \
+    __kmpc_dispatch_init_##suffix(place, thread, schedule, lower, upper, step, chunk);            \
+  }                                                                                               \
+  int __kmpc_dispatch_next_##suffix(void*, int, int*, Index*, Index*, Signed*) noexcept;          \
+  int revenant_model___kmpc_dispatch_next_##suffix(                                               \
+      void* place, int thread, int* hasLast, Index* lower, Index* upper, Signed* step) noexcept { \
+    const int hasChunk =                                                                          \
+        __kmpc_dispatch_next_##suffix(place, thread, hasLast, lower, upper, step);                \
+    if (playedMember + 1 < playedTeamSize) *hasLast = 0;                                          \
+    return hasChunk;                                                                              \
+  }
+
+#define LOOPS(suffix, Index, Signed) \
+  STATIC_INIT(suffix, Index, Signed) DISPATCH(suffix, Index, Signed)
+
 #define FOR_THE_FIRST(name)                                            \
   int __kmpc_##name(void*, int) noexcept;                              \
   int revenant_model___kmpc_##name(void* place, int thread) noexcept { \
@@ -55,10 +95,10 @@ void takeShare(int schedule, int& hasLast, Index& lower, Index& upper, Signed& s
   }
 
 extern "C" {
-STATIC_INIT(4, std::int32_t, std::int32_t)
-STATIC_INIT(4u, std::uint32_t, std::int32_t)
-STATIC_INIT(8, std::int64_t, std::int64_t)
-STATIC_INIT(8u, std::uint64_t, std::int64_t)
+LOOPS(4, std::int32_t, std::int32_t)
+LOOPS(4u, std::uint32_t, std::int32_t)
+LOOPS(8, std::int64_t, std::int64_t)
+LOOPS(8u, std::uint64_t, std::int64_t)
 FOR_THE_FIRST(master)
 FOR_THE_FIRST(single)
 }
@@ -66,10 +106,29 @@ FOR_THE_FIRST(single)
 
 extern "C" {
 
-void revenant_play_member(int member, int teamSize) noexcept {
-  playedMember = member;
-  playedTeamSize = teamSize;
+int omp_get_active_level() noexcept;
+int omp_get_max_active_levels() noexcept;
+int omp_get_thread_limit() noexcept;
+// In a plain run.
+int revenant_team_size(int asked) noexcept {
+  const bool isTooDeep = omp_get_active_level() + playedActiveLevels >= omp_get_max_active_levels();
+  return isTooDeep ? 1 : std::clamp(asked, 1, omp_get_thread_limit());
 }
+
+using OuterTeam = std::array<int, revenant::transform::kPlayedTeamIntegers>;
+
+void revenant_begin_team(OuterTeam* outer, int plainSize, int playedSize) noexcept {
+  *outer = {playedMember, playedTeamSize, playedActiveLevels};
+  playedMember = 0;
+  playedTeamSize = playedSize;
+  playedActiveLevels += plainSize > 1 ? 1 : 0;
+}
+
+void revenant_end_team(const OuterTeam* outer) noexcept {
+  std::tie(playedMember, playedTeamSize, playedActiveLevels) = std::tuple_cat(*outer);
+}
+
+void revenant_play_member(int member) noexcept { playedMember = member; }
 
 int omp_get_thread_num() noexcept;
 int revenant_model_omp_get_thread_num() noexcept {

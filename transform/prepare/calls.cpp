@@ -3,8 +3,6 @@
 #include <llvm/Transforms/Utils/CallPromotionUtils.h>
 #include <sys/mman.h>
 
-#include "prepare/openmp_teams.hpp"
-#include "prepare/openmp_turns.hpp"
 #include "prepare/signals.hpp"
 #include "prepare/variadics.hpp"
 #include "prepare/vector_idioms.hpp"
@@ -66,13 +64,8 @@ CallLowering::CallLowering(Workspace& workspace, const CallTargets& targets, con
       targets_(targets),
       link_(link),
       open_(open),
-      diagnostics_(diagnostics),
       rules_(workspace),
-      takeTurns_(findRegionsThatTakeTurns(workspace.program(), targets, open)) {}
-
-Function& CallLowering::support(StringRef name) {
-  return cast<Function>(workspace_.standIn(*workspace_.program().getFunction(name)));
-}
+      regions_(workspace, targets, rules_, open, diagnostics) {}
 
 void CallLowering::lowerCallsIn(Function& copy) {
   for (CallBase* call : all<CallBase>(copy)) lower(*call);
@@ -116,7 +109,7 @@ void CallLowering::lowerDirect(CallBase& call, Function& callee) {
     copy.setLinkage(GlobalValue::ExternalLinkage);  // So that it keeps its signature.
     return call.setArgOperand(2, &copy);
   }
-  if (name == "__kmpc_fork_call") return serialiseParallelRegion(call);
+  if (name == "__kmpc_fork_call") return lower(regions_.serialise(call));
   if (original->isDeclaration() && is_contained({"mmap", "mmap64"}, name))
     divertMappingInPlace(call);
   if (Function* model = uncheckedModel(workspace_.program(), call, name)) {
@@ -191,8 +184,8 @@ void CallLowering::guess(CallBase& call, ArrayRef<Function*> targets) {
   if (open_) tryOtherModules(call);
   // The virtual functions of streams, exceptions and memory resources have no bodies here.
   IRBuilder<> builder(&call);
-  CallInst* isStandard =
-      builder.CreateCall(&support("revenant_is_standard_library"), {call.getCalledOperand()});
+  CallInst* isStandard = builder.CreateCall(&workspace_.support("revenant_is_standard_library"),
+                                            {call.getCalledOperand()});
   isStandard->setDoesNotAccessMemory();
   isStandard->addFnAttr(Attribute::WillReturn);
   addAttribute(splitOn(call, isStandard), kPassiveAttribute);
@@ -236,7 +229,8 @@ void CallLowering::lowerIndirect(CallBase& call) {
 void CallLowering::tryOtherModules(CallBase& call) {
   if (call.getFunctionType()->isVarArg()) return;
   IRBuilder<> builder(&call);
-  Value* twins = builder.CreateCall(&support("revenant_find_exported"), {call.getCalledOperand()});
+  Value* twins =
+      builder.CreateCall(&workspace_.support("revenant_find_exported"), {call.getCalledOperand()});
   CallBase& foreign = splitOn(call, builder.CreateIsNotNull(twins));
   foreign.setCalledOperand(twins);
   foreign.removeFnAttr(Attribute::Memory);
@@ -254,62 +248,23 @@ void CallLowering::divertMappingInPlace(CallBase& mapping) {
       .setCalledFunction(&workspace_.copyOf(*modelOf(workspace_.program(), "mmap_in_place")));
 }
 
-void CallLowering::serialiseParallelRegion(CallBase& fork) {
-  diagnostics_.warn(fork, "this OpenMP region runs on one thread while it is differentiated");
-  CallInst& call = asPlainCall(fork);
-  IRBuilder<> builder(&call);
-  auto& original = *cast<Function>(workspace_.originalOf(*cast<Function>(call.getArgOperand(2))));
-  Value* size = askedTeamSize(call);
-  if (size == nullptr) size = callRuntime(builder, "omp_get_max_threads", {}, builder.getInt32Ty());
-  const bool takesTurns = takeTurns_.contains(&original);
-  if (!takesTurns && countsOnItsTeam(original)) {
-    markRefused(call, builder.CreateICmpSGT(size, builder.getInt32(1)),
-                {"an OpenMP region that counts on several threads",
-                 "it would run on one, and the other threads' parts would be left out",
-                 "share the work by 'omp for' or by omp_get_num_threads(), and combine it by a "
-                 "reduction; or set OMP_NUM_THREADS=1, with no num_threads clause"});
-  }
-  Value* location = call.getArgOperand(0);
-  Value* thread =
-      callRuntime(builder, "__kmpc_global_thread_num", {location}, builder.getInt32Ty());
-  SmallVector<Value*> arguments;
-  for (Value* number : {thread, static_cast<Value*>(builder.getInt32(0))}) {
-    arguments.push_back(newSlot(*call.getFunction(), builder.getInt32Ty()));
-    builder.CreateStore(number, arguments.back());
-  }
-  arguments.append(call.arg_begin() + 3, call.arg_end());
-  callRuntime(builder, "__kmpc_serialized_parallel", {location, thread});
-  CallInst* region = builder.CreateCall(cast<Function>(call.getArgOperand(2)), arguments);
-  callRuntime(builder, "__kmpc_end_serialized_parallel", {location, thread});
-  call.eraseFromParent();
-  // A team of one is played too, in case an error has left the state of an earlier one.
-  playMembers(*region, takesTurns ? size : builder.getInt32(1));
-  lower(*region);
-}
-
-void CallLowering::playMembers(CallInst& region, Value* size) {
-  Function& play = workspace_.copyOf(*workspace_.program().getFunction("revenant_play_member"));
-  IRBuilder<> builder(region.getNextNode());
-  builder.CreateCall(&play, {builder.getInt32(0), builder.getInt32(0)});
-  const auto [body, member] = SplitBlockAndInsertSimpleForLoop(size, &region);
-  region.moveBefore(body);
-  IRBuilder<>(&region).CreateCall(&play, {member, size});
-}
-
 // Twins move arithmetic across such a call, and compute it again in reverse.
 void CallLowering::refuseOtherRounding(CallBase& setter) {
   if (isa<InvokeInst>(setter)) splitNormalEdges(*setter.getFunction());
   Instruction* after = placeAfter(setter);
   IRBuilder<> builder(after);
   builder.SetCurrentDebugLocation(setter.getDebugLoc());
-  markRefused(*after, builder.CreateCall(&support("revenant_call_rounds_otherwise")),
+  markRefused(workspace_, *after,
+              builder.CreateCall(&workspace_.support("revenant_call_rounds_otherwise")),
               {"a change of the rounding mode", "derivatives are taken in one mode throughout",
                "set it before the gradient; or move the change, the arithmetic that needs it and "
                "the change back into one function declared with REVENANT_PASSIVE"});
 }
 
-void CallLowering::markRefused(Instruction& before, Value* condition, const Refusal& refusal) {
-  CallInst* mark = IRBuilder<>(&before).CreateCall(&support("revenant_mark_refused"), {condition});
+void markRefused(Workspace& workspace, Instruction& before, Value* condition,
+                 const Refusal& refusal) {
+  CallInst* mark =
+      IRBuilder<>(&before).CreateCall(&workspace.support("revenant_mark_refused"), {condition});
   mark->addParamAttr(0, Attribute::ZExt);
   describeRefusal(*mark, refusal);
 }
@@ -332,7 +287,7 @@ Refusal refusalOf(const CallBase& mark) {
 bool CallLowering::refuseUnsupported(CallBase& call, StringRef name) {
   IRBuilder<> builder(&call);
   if (name == "revenant_twins_of") {
-    markRefused(call, builder.getTrue(),
+    markRefused(workspace_, call, builder.getTrue(),
                 {"a nested call to Revenant", "nested differentiation is not supported",
                  "take the inner derivative outside the differentiated function"});
     // The runtime throws before it reads the twins.
@@ -342,14 +297,14 @@ bool CallLowering::refuseUnsupported(CallBase& call, StringRef name) {
   }
   if (name.starts_with("__kmpc_omp_task_alloc") || name == "__kmpc_fork_teams" ||
       name.starts_with("__tgt_")) {
-    markRefused(call, builder.getTrue(),
+    markRefused(workspace_, call, builder.getTrue(),
                 {"an OpenMP task, team or target region", "the OpenMP library runs its code",
                  "use a parallel loop or sections, or build without -fopenmp"});
   } else if (name.starts_with("_ZNSt18condition_variable10notify_") ||
              name.contains("_M_futex_notify_all") ||
              is_contained({"pthread_cond_signal", "pthread_cond_broadcast", "sem_post"}, name)) {
     markRefused(
-        call, builder.getTrue(),
+        workspace_, call, builder.getTrue(),
         {"the call to '" + sourceName(name) + "'",
          "it wakes a thread that Revenant did not start, which may use data that depends on the "
          "inputs",
@@ -357,32 +312,32 @@ bool CallLowering::refuseUnsupported(CallBase& call, StringRef name) {
              "; if that thread uses none, wake it from a function declared with REVENANT_PASSIVE"});
   } else if (name == "fork") {
     markRefused(
-        call, builder.getTrue(),
+        workspace_, call, builder.getTrue(),
         {"the call to 'fork'", "the new process can reach data that depends on the inputs",
          "use MPI; if it uses none, start it from a function declared with REVENANT_PASSIVE"});
   } else if (is_contained(
                  {"raise", "kill", "pthread_kill", "tgkill", "sigqueue", "sigsuspend", "pause"},
                  name) &&
              any_of(workspace_.program(), setsSignalHandler)) {
-    markRefused(call, builder.getTrue(),
+    markRefused(workspace_, call, builder.getTrue(),
                 {"the call to '" + name.str() + "'",
                  "a signal's handler may use data that depends on the inputs",
                  "if it uses none, make the call from a function declared with REVENANT_PASSIVE"});
   } else if (name == "swapcontext" || name == "setcontext") {
-    markRefused(call, builder.getTrue(),
+    markRefused(workspace_, call, builder.getTrue(),
                 {"the call to '" + name.str() + "'", "it leaves functions without returning",
                  "use C++20 coroutines"});
   } else if (is_contained({"GC_finalized_malloc", "GC_malloc_many", "GC_generic_malloc_many",
                            "GC_debug_realloc", "GC_debug_realloc_replacement"},
                           name)) {
-    markRefused(call, builder.getTrue(),
+    markRefused(workspace_, call, builder.getTrue(),
                 {"the call to '" + name.str() + "'", "the bounds of its objects are not known",
                  "use GC_MALLOC and GC_register_finalizer, and GC_REALLOC without GC_DEBUG"});
   } else if (isa<CallInst>(call) && (call.hasFnAttr(Attribute::ReturnsTwice) ||
                                      is_contained({"setjmp", "sigsetjmp"}, name.ltrim('_')))) {
     call.addFnAttr(Attribute::ReturnsTwice);  // With -fno-builtin, clang does not know it.
     builder.SetInsertPoint(call.getNextNode());
-    markRefused(*builder.GetInsertPoint(), builder.CreateIsNotNull(&call),
+    markRefused(workspace_, *builder.GetInsertPoint(), builder.CreateIsNotNull(&call),
                 {"a longjmp to this '" + name.ltrim('_').str() + "'",
                  "it leaves functions without returning", "return an error code, or throw"});
   }

@@ -8,6 +8,7 @@
 #include "ir.hpp"
 #include "prepare/call_targets.hpp"
 #include "prepare/link_line.hpp"
+#include "prepare/openmp_regions.hpp"
 #include "prepare/user_rules.hpp"
 #include "prepare/workspace.hpp"
 
@@ -32,23 +33,21 @@ class CallLowering {
   void guess(CallBase& call, ArrayRef<Function*> targets);
   void tryOtherModules(CallBase& call);
   void divertMappingInPlace(CallBase& mapping);
-  void serialiseParallelRegion(CallBase& fork);
-  void playMembers(CallInst& region, Value* size);
   bool refuseUnsupported(CallBase& call, StringRef name);
   void refuseOtherRounding(CallBase& setter);
-  void markRefused(Instruction& before, Value* condition, const Refusal& refusal);
-  Function& support(StringRef name);
 
   Workspace& workspace_;
   const CallTargets& targets_;
   const LinkLine& link_;
   bool open_;
-  Diagnostics& diagnostics_;
   UserRules rules_;
-  DenseSet<const Function*> takeTurns_;
+  OpenMpRegions regions_;
   std::map<SmallVector<Function*>, Function*> dispatchers_;
 };
 
+// Refuses a run in which `condition` holds there.
+void markRefused(Workspace& workspace, Instruction& before, Value* condition,
+                 const Refusal& refusal);
 // The refusal that a revenant_mark_refused call carries.
 Refusal refusalOf(const CallBase& mark);
 void describeRefusal(CallBase& mark, const Refusal& refusal);

@@ -23,25 +23,6 @@ int changeOfSharing(const CallBase* call) {
   return is_contained({"__kmpc_for_static_fini", "__kmpc_dispatch_deinit"}, name) ? -1 : 0;
 }
 
-// Any thread may be given all of that work.
-class SharedWork {
- public:
-  explicit SharedWork(Function& function) : dominators_(function), ends_(all<CallBase>(function)) {
-    erase_if(ends_, [](const CallBase* call) { return changeOfSharing(call) == 0; });
-  }
-
-  [[nodiscard]] bool has(const Instruction* instruction) const {
-    int depth = 0;
-    for (const CallBase* end : ends_)
-      depth += dominators_.dominates(end, instruction) ? changeOfSharing(end) : 0;
-    return depth > 0;
-  }
-
- private:
-  DominatorTree dominators_;
-  SmallVector<CallBase*> ends_;
-};
-
 // To test for thread 0, to print the number, or to find that thread's data does nothing yet.
 bool actsOnNumber(CallBase& number, const SharedWork& shared) {
   SetVector<Value*> derived;
@@ -112,34 +93,43 @@ Values derivedFrom(StringRef question, const SetVector<Function*>& code) {
   return derived;
 }
 
-// The other members' slots would keep whatever an earlier region left there.
-bool fillsSlots(const SetVector<Function*>& code, const Values& byNumber, const Values& bySize) {
-  return any_of(code, [&](Function* function) {
-    const SharedWork shared(*function);
-    return any_of(instructions(*function), [&](Instruction& at) {
-      if (isa<StoreInst>(at) ? getLoadStoreType(&at)->isIntegerTy() : !isBlockOperation(at))
-        return false;
-      Value* target = at.getOperand(isa<StoreInst>(at) ? 1 : 0);
-      return byNumber.contains(target) && !bySize.contains(target) && !shared.has(&at) &&
-             !isa<AllocaInst>(getUnderlyingObject(target));
-    });
-  });
+// As `slot += term` makes.
+bool addsTo(const StoreInst& store) {
+  const auto* sum = dyn_cast<Instruction>(store.getValueOperand());
+  return sum != nullptr &&
+         (is_contained({Instruction::FAdd, Instruction::FSub, Instruction::Add, Instruction::Sub},
+                       sum->getOpcode()) ||
+          match(sum, m_Intrinsic<Intrinsic::fmuladd>())) &&
+         any_of(sum->operand_values(), [&](const Value* term) {
+           return match(term, m_Load(m_Specific(store.getPointerOperand())));
+         });
 }
 
-// Inside a work-sharing construct, a slot that is also read there is a sum or a work space.
-bool onlyAssignsSlots(Function& function, const Values& byNumber, const Values& bySize) {
-  const SharedWork shared(function);
+// The other members' slots would keep whatever an earlier region left there. Sums over shared work
+// lose nothing.
+bool fillsSlots(const SetVector<Function*>& code, const SetVector<Function*>& ofEveryMember) {
+  const Values byNumber = derivedFrom(kAsksNumber, code);
+  const Values bySize = derivedFrom(kAsksSize, code);
   const auto isSlot = [&](Value* place) {
     return place->getType()->isPointerTy() && byNumber.contains(place) && !bySize.contains(place) &&
            !isa<AllocaInst>(getUnderlyingObject(place));
   };
-  bool assigns = false;
-  for (Instruction& at : instructions(function)) {
-    if (none_of(at.operand_values(), isSlot) || !shared.has(&at)) continue;
-    if (isa<LoadInst, CallBase>(at) && !at.getType()->isPointerTy()) return false;
-    assigns |= isa<StoreInst>(at) && getLoadStoreType(&at)->isFPOrFPVectorTy();
-  }
-  return assigns;
+  const auto fills = [&](Instruction& at) {
+    if (auto* store = dyn_cast<StoreInst>(&at)) {
+      Function* function = at.getFunction();
+      if (!isSlot(store->getPointerOperand())) return false;
+      return !addsTo(*store) ||
+             (ofEveryMember.contains(function) && !SharedWork(*function).has(&at));
+    }
+    if (isa<AtomicRMWInst, AtomicCmpXchgInst>(at) || isBlockOperation(at))
+      return isSlot(at.getOperand(0));
+    const auto* call = dyn_cast<CallBase>(&at);
+    return call != nullptr && any_of(call->args(), isSlot) &&
+           (call->isIndirectCall() || any_of(namedCallees(*call), [](const Function* callee) {
+              return isUnknownLibraryFunction(*callee);
+            }));
+  };
+  return any_of(code, [&](Function* function) { return any_of(instructions(*function), fills); });
 }
 
 // Whether the members that take this arm of a branch do anything that the others do not.
@@ -163,15 +153,18 @@ bool givesRole(BranchInst& branch, bool asksSize) {
                  ICmpInst::compare(first, member->getValue(), test->getPredicate()) ? 1 : 0);
 }
 
-// With the functions that it calls outside work-sharing constructs.
-SetVector<Function*> codeOfEveryMember(Function& region) {
+enum class Calls : std::uint8_t { All, OfEveryMember };
+
+// With the functions that it calls. Every member makes the calls outside work-sharing constructs.
+SetVector<Function*> codeOf(Function& region, Calls calls) {
   SetVector<Function*> code;
   code.insert(&region);
   for (std::size_t k = 0; k < code.size(); ++k) {  // NOLINT(modernize-loop-convert): it grows.
     const SharedWork shared(*code[k]);
     for (CallBase* call : all<CallBase>(*code[k])) {
+      if (calls == Calls::OfEveryMember && shared.has(call)) continue;
       for (Function* callee : namedCallees(*call)) {
-        if (!callee->isDeclaration() && !shared.has(call)) code.insert(callee);
+        if (!callee->isDeclaration()) code.insert(callee);
       }
     }
   }
@@ -180,11 +173,28 @@ SetVector<Function*> codeOfEveryMember(Function& region) {
 
 }  // namespace
 
+SharedWork::SharedWork(Function& function) : ends_(all<CallBase>(function)) {
+  erase_if(ends_, [](const CallBase* call) { return changeOfSharing(call) == 0; });
+  if (!ends_.empty()) dominators_.recalculate(function);
+}
+
+bool SharedWork::has(const Instruction* instruction) const {
+  int depth = 0;
+  for (const CallBase* end : ends_)
+    depth += dominators_.dominates(end, instruction) ? changeOfSharing(end) : 0;
+  return depth > 0;
+}
+
+bool isEigensProduct(const Function& function) {
+  return function.getName().starts_with("_ZN5Eigen8internal16parallelize_gemm");
+}
+
 bool countsOnItsTeam(Function& region) {
+  if (isEigensProduct(region)) return false;
   bool sharesWork = false;
   bool asksSize = false;
   bool acts = false;
-  const SetVector<Function*> code = codeOfEveryMember(region);
+  const SetVector<Function*> code = codeOf(region, Calls::OfEveryMember);
   for (Function* function : code) {
     const SharedWork shared(*function);
     for (CallBase* call : all<CallBase>(*function)) {
@@ -203,13 +213,13 @@ bool countsOnItsTeam(Function& region) {
     return branch != nullptr && !bySize.contains(branch) && givesRole(*branch, asksSize) &&
            !SharedWork(*branch->getFunction()).has(branch);
   });
-  return givesRoles ||
-         any_of(code, [&](Function* each) { return onlyAssignsSlots(*each, byNumber, bySize); }) ||
-         (asksSize ? fillsSlots(code, byNumber, bySize) : acts || !sharesWork);
+  return givesRoles || (!asksSize && (acts || !sharesWork)) ||
+         fillsSlots(codeOf(region, Calls::All), code);
 }
 
 bool tellsItsSize(Function& region) {
-  const Values bySize = derivedFrom(kAsksSize, codeOfEveryMember(region));
+  if (isEigensProduct(region)) return false;
+  const Values bySize = derivedFrom(kAsksSize, codeOf(region, Calls::OfEveryMember));
   return any_of(bySize, [](Value* each) {
     return any_of(each->users(), [&](const User* user) {
       const auto* store = dyn_cast<StoreInst>(user);

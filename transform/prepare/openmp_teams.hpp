@@ -7,9 +7,23 @@
 
 namespace revenant::transform {
 
+// A function's work-sharing constructs. Any thread may be given all of that work.
+class SharedWork {
+ public:
+  explicit SharedWork(Function& function);
+
+  [[nodiscard]] bool has(const Instruction* instruction) const;
+
+ private:
+  DominatorTree dominators_;
+  SmallVector<CallBase*> ends_;
+};
+
+// Or its region. That polls, stores its size and fills slots, but all within the team that it gets.
+bool isEigensProduct(const Function& function);
+
 // Outside work-sharing constructs, it acts on its thread's number with no regard to the team's
-// size; or it has no such construct, and never asks that size; or it leaves a number in each
-// member's slot from inside one.
+// size; or it has no such construct, and never asks that size; or it fills a slot for each member.
 bool countsOnItsTeam(Function& region);
 
 // It leaves the size of its team where other regions may use it.

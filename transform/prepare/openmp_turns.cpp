@@ -2,9 +2,9 @@
 
 #include <llvm/Analysis/ValueTracking.h>
 
+#include "prepare/openmp_barriers.hpp"
 #include "prepare/openmp_teams.hpp"
 #include "prepare/threads.hpp"
-#include "prepare/user_rules.hpp"
 #include "rules/effects.hpp"
 #include "rules/symbol_table.hpp"
 
@@ -13,7 +13,14 @@ namespace revenant::transform {
 namespace {
 
 // Of a call, in a member's run.
-enum class Place : std::uint8_t { Last, Earlier, InLoop };
+enum class Place : std::uint8_t {
+  Last,
+  Earlier,
+  InLoop,
+  // In a loop whose iterations keep their order, or in a nested region. What a team of one would
+  // not wait for there, no member does.
+  Alone,
+};
 
 bool nothingFollows(CallBase& call) {
   SetVector<Instruction*> later;
@@ -22,7 +29,7 @@ bool nothingFollows(CallBase& call) {
     Instruction* at = later[k];
     const auto* store = dyn_cast<StoreInst>(at);
     if (at != &call && at->mayWriteToMemory() && !at->isLifetimeStartOrEnd() &&
-        calleeName(at) != "__kmpc_barrier" &&
+        calleeName(at) != kBarrier &&
         (store == nullptr || !isa<AllocaInst>(store->getPointerOperand()))) {
       return false;
     }
@@ -37,99 +44,150 @@ bool nothingFollows(CallBase& call) {
   return true;
 }
 
-// With or without chunks, in libomp's numbers (kmp.h). The high bits are modifiers.
-bool hasPlainSchedule(const CallBase& start) {
+// libomp's numbers (kmp.h).
+enum Schedule : std::uint8_t { StaticChunked = 33, Static, Dynamic, Guided };
+
+bool hasSchedule(const CallBase& start, std::initializer_list<unsigned> kinds) {
   const auto* schedule = dyn_cast<ConstantInt>(start.getArgOperand(2));
-  return schedule != nullptr && is_contained({33U, 34U}, schedule->getZExtValue() & 0xFFFFU);
+  // The high bits are modifiers.
+  return schedule != nullptr && is_contained(kinds, schedule->getZExtValue() & 0xFFFFU);
 }
 
-bool needsOwnThread(const CallBase& call, const Function& library, Place place) {
+bool dealsOutChunks(const CallBase* call) {
+  return calleeName(call).starts_with("__kmpc_for_static_init") && !hasSchedule(*call, {Static});
+}
+
+bool callsLock(StringRef name) {
+  return name.ends_with("lock") && (name.starts_with("omp_") || name.starts_with("pthread_"));
+}
+
+bool needsOwnThread(const CallBase& call, const Function& library, Place place, bool isPlain) {
   static SymbolTable<bool> names(
-      {{"__kmpc_global_thread_num __kmpc_{,end_}{critical,reduce_nowait,master,single} "
-        "__kmpc_for_static_fini omp_get_{thread_num,num_threads,max_threads,num_procs,wtime} "
-        "omp_*_lock",
+      {{"__kmpc_global_thread_num __kmpc_{,end_}critical omp_get_{max_threads,num_procs,wtime} "
+        "omp_*_lock pthread_mutex_*",
         false},
        {"__kmpc_* omp_* pthread_* sem_* gettid llvm.threadlocal.address*", true}});
+  static SymbolTable<bool> played(
+      {{"__kmpc_{,end_}{reduce,reduce_nowait,master,single} __kmpc_for_static_fini "
+        "__kmpc_dispatch_{next_*,deinit} __kmpc_{push_num_threads,fork_call} "
+        "omp_get_{thread_num,num_threads}",
+        true}});
   const StringRef name = library.getName();
-  if (name == "__kmpc_barrier") return place != Place::Last;
-  if (name.starts_with("__kmpc_for_static_init")) return !hasPlainSchedule(call);
   // Under a lock, a loop may be waiting for another member.
-  if (place == Place::InLoop && (name == "__kmpc_critical" || name.ends_with("_lock"))) return true;
+  if (place == Place::InLoop && (name == "__kmpc_critical" || callsLock(name))) return true;
+  // Plain code has no models, and would be told that it is alone.
+  if (!isPlain) {
+    if (name == kBarrier) return place == Place::Earlier || place == Place::InLoop;
+    if (name.starts_with("__kmpc_for_static_init"))
+      return !hasSchedule(call, {Static, StaticChunked});
+    if (name.starts_with("__kmpc_dispatch_init")) return !hasSchedule(call, {Dynamic, Guided});
+    if (played.find(name)) return false;
+  }
   return names.find(name).value_or(isUnknownLibraryFunction(library));
 }
 
 // An atomic update of a number begins with a load too.
-bool mayPoll(Function& function) {
-  const bool updates = !all<AtomicCmpXchgInst>(function).empty();
-  return any_of(all<LoadInst>(function), [&](const LoadInst* load) {
-    return load->isVolatile() ||
-           (ordersThreads(*load) && (!updates || none_of(load->users(), IsaPred<PHINode>)));
-  });
+bool mayPoll(LoadInst& load) {
+  return load.isVolatile() ||
+         (ordersThreads(load) && (none_of(load.users(), IsaPred<PHINode>) ||
+                                  all<AtomicCmpXchgInst>(*load.getFunction()).empty()));
 }
 
-bool canTakeTurns(Function& region, const CallTargets& targets,
-                  const DenseSet<const Function*>& passive, bool open) {
-  SetVector<PointerIntPair<Function*, 2, Place>> code;
-  code.insert({&region, Place::Last});
-  for (std::size_t k = 0; k < code.size(); ++k) {  // NOLINT(modernize-loop-convert): it grows.
-    const auto [function, outer] = code[k];
-    if (mayPoll(*function)) return false;
-    const LoopInfo loops{DominatorTree(*function)};
-    for (CallBase* call : all<CallBase>(*function)) {
-      // Another module has models of its own, which know nothing of this team.
-      if (open && call->isIndirectCall()) return false;
-      Place place = loops.getLoopFor(call->getParent()) != nullptr ? Place::InLoop : outer;
+// Goes through all the code that a region's members may run.
+class TurnCheck {
+ public:
+  TurnCheck(const CallTargets& targets, const UserRules& rules, bool open)
+      : targets_(targets), rules_(rules), open_(open) {}
+
+  bool passes(Function& region, bool switchesAtBarriers) {
+    switching_ = switchesAtBarriers ? &region : nullptr;
+    code_.clear();
+    code_.insert({&region, Place::Last, 0});
+    for (std::size_t k = 0; k < code_.size(); ++k) {  // NOLINT(modernize-loop-convert): it grows.
+      const auto [function, place, isPlain] = code_[k];
+      if (!passesIn(*function, place, isPlain != 0)) return false;
+    }
+    return true;
+  }
+
+ private:
+  bool passesIn(Function& function, Place outer, bool isPlain) {
+    const LoopInfo loops{DominatorTree(function)};
+    const SharedWork shared(function);
+    const bool keepsOrder = none_of(all<CallBase>(function), dealsOutChunks);
+    for (Instruction& at : instructions(function)) {
+      if (!isa<LoadInst, CallBase>(at)) continue;
+      const bool isAlone = outer == Place::Alone || (keepsOrder && shared.has(&at));
+      auto* call = dyn_cast<CallBase>(&at);
+      if (call == nullptr) {
+        if (!isAlone && mayPoll(cast<LoadInst>(at))) return false;
+        continue;
+      }
+      if (&function == switching_ && calleeName(call) == kBarrier) continue;
+      Place place = loops.getLoopFor(at.getParent()) != nullptr ? Place::InLoop : outer;
+      if (isAlone) place = Place::Alone;
       if (place == Place::Last && !nothingFollows(*call)) place = Place::Earlier;
-      for (Function* callee : call->isIndirectCall() ? targets.of(*call) : namedCallees(*call)) {
-        // Plain code would be told that it is alone.
-        if (passive.contains(callee)) return false;
-        if (!callee->isDeclaration()) {
-          code.insert({callee, place});
-        } else if (needsOwnThread(*call, *callee, place)) {
-          return false;
-        }
+      if (!passesAt(*call, place, isPlain)) return false;
+    }
+    return true;
+  }
+
+  bool passesAt(CallBase& call, Place place, bool isPlain) {
+    // Another module has models of its own, which know nothing of this team.
+    if (open_ && call.isIndirectCall()) return false;
+    const StringRef name = calleeName(&call);
+    // Another member may hold it while it stands at a barrier.
+    if (switching_ != nullptr && place != Place::Alone && callsLock(name)) return false;
+    if (name == "__kmpc_fork_call")
+      code_.insert({cast<Function>(call.getArgOperand(2)), Place::Alone, isPlain});
+    for (Function* callee : call.isIndirectCall() ? targets_.of(call) : namedCallees(call)) {
+      if (!callee->isDeclaration()) {
+        code_.insert({callee, isEigensProduct(*callee) ? Place::Alone : place,
+                      isPlain || rules_.speaksFor(*callee)});
+      } else if (needsOwnThread(call, *callee, place, isPlain)) {
+        return false;
       }
     }
+    return true;
   }
-  return true;
+
+  const CallTargets& targets_;
+  const UserRules& rules_;
+  bool open_;
+  const Function* switching_ = nullptr;
+  // The last is whether it runs as plain code.
+  SetVector<std::tuple<Function*, Place, unsigned>> code_;
+};
+
+Function* playerOf(Function& region, TurnCheck& check, const UserRules& rules) {
+  if (check.passes(region, false)) return &region;
+  Function& whole = withBarriersInlined(region, rules);
+  if (!all_of(all<AllocaInst>(whole), std::mem_fn(&AllocaInst::isStaticAlloca)) ||
+      !Workspace::canCopy(whole) || !check.passes(whole, true)) {
+    whole.eraseFromParent();
+    return nullptr;
+  }
+  switchMembersAtBarriers(whole);
+  return &whole;
 }
 
 }  // namespace
 
-DenseSet<const Function*> findRegionsThatTakeTurns(Module& program, const CallTargets& targets,
-                                                   bool open) {
+Turns findTurns(Module& program, const CallTargets& targets, const UserRules& rules, bool open) {
   Function* fork = program.getFunction("__kmpc_fork_call");
-  if (fork == nullptr) return {};
+  if (fork == nullptr) return Turns();
   SetVector<Function*> regions;
   targets.addGiven(*fork, 2, "pp", regions);
-  const DenseSet<const Function*> passive = findPassiveFunctions(program);
-  DenseSet<const Function*> found;
+  TurnCheck check(targets, rules, open);
+  Turns turns;
   for (Function* region : regions) {
-    if (canTakeTurns(*region, targets, passive, open)) {
-      found.insert(region);
+    if (Function* player = playerOf(*region, check, rules)) {
+      turns[region] = player;
     } else if (tellsItsSize(*region)) {
-      return {};  // It says 1, and the program may size its work by that.
+      return Turns();  // It says 1, and the program may size its work by that.
     }
   }
-  return found;
-}
-
-Value* askedTeamSize(CallBase& fork) {
-  SetVector<Instruction*> earlier;
-  earlier.insert(&fork);
-  for (std::size_t k = 0; k < earlier.size(); ++k) {  // NOLINT(modernize-loop-convert): it grows.
-    Instruction* at = earlier[k];
-    const StringRef name = calleeName(at);
-    if (name == "__kmpc_push_num_threads") return at->getOperand(2);
-    if (k > 0 && (name == "__kmpc_fork_call" || name == "__kmpc_end_serialized_parallel")) continue;
-    if (at->getPrevNode() != nullptr) {
-      earlier.insert(at->getPrevNode());
-    } else {
-      for (BasicBlock* block : predecessors(at->getParent()))
-        earlier.insert(block->getTerminator());
-    }
-  }
-  return nullptr;
+  return turns;
 }
 
 }  // namespace revenant::transform

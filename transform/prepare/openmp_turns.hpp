@@ -1,17 +1,18 @@
-// One thread plays the members of a region's team, each to its end and one after another, if none
-// waits for another. The models in bitcode/openmp.cpp tell them who they are.
+// One thread plays the members of a region's team, one after another, if none waits for another but
+// at a barrier. The models in bitcode/openmp.cpp tell them who they are.
 #pragma once
 
 #include "ir.hpp"
 #include "prepare/call_targets.hpp"
+#include "prepare/user_rules.hpp"
 
 namespace revenant::transform {
 
-// It reads code that has not been simplified, or lowered.
-DenseSet<const Function*> findRegionsThatTakeTurns(Module& program, const CallTargets& targets,
-                                                   bool open);
+// For each region whose members can take turns: itself, if it is called for each member, or a new
+// function that plays them all (openmp_barriers.hpp).
+using Turns = DenseMap<const Function*, Function*>;
 
-// The value of the fork's num_threads clause, or null.
-Value* askedTeamSize(CallBase& fork);
+// It reads code that has not been simplified, or lowered.
+Turns findTurns(Module& program, const CallTargets& targets, const UserRules& rules, bool open);
 
 }  // namespace revenant::transform

@@ -19,6 +19,10 @@ class UserRules {
   [[nodiscard]] bool isPassive(const Function& original) const {
     return passive_.contains(&original);
   }
+  // Its own body is not what is differentiated.
+  [[nodiscard]] bool speaksFor(const Function& original) const {
+    return isPassive(original) || replacements_.contains(&original);
+  }
   // Points the call at what stands in for `original`, if anything does, and returns its callee.
   Function& redirect(CallBase& call, Function& original);
 

@@ -17,6 +17,8 @@ class Workspace : private ValueMaterializer {
   Module& program() { return program_; }
 
   GlobalValue& standIn(GlobalValue& original);
+  // The stand-in for a function of the support bitcode.
+  Function& support(StringRef name) { return cast<Function>(standIn(*program_.getFunction(name))); }
   // Null for what was made here.
   GlobalValue* originalOf(const GlobalValue& standIn) const;
 

@@ -1,4 +1,5 @@
 // Prints whether each OpenMP region gets its gradient, or is refused for counting on its team.
+// None of their members can take turns, since they use a thread-local.
 #include <omp.h>
 
 #include <algorithm>
@@ -14,14 +15,20 @@ namespace {
 constexpr int kCount = 12;
 using Numbers = std::vector<double>;
 
+thread_local int visits = 0;
+
 void byTeamSize(double x, Numbers& y) {
 #pragma omp parallel
-  for (int k = omp_get_thread_num(); k < kCount; k += omp_get_num_threads()) y[k] = x * x;
+  {
+    ++visits;
+    for (int k = omp_get_thread_num(); k < kCount; k += omp_get_num_threads()) y[k] = x * x;
+  }
 }
 
 void inEachThreadsSlot(double x, Numbers& y) {
 #pragma omp parallel
   {
+    ++visits;
     double& own = y[omp_get_thread_num()];
 #pragma omp for schedule(dynamic)
     for (int k = 0; k < kCount; ++k) own += x * x;
@@ -32,6 +39,7 @@ void byMostThreads(double x, Numbers& y) {
   const int most = omp_get_max_threads();
 #pragma omp parallel
   {
+    ++visits;
 #pragma omp for
     for (int k = 0; k < kCount; ++k) y[k] = x;
     for (int k = omp_get_thread_num(); k < kCount; k += most) y[k] *= x;
@@ -41,6 +49,7 @@ void byMostThreads(double x, Numbers& y) {
 void onAFixedTeam(double x, Numbers& y) {
 #pragma omp parallel num_threads(kCount)
   {
+    ++visits;
 #pragma omp critical
     y[0] += x * x;
   }
@@ -51,6 +60,7 @@ void inOldSlots(double x, Numbers& y) {
   std::fill_n(y.begin(), omp_get_max_threads(), x);
 #pragma omp parallel
   {
+    ++visits;
     const int member = omp_get_thread_num();
     double part = 0;
     for (int k = member; k < kCount; k += omp_get_num_threads()) part += x * x;
@@ -63,6 +73,7 @@ void inOldSlotsFromALoop(double x, Numbers& y) {
   std::fill_n(y.begin(), omp_get_max_threads(), x);
 #pragma omp parallel
   {
+    ++visits;
     double part = 0;
 #pragma omp for
     for (int k = 0; k < kCount; ++k) y[omp_get_thread_num()] = part += x * x;
@@ -72,17 +83,47 @@ void inOldSlotsFromALoop(double x, Numbers& y) {
 }
 
 void withWorkSpace(double x, Numbers& y) {
-  Numbers work(omp_get_max_threads());
-#pragma omp parallel for schedule(dynamic)
-  for (int k = 0; k < kCount; ++k) {
-    work[omp_get_thread_num()] = x;
-    y[k] = x * work[omp_get_thread_num()];
+#pragma omp parallel
+  {
+    ++visits;
+    Numbers work(1);
+#pragma omp for schedule(dynamic)
+    for (int k = 0; k < kCount; ++k) {
+      work[0] = x;
+      y[k] = x * work[0];
+    }
   }
+}
+
+void keepLargest(Numbers& slots, double number) {
+  double& own = slots[omp_get_thread_num()];
+  own = std::max(own, number);
+}
+
+void inOldSlotsByACall(double x, Numbers& y) {
+  std::fill_n(y.begin(), omp_get_max_threads(), x);
+#pragma omp parallel
+  {
+    ++visits;
+#pragma omp for
+    for (int k = 0; k < kCount; ++k) keepLargest(y, kCount * x * x);
+  }
+}
+
+void inOldIntegerSlots(double x, Numbers& y) {
+  std::vector<int> counts(omp_get_max_threads(), 1);
+#pragma omp parallel
+  {
+    ++visits;
+    counts[omp_get_thread_num()] = kCount / omp_get_num_threads();
+  }
+  y[0] = std::accumulate(counts.begin(), counts.end(), 0) * x * x;
 }
 
 void inRoles(double x, Numbers& y) {
 #pragma omp parallel num_threads(2)
   {
+    ++visits;
     if (omp_get_thread_num() == 0) {
       y[0] = x;
     } else {
@@ -97,6 +138,7 @@ void inRoles(double x, Numbers& y) {
 void withNeighbours(double x, Numbers& y) {
 #pragma omp parallel
   {
+    ++visits;
     const int member = omp_get_thread_num();
     const int first = member * kCount / omp_get_num_threads();
     const int end = (member + 1) * kCount / omp_get_num_threads();
@@ -113,6 +155,7 @@ void byAnotherRegionsSize(double x, Numbers& y) {
   int size = 0;
 #pragma omp parallel
   {
+    ++visits;
 #pragma omp single
     size = omp_get_num_threads();
 #pragma omp master
@@ -146,5 +189,7 @@ int main() {
   std::puts(("then " + outcome<inOldSlots>() + outcome<inRoles>() + outcome<withNeighbours>() +
              outcome<byAnotherRegionsSize>())
                 .c_str());
-  std::puts(("last " + outcome<inOldSlotsFromALoop>() + outcome<withWorkSpace>()).c_str());
+  std::puts(("last " + outcome<inOldSlotsFromALoop>() + outcome<withWorkSpace>() +
+             outcome<inOldSlotsByACall>() + outcome<inOldIntegerSlots>())
+                .c_str());
 }

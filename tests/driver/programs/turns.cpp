@@ -3,6 +3,7 @@
 #include <omp.h>
 
 #include <cstdio>
+#include <mutex>
 #include <numeric>
 #include <revenant/revenant.hpp>
 #include <utility>
@@ -56,7 +57,7 @@ void byWhoRunsEachIteration(double x, Numbers& y) {
   y[2] = sum;
 }
 
-// In turns, the first member would read what the last has yet to write.
+// The first member reads what the last writes.
 void acrossABarrier(double x, Numbers& y) {
 #pragma omp parallel
   {
@@ -79,6 +80,97 @@ void acrossABarrierInAVersion(double x, Numbers& y) {
   fillThenMultiply(x, y);
 }
 
+void inOldSlotsAfterABarrier(double x, Numbers& y) {
+  static Numbers slots(kCount);
+  static std::vector<int> counts(kCount);
+#pragma omp parallel
+  {
+    const int member = omp_get_thread_num();
+    double part = 0;
+    int count = 0;
+#pragma omp for
+    for (int k = 0; k < kCount; ++k) {
+      slots[member] = part += k * x * x;
+      counts[member] = ++count;
+    }
+#pragma omp single
+    for (int k = 0; k < kCount; ++k) y[k] = slots[k] * counts[k];
+#pragma omp critical
+    y[0] += part + x * x;
+  }
+}
+
+// Each member reads the next one's variable, which has to stay where it is.
+void passAround(std::vector<const double*>& shown, double& own) {
+  const int member = omp_get_thread_num();
+  shown[member] = &own;
+#pragma omp barrier
+  const double next = *shown[(member + 1) % omp_get_num_threads()];
+#pragma omp barrier
+  own = next + member * own;
+}
+
+void withPrivateDataAcrossBarriers(double x, Numbers& y) {
+  std::vector<const double*> shown(kCount);
+  double total = 0;
+#pragma omp parallel
+  {
+    double own = x * (1 + omp_get_thread_num());
+    Numbers history{x};
+    for (int step = 0; step < 4; ++step) {
+      if (step != 1) passAround(shown, own);
+      history.push_back(own + history.back());
+#pragma omp for reduction(+ : total)
+      for (int k = 0; k < kCount; ++k) total += k * own;
+    }
+    y[omp_get_thread_num()] = history.back() * total;
+  }
+}
+
+void onDynamicSchedules(double x, Numbers& y) {
+  std::vector<Numbers> lists(omp_get_max_threads());
+  std::mutex mutex;
+  for (const unsigned count : {0, 1, 2, 5, 11}) {
+    unsigned last = 0;
+    // Without the modifier, libomp 19 sometimes leaves `last` unassigned.
+#pragma omp parallel for schedule(monotonic : dynamic, 2) lastprivate(last)
+    for (unsigned k = 0; k < count; ++k) lists[omp_get_thread_num()].push_back((last = k + 1) * x);
+    if (count > 0) y[0] += last * x * x;
+#pragma omp parallel
+    {
+#pragma omp for schedule(guided)
+      for (long k = count; k > 0; --k) {
+        const std::lock_guard lock(mutex);
+        y[1] += k * x * x;
+      }
+#pragma omp critical
+      y[2] += x * x;
+    }
+  }
+  for (const Numbers& list : lists) y[3] += x * std::accumulate(list.begin(), list.end(), 0.0);
+}
+
+void inNestedRegions(double x, Numbers& y) {
+#pragma omp parallel
+  {
+#pragma omp parallel num_threads(2)
+    {
+#pragma omp barrier
+#pragma omp atomic
+      y[0] += (1 + omp_get_thread_num()) * x * x;
+    }
+    y[1 + omp_get_thread_num()] = x * x;
+  }
+}
+
+int weight(int k) { return k + 2; }
+REVENANT_PASSIVE(weight);
+
+void withAPassiveFunction(double x, Numbers& y) {
+#pragma omp parallel
+  y[omp_get_thread_num()] = weight(omp_get_thread_num()) * x * x;
+}
+
 // Members that took turns would wait for ever.
 void untilAllHaveCome(double x, Numbers& y) {
   int come = 0;
@@ -96,6 +188,11 @@ void untilAllHaveCome(double x, Numbers& y) {
 
 void inCheckpoints(double x, Numbers& y) {
   revenant::checkpointed_for(3, revenant::Snapshots{2}, [&] { onAFixedTeam(x, y); });
+  revenant::checkpointed_for(3, revenant::Snapshots{2}, [&] {
+    Numbers z(kCount);
+    withPrivateDataAcrossBarriers(x, z);
+    y[1] += z[0] + z[2];
+  });
 }
 
 void fromClearedMemory(double x, Numbers& y) {
@@ -129,6 +226,10 @@ int main() {
       isRight<onAFixedTeam>("fixed team") && isRight<inOldSlots>("old slots") &&
       isRight<byWhoRunsEachIteration>("schedules") && isRight<acrossABarrier>("barrier") &&
       isRight<acrossABarrierInAVersion>("version") && isRight<untilAllHaveCome>("polling") &&
-      isRight<inCheckpoints>("checkpoints") && isRight<fromClearedMemory>("omp_calloc");
+      isRight<inCheckpoints>("checkpoints") && isRight<fromClearedMemory>("omp_calloc") &&
+      isRight<inOldSlotsAfterABarrier>("slots and barriers") &&
+      isRight<withPrivateDataAcrossBarriers>("private data") &&
+      isRight<onDynamicSchedules>("dynamic") && isRight<inNestedRegions>("nested") &&
+      isRight<withAPassiveFunction>("passive");
   return allAreRight ? 0 : 1;
 }

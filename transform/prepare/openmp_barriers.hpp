@@ -1,0 +1,18 @@
+// Lets the members of a team take turns across barriers: each runs to its next barrier, and then
+// the next member goes on from where it stood. These work on code that has not been simplified.
+#pragma once
+
+#include "ir.hpp"
+#include "prepare/user_rules.hpp"
+
+namespace revenant::transform {
+
+inline constexpr StringLiteral kBarrier = "__kmpc_barrier";
+
+// A new function like `region`, with those callees inlined that lead to a barrier and can be.
+Function& withBarriersInlined(Function& region, const UserRules& rules);
+
+// Makes one call of `region` play the whole team. It must have no dynamic slot.
+void switchMembersAtBarriers(Function& region);
+
+}  // namespace revenant::transform
