@@ -125,6 +125,15 @@ public final class Refusals {
     refuseReader(owner, reader, " decodes a number that a process or native code may have sent");
   }
 
+  static void floatFromHash(Task owner, Task reader) {
+    RevenantException failure =
+        failUnlessPassive(
+            owner,
+            "this makes a float from bits, after a hash code has shown those of another",
+            "keep the float itself, or " + DECLARE);
+    if (failure != null && reader == owner) throw failure;
+  }
+
   /** It counts only if the run could learn the thread's result. */
   static void doubtText(Task owner) {
     if (owner.printed.hasDoubt()) return;

@@ -44,6 +44,11 @@ public final class Task {
   /** Whether the run has made a Double or a Float that is active. */
   boolean hasActiveBoxes;
 
+  boolean hasActiveFloatBoxes;
+
+  /** Whether the run may have seen a float's hash code. */
+  volatile boolean hasHashedFloat;
+
   /** Whether the run has started a thread, handed one work, or waited for one. */
   volatile boolean sharesWork;
 
@@ -98,6 +103,7 @@ public final class Task {
     task.suspendedBeforeRun = task.suspended;
     task.topBeforeRun = task.top;
     task.suspended = task.returned = task.sharesWork = task.hasActiveBoxes = false;
+    task.hasActiveFloatBoxes = task.hasHashedFloat = false;
     // Another thread may have added a number just as the last run ended.
     task.printed.clear();
     RUNNING.add(task);

@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
+import org.objectweb.asm.Handle;
 import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.FieldInsnNode;
@@ -103,6 +104,13 @@ public record Effects(Hierarchy hierarchy) {
         "java/io/ObjectInput(Stream)?\\.read(Object|Unshared).*",
         "java/nio/(Double|Float)Buffer\\.get.*",
         "java/lang/(Double\\.longBitsToDouble|Float\\.intBitsToFloat).*"),
+    /** It gives the bits of a float, or a sum from which they can be worked out. */
+    HASHES_FLOATS(
+        "java/(lang/Float|util/Arrays)\\.hashCode\\(\\[?F.*",
+        "java/util/Arrays\\.deepHashCode.*",
+        "revenant/detail/Models\\.floatTo.*"),
+    /** It does so if it meets a Float. */
+    HASHES_OBJECTS("java/(lang/(Object|Number|Float)|util/.*)\\.hash(Code)?\\((\\)|\\[?L).*"),
     /** It turns a double or a float into text. LibraryRules declares those that are harmless. */
     PRINTS_NUMBERS(
         "java/(lang/(String|invoke/String)|io/Print|text/)\\w*\\.(append|insert|valueOf|format"
@@ -247,6 +255,9 @@ public record Effects(Hierarchy hierarchy) {
       if (call.owner.endsWith("/ObjectMethods") && site.name.equals("toString")) {
         effects.add(Effect.PRINTS_FIELDS);
       }
+      if (call.owner.endsWith("/ObjectMethods") && site.name.equals("hashCode")) {
+        effects.add(readsFloat(site) ? Effect.HASHES_FLOATS : Effect.HASHES_OBJECTS);
+      }
     }
     if (effects.contains(Effect.MODELLED)) return effects;
     // A literal was not printed in this run.
@@ -275,6 +286,11 @@ public record Effects(Hierarchy hierarchy) {
     }
     return method.tryCatchBlocks.stream()
         .anyMatch(block -> block.type != null && CATCH_ERRORS.contains(block.type));
+  }
+
+  private static boolean readsFloat(InvokeDynamicInsnNode site) {
+    return Arrays.stream(site.bsmArgs)
+        .anyMatch(each -> each instanceof Handle getter && getter.getDesc().equals("F"));
   }
 
   private static Set<Effect> ofJdk(String owner, MethodInsnNode call) {

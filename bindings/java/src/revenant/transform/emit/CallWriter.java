@@ -14,6 +14,7 @@ import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
 import revenant.detail.Calls;
 import revenant.detail.ForeignCalls;
+import revenant.detail.Hashes;
 import revenant.detail.Models;
 import revenant.detail.Synchronisation;
 import revenant.detail.TextCalls;
@@ -38,6 +39,7 @@ record CallWriter(
   /** {@code setArguments} takes the steps that fill the callee's cells, and pushes their flags. */
   void write(Runnable setArguments) {
     checkText();
+    checkHashes();
     checkExposure();
     if (has(Effect.MODELLED)) {
       setArguments.run();
@@ -93,6 +95,15 @@ record CallWriter(
     for (Value object : operandsOf(call).filter(CallWriter::isReference).toList()) {
       slots.load(object, code);
       code.runtime(TextCalls.class, has(Effect.PRINTS) ? "print" : "printFields");
+    }
+  }
+
+  private void checkHashes() {
+    if (has(Effect.HASHES_FLOATS)) code.runtime(Hashes.class, "hashFloat");
+    if (has(Effect.HASHES_OBJECTS)) code.runtime(Hashes.class, "hashObject");
+    String descriptor = call.target().desc;
+    if (has(Effect.DECODES) && (descriptor.endsWith(")F") || descriptor.contains("[F"))) {
+      code.runtime(Hashes.class, "decodeFloat");
     }
   }
 
