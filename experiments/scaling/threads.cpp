@@ -15,7 +15,10 @@ struct RowsOnThreads : scaling::AllRows {
 }  // namespace
 
 int main(int argc, char** argv) {
-  tbb::task_arena(scaling::integerArgument(argc, argv, 4)).execute([&] {
+  const int threads = scaling::integerArgument(argc, argv, 4);
+  // One thread gets a second slot, reserved and left empty. Alone, it would check every touch, and
+  // so flatter the speed-up.
+  tbb::task_arena(std::max(threads, 2), threads == 1 ? 2 : 1).execute([&] {
     scaling::measureInOneProcess<RowsOnThreads>(argc, argv);
   });
 }

@@ -1,5 +1,5 @@
-target_sources(revenant PRIVATE dependence.cpp forward.cpp loop.cpp misaligned.cpp overlaps.cpp
-                                reverse.cpp rows.cpp shared_pages.cpp)
+target_sources(revenant PRIVATE dependence.cpp every_touch.cpp forward.cpp loop.cpp misaligned.cpp
+                                overlaps.cpp reverse.cpp rows.cpp shared_pages.cpp)
 
 find_package(TBB REQUIRED)
 add_library(revenant-threads SHARED threads.cpp ../c_api/parallel.cpp)

@@ -1,4 +1,4 @@
-// Finds blocks of a parallel loop that depend on each other. Only the first touches of each chunk
+// Finds blocks that race with each other on several threads. Only the first touches of each chunk
 // are reported exactly, so what it finds is certain, and it may miss some.
 #pragma once
 

@@ -3,6 +3,7 @@
 
 #include <mutex>
 
+#include "parallel/every_touch.hpp"
 #include "parallel/loop.hpp"
 
 namespace revenant::detail {
@@ -39,6 +40,10 @@ class ForwardBlocks {
     loop_.firstSerial = task_.heap.nextSerial();
     loop_.threadCount = loop_.threads->count();
     workerOf(task_, loop_.threadCount - 1);
+    if (loop_.threads->isAlone()) {
+      everyTouch_ = &task_.attachments.get<EveryTouch>();
+      everyTouch_->beginLoop();
+    }
     const std::size_t room = task_.budget.remaining;
     for (std::size_t k = 0; k < loop_.threadCount; ++k) join(workerOf(task_, k));
     {
@@ -60,7 +65,9 @@ class ForwardBlocks {
     // Only now, since the blocks must run for the program to go on.
     task_.attempt([&] {
       refuseMisalignedTangents(task_);
-      if (anyDependOnEachOther(exactTouches_)) task_.refuse(*step_.dependence);
+      if (everyTouch_ != nullptr ? everyTouch_->hasFoundDependence()
+                                 : anyDependOnEachOther(exactTouches_))
+        task_.refuse(*step_.dependence);
     });
     return thrown;
   }
@@ -78,9 +85,11 @@ class ForwardBlocks {
     auto& pages = worker.attachments.get<SharedPages>();
     pages.begin(worker);
     worker.witness = &pages;
+    worker.touchCheck = everyTouch_;
   }
 
   void leave(Task& worker, std::size_t room) noexcept {
+    worker.touchCheck = nullptr;
     task_.attempt([&] { worker.heap.endSharing(); });
     task_.attempt([&] { worker.throwIfFailed(); });
     const std::size_t used = room - worker.budget.remaining;
@@ -122,6 +131,7 @@ class ForwardBlocks {
       }
       block.pages = pages.take();
       exactTouches_[index] = pages.takeExact();
+      if (everyTouch_ != nullptr) everyTouch_->endBlock(block.survivors);
     });
   }
 
@@ -164,6 +174,7 @@ class ForwardBlocks {
   void* closure_;
   std::vector<Outcome> outcomes_;
   std::vector<ExactTouches> exactTouches_;
+  EveryTouch* everyTouch_ = nullptr;
   std::mutex mutex_;
 };
 

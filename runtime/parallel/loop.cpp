@@ -25,8 +25,9 @@ void forwardParallel(TaskState* state, void* arguments, const StepTwins* step, v
     if (!isTangent) task.push(record);
   };
   // A replay must give out the serials that the first pass did, and a block has a thread already.
+  // A tangent in order is right even if the blocks depend on each other.
   if (!step->allowsThreads || threads == nullptr || blocks < 2 || &task != &task.root() ||
-      task.hasFailed()) {
+      task.hasFailed() || (isTangent && threads->isAlone())) {
     return runInOrder(blocks, [&](std::size_t block) { step->forward(closure, block, state); });
   }
   const std::exception_ptr thrown = task.attempt([&] {

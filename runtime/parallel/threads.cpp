@@ -1,6 +1,7 @@
 // All that Revenant asks of oneTBB. Jobs run in the caller's arena, under its limits.
 #include "revenant/detail/threads.hpp"
 
+#include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
@@ -12,6 +13,11 @@ namespace revenant::detail {
 namespace {
 
 std::size_t count() { return tbb::this_task_arena::max_concurrency(); }
+
+bool isAlone() {
+  return count() == 1 ||
+         tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism) == 1;
+}
 
 void run(std::size_t jobs, Threads::Job job, void* context) {
   std::mutex mutex;
@@ -35,6 +41,6 @@ void run(std::size_t jobs, Threads::Job job, void* context) {
 
 }  // namespace
 
-const Threads revenant_threads{count, run};
+const Threads revenant_threads{count, isAlone, run};
 
 }  // namespace revenant::detail

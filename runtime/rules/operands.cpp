@@ -106,8 +106,9 @@ void validate(Task& task, const revenant_operand& operand, const char* caller) {
 void touch(Task& task, const revenant_operand& operand) {
   const Layout layout(operand);
   forEachRun(layout, [&](std::ptrdiff_t at, std::size_t /*packedAt*/, std::size_t size) {
-    revenant_touch(&task, static_cast<const std::byte*>(operand.first) + at, size,
-                   layout.is(kWritten));
+    const std::byte* first = static_cast<const std::byte*>(operand.first) + at;
+    revenant_touch(&task, first, size, layout.is(kWritten));
+    revenant_check_touch(&task, first, size, layout.is(kWritten));
   });
 }
 

@@ -68,6 +68,13 @@ void revenant_touch(TaskState* task, const void* first, std::size_t bytes, bool 
   owner.attempt([&] { owner.witness->touch(addressOf(first), bytes, writes, isExact); });
 }
 
+void revenant_check_touch(TaskState* task, const void* first, std::size_t bytes, bool writes,
+                          Spacing spacing) noexcept {
+  if (task->touchCheck == nullptr) return;
+  Task& owner = Task::of(task);
+  owner.attempt([&] { task->touchCheck->check(owner, addressOf(first), bytes, writes, spacing); });
+}
+
 bool revenant_replays(TaskState* task) noexcept {
   return Task::of(task).pass == Task::Pass::Replay;
 }

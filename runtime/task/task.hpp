@@ -81,6 +81,14 @@ struct Witness {
   virtual void dies(const Chunk& chunk) = 0;
 };
 
+class Task;
+
+struct TouchCheck {
+  virtual ~TouchCheck() = default;
+  virtual void check(Task& task, std::uintptr_t address, std::size_t bytes, bool writes,
+                     Spacing spacing) = 0;
+};
+
 // What a reverse sweep reads. A task sweeps another's tape by borrowing this.
 struct Tape {
   StackState values;

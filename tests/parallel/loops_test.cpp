@@ -10,6 +10,7 @@
 #include <memory>
 #include <mutex>
 #include <numeric>
+#include <random>
 #include <set>
 #include <thread>
 
@@ -119,14 +120,16 @@ double throughMisalignedNumbers(Loops loops, const Numbers& x) {
   return sum;
 }
 
-TEST(ParallelLoops, MisalignedNumbersHaveAGradientButNoTangent) {
+TEST(ParallelLoops, MisalignedNumbersHaveATangentOnlyOnOneThread) {
   const Numbers x{0.7, -0.4, 1.3};
   const auto parallel = [](const Numbers& at) { return throughMisalignedNumbers(OnThreads{}, at); };
   const auto inOrder = [](const Numbers& at) { return throughMisalignedNumbers(InOrder{}, at); };
   const Numbers first = onThreads(1, [&] { return revenant::gradient(parallel, x).gradient; });
   expectClose(first, revenant::gradient(inOrder, x).gradient, 1e-12);
   EXPECT_EQ(onThreads(3, [&] { return revenant::gradient(parallel, x).gradient; }), first);
-  EXPECT_PRED2(mentions, errorOf([&] { revenant::tangent(parallel, x, x); }), "misaligned address");
+  const auto slope = [&] { return revenant::tangent(parallel, x, {1, 0, 0}).slope; };
+  EXPECT_PRED2(mentions, errorOf([&] { onThreads(2, slope); }), "misaligned address");
+  EXPECT_NEAR(onThreads(1, slope), first[0], 1e-12 * std::abs(first[0]));
 }
 
 // Blocks then overlap nowhere, only with their neighbours, and with blocks further away.
@@ -256,6 +259,60 @@ TEST(ParallelLoops, CallsThatDependOnEachOtherAreRefused) {
     return u[2 * kSide - 1];
   };
   expectDependence(sweepsInPlace, __LINE__ - 3);
+  const auto fillsACache = [](double x) {
+    std::unique_ptr<double> cache;
+    const auto term = [&](std::size_t) {
+      return *(cache ? cache : cache = std::make_unique<double>(x * x));
+    };
+    return revenant::parallel_reduce(0, 64, 0.0, term);
+  };
+  expectDependence(fillsACache, __LINE__ - 2);
+  EXPECT_EQ(onThreads(1, [&] { return revenant::tangent(fillsACache, 1.5, 1.0).slope; }), 192);
+}
+
+// Each call has its own stretch of one array, with a stride or in a shuffled order. One use strays.
+TEST(ParallelLoops, OneThreadFindsASingleUseOfAnotherCallsNumber) {
+  constexpr std::size_t kCalls = 4;
+  constexpr std::size_t kEach = 3000;
+  std::mt19937 random(7);  // NOLINT(cert-msc32-c, cert-msc51-cpp): the test must repeat.
+  for (int trial = 0; trial < 40; ++trial) {
+    std::vector<std::size_t> read(kCalls * kEach);
+    std::iota(read.begin(), read.end(), 0);
+    std::ranges::shuffle(read, random);
+    std::vector<std::size_t> written = read;
+    const bool strays = trial % 2 == 1;
+    if (strays)
+      (trial % 4 == 1 ? read : written)[random() % kEach + kEach] =
+          written[trial % 8 < 4 ? 5 : 3 * kEach + 5];
+    const auto scatters = [&](double x) {
+      Numbers u(read.size(), x);
+      revenant::parallel_for(0, kCalls, [&](std::size_t call) {
+        for (std::size_t k = call * kEach; k < (call + 1) * kEach; ++k)
+          u[written[k]] = x * u[read[k]];
+      });
+      return std::accumulate(u.begin(), u.end(), 0.0);
+    };
+    const std::size_t shift = strays ? 1 + random() % (kCalls - 1) : random() % 3 * kCalls;
+    const auto interleaves = [&](double x) {
+      Numbers u((kEach + 3) * kCalls, x);
+      revenant::parallel_for(0, kCalls, [&](std::size_t call) {
+        for (std::size_t k = 0; k < kEach; ++k)
+          u[call + k * kCalls] = x * u[call + k * kCalls + shift];
+      });
+      return std::accumulate(u.begin(), u.end(), 0.0);
+    };
+    const auto expect = [&](auto f, double slope) {
+      const tbb::global_control one(tbb::global_control::max_allowed_parallelism, 1);
+      if (strays) {
+        EXPECT_PRED2(mentions, errorOf([&] { revenant::gradient(f, 2.0); }),
+                     "depend on each other");
+      } else {
+        EXPECT_EQ(revenant::gradient(f, 2.0).gradient, slope);
+      }
+    };
+    expect(scatters, 4 * kCalls * kEach);
+    expect(interleaves, 4 * kCalls * kEach + 3 * kCalls);
+  }
 }
 
 TEST(ParallelLoops, ReduceInOneOrder) {

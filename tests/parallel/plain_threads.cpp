@@ -40,6 +40,6 @@ void run(std::size_t jobs, Threads::Job job, void* context) {
 
 }  // namespace
 
-const Threads revenant_threads{count, run};
+const Threads revenant_threads{count, [] { return count() == 1; }, run};
 
 }  // namespace revenant::detail

@@ -150,7 +150,10 @@ extern "C" {
 // Out of line, and keeping every register, so that it costs little where it is never called.
 [[gnu::noinline, clang::preserve_most]] void revenant_touch_new(TaskState* task, const void* first,
                                                                 std::size_t bytes, bool writes,
-                                                                bool isExact) noexcept {
+                                                                bool isExact,
+                                                                Spacing spacing) noexcept {
+  if (task->touchCheck != nullptr && spacing.width != 0) [[unlikely]]
+    revenant_check_touch(task, first, bytes, writes, spacing);
   const auto address = reinterpret_cast<std::uintptr_t>(first);
   const Serial serial = serialOf(address + cachedShift(task, address));
   if (serial / kSerialsPerPage < task->chunks.pageCount) {
@@ -168,9 +171,9 @@ extern "C" {
 }
 
 [[gnu::always_inline]] void revenant_touch_if(bool reports, TaskState* task, const void* first,
-                                              std::size_t bytes, bool writes,
-                                              bool isExact) noexcept {
-  if (reports) revenant_touch_new(task, first, bytes, writes, isExact);
+                                              std::size_t bytes, bool writes, bool isExact,
+                                              std::uint8_t width, std::uint8_t stride) noexcept {
+  if (reports) revenant_touch_new(task, first, bytes, writes, isExact, {width, stride});
 }
 
 // The derivative of lgamma: reflection, recurrence, then the asymptotic series (DLMF 5.5, 5.11.2).

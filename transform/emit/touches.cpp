@@ -6,11 +6,14 @@
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
 #include "bitcode/embedded.hpp"
+#include "prepare/threads.hpp"
 #include "rules/effects.hpp"
 
 namespace revenant::transform {
 
 namespace {
+
+using namespace PatternMatch;
 
 // With wider gaps, most of a range would be memory that the loop never touches.
 constexpr std::int64_t kWidestStride = 64;
@@ -21,12 +24,21 @@ struct Touch {
   Value* bytes;
   bool writes;
   bool isExact;
+  // With no width if blocks may share it.
+  detail::Spacing spacing;
 };
 
 // Simplifying may have moved a load to where the program makes none.
 bool isCertainlyNumber(Instruction& access) {
   return isa<LoadInst, StoreInst>(access) && !access.isAtomic() &&
          getLoadStoreType(&access)->isFloatingPointTy() && !isSafeToSpeculativelyExecute(&access);
+}
+
+// Any block may count, as copying a shared_ptr does: with no atomic, in a process of one thread.
+bool mayCount(const Instruction& access) {
+  const auto* store = dyn_cast<StoreInst>(&access);
+  return access.isAtomic() || countsOwners(access) ||
+         (store != nullptr && match(store->getValueOperand(), m_Add(m_Value(), m_Value())));
 }
 
 SmallVector<Touch> touchesOf(const Twin& twin) {
@@ -40,7 +52,8 @@ SmallVector<Touch> touchesOf(const Twin& twin) {
       const Value* object = getUnderlyingObject(pointer);
       const auto* global = dyn_cast<GlobalVariable>(object);
       if (isa<AllocaInst>(object) || (global != nullptr && global->isConstant())) return;
-      touches.push_back({&instruction, pointer, bytes, writes, isCertainlyNumber(instruction)});
+      touches.push_back({&instruction, pointer, bytes, writes, isCertainlyNumber(instruction),
+                         mayCount(instruction) ? detail::Spacing{} : detail::kSolid});
     };
     if (const auto* fill = dyn_cast<MemIntrinsic>(&instruction)) {
       if (const auto* copy = dyn_cast<MemTransferInst>(fill)) {
@@ -77,17 +90,22 @@ class Hoister {
     const SCEV* bytes = evolution_.getNoopOrZeroExtend(
         evolution_.getSCEV(touch.bytes), Type::getInt64Ty(touch.before->getContext()));
     Instruction* place = touch.before;
-    while (leaveLoop(place, first, bytes, touch.isExact)) {
+    while (leaveLoop(place, first, bytes, touch)) {
     }
     if (place == touch.before) return true;
-    if (!hoisted_.insert({place, first, bytes, touch.writes}).second) return false;
-    touch = {place, expander_.expandCodeFor(first, touch.first->getType(), place),
-             expander_.expandCodeFor(bytes, bytes->getType(), place), touch.writes, touch.isExact};
+    const auto [width, stride] = touch.spacing;
+    if (!hoisted_.insert({place, first, bytes, touch.writes, width, stride}).second) return false;
+    touch = {place,
+             expander_.expandCodeFor(first, touch.first->getType(), place),
+             expander_.expandCodeFor(bytes, bytes->getType(), place),
+             touch.writes,
+             touch.isExact,
+             touch.spacing};
     return true;
   }
 
  private:
-  bool leaveLoop(Instruction*& place, const SCEV*& first, const SCEV*& bytes, bool& isExact) {
+  bool leaveLoop(Instruction*& place, const SCEV*& first, const SCEV*& bytes, Touch& touch) {
     const Loop* loop = analyses_.loops.getLoopFor(place->getParent());
     if (loop == nullptr || !loop->isLoopSimplifyForm() || !quiet(*loop) ||
         !runsEveryIteration(*place->getParent(), *loop, analyses_.dominators) ||
@@ -96,7 +114,7 @@ class Hoister {
     }
     const SCEV* start = first;
     const SCEV* length = bytes;
-    bool hasGaps = false;
+    std::optional<detail::Spacing> gaps;
     if (!evolution_.isLoopInvariant(first, loop)) {
       const auto* walk = dyn_cast<SCEVAddRecExpr>(first);
       if (walk == nullptr || walk->getLoop() != loop || !isa<SCEVConstant>(bytes)) return false;
@@ -112,7 +130,11 @@ class Hoister {
       start = walk->getStart();
       if (stride->getAPInt().isNegative()) start = evolution_.getMinusSCEV(start, span);
       length = evolution_.getAddExpr(span, bytes);
-      hasGaps = stride->getAPInt().abs().ugt(cast<SCEVConstant>(bytes)->getAPInt());
+      const std::uint64_t width = cast<SCEVConstant>(bytes)->getAPInt().getZExtValue();
+      const auto step = static_cast<std::uint8_t>(stride->getAPInt().abs().getZExtValue());
+      // One spacing cannot describe gaps of two kinds.
+      if (touch.spacing.width != touch.spacing.stride) return false;
+      if (width < step) gaps = {static_cast<std::uint8_t>(width), step};
     }
     Instruction* outside = loop->getLoopPreheader()->getTerminator();
     // A division in these is safe there: the access is certain, so the program makes it too.
@@ -123,7 +145,8 @@ class Hoister {
     place = outside;
     first = start;
     bytes = length;
-    isExact &= !hasGaps;
+    touch.isExact &= !gaps;
+    if (gaps && touch.spacing.width != 0) touch.spacing = *gaps;
     return true;
   }
 
@@ -137,7 +160,8 @@ class Hoister {
   ScalarEvolution& evolution_;
   SCEVExpander expander_;
   DenseMap<const Loop*, bool> quiet_;
-  DenseSet<std::tuple<Instruction*, const SCEV*, const SCEV*, unsigned>> hoisted_;
+  DenseSet<std::tuple<Instruction*, const SCEV*, const SCEV*, unsigned, unsigned, unsigned>>
+      hoisted_;
 };
 
 }  // namespace
@@ -156,11 +180,12 @@ void reportTouches(Twin& twin) {
       builder.getInt8Ty(),
       builder.CreatePtrAdd(twin.task,
                            builder.getInt64(offsetof(detail::TaskState, reportsTouches)))));
-  for (const auto& [before, first, bytes, writes, isExact] : touches) {
+  for (const auto& [before, first, bytes, writes, isExact, spacing] : touches) {
     builder.SetInsertPoint(before);
     callSupport(
         builder, "revenant_touch_if",
-        {reports, twin.task, first, bytes, builder.getInt1(writes), builder.getInt1(isExact)});
+        {reports, twin.task, first, bytes, builder.getInt1(writes), builder.getInt1(isExact),
+         builder.getInt8(spacing.width), builder.getInt8(spacing.stride)});
   }
 }
 

@@ -112,15 +112,19 @@ StringRef obstacleIn(const SetVector<Function*>& code) {
 
 }  // namespace
 
+bool countsOwners(const Instruction& instruction) {
+  const DILocation* location = instruction.getDebugLoc().get();
+  return location != nullptr && (location->getFilename().ends_with("/ext/atomicity.h") ||
+                                 location->getFilename().ends_with("/bits/shared_ptr_base.h"));
+}
+
 bool ordersThreads(const Instruction& instruction) {
   if (!instruction.isAtomic()) return false;
   if (const auto* load = dyn_cast<LoadInst>(&instruction);
       load != nullptr && load->getPointerOperand()->getName().starts_with("_ZGV")) {
     return false;
   }
-  const DILocation* location = instruction.getDebugLoc().get();
-  return location == nullptr || !(location->getFilename().ends_with("/ext/atomicity.h") ||
-                                  location->getFilename().ends_with("/bits/shared_ptr_base.h"));
+  return !countsOwners(instruction);
 }
 
 bool mayHandOver(const Instruction& instruction) {

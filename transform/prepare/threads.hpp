@@ -10,6 +10,9 @@ namespace revenant::transform {
 // On a copy whose atomic operations on numbers were made plain.
 inline constexpr StringLiteral kSynchronisesAttribute = "revenant-synchronises";
 
+// It is part of std::shared_ptr's counting.
+bool countsOwners(const Instruction& instruction);
+
 // An atomic operation or a fence, other than std::shared_ptr's counting and a static's guard.
 bool ordersThreads(const Instruction& instruction);
 // Whether data may pass between threads there.

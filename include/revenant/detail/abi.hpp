@@ -129,6 +129,8 @@ struct Losses {
   std::atomic<bool> betweenLanes = false;
 };
 
+struct TouchCheck;
+
 // The part of a task that twins touch without a call.
 struct TaskState {
   StackState values;
@@ -147,6 +149,8 @@ struct TaskState {
   Serial ownSerials = 0;
   std::uintptr_t ownStack = 0;
   std::size_t ownStackBytes = 0;
+  // Null unless it wants every touch, and not only those that are new.
+  TouchCheck* touchCheck = nullptr;
   Losses* losses = nullptr;
   // Some derivative of this sweep has lain outside the cells.
   bool mayHoldMisaligned = false;

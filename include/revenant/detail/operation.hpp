@@ -13,6 +13,12 @@ namespace revenant::detail {
 
 struct Site;
 
+// Of a touch's bytes, the first `width` in every `stride` are used.
+struct Spacing {
+  std::uint8_t width, stride;
+};
+inline constexpr Spacing kSolid{1, 1};
+
 // What each kind of twin calls in place of revenant_operate. They find derivatives by address, and
 // keep what the reverse needs on the task's tape. None may throw, other than `reverse`.
 struct Operation {
@@ -80,6 +86,10 @@ extern "C" {
 // certainly used as a number.
 REVENANT_RUNTIME_API void revenant_touch(TaskState* task, const void* first, std::size_t bytes,
                                          bool writes, bool isExact = false) noexcept;
+// Call too, if those bytes may be a number's.
+REVENANT_RUNTIME_API void revenant_check_touch(TaskState* task, const void* first,
+                                               std::size_t bytes, bool writes,
+                                               Spacing spacing = kSolid) noexcept;
 // True in a replay, which must do nothing that the outside world can see.
 REVENANT_RUNTIME_API bool revenant_replays(TaskState* task) noexcept;
 // The first pass through a checkpointed step appends these bytes to the log, and a replay gets them

@@ -12,6 +12,8 @@ struct Threads {
   using Job = void (*)(void* context, std::size_t index, std::size_t thread);
 
   std::size_t (*count)();
+  // Whether the caller's thread will run every job.
+  bool (*isAlone)();
   // No two jobs that run at once get the same `thread`, which is below `count()`.
   void (*run)(std::size_t jobs, Job job, void* context);
 };
