@@ -11,6 +11,15 @@
 
 #include "system/thread_stack.hpp"
 
+// Null if oneTBB was loaded after the runtime. What a replay abandons then stays allocated.
+extern "C" {
+[[gnu::weak, gnu::visibility("default")]] void tbbFree(void*) __asm__(
+    "_ZN3tbb6detail2r117deallocate_memoryEPv");
+[[gnu::weak, gnu::visibility("default")]] void tbbFreeCacheAligned(void*) __asm__(
+    "_ZN3tbb6detail2r124cache_aligned_deallocateEPv");
+[[gnu::weak, gnu::visibility("default")]] void scalable_free(void*);
+}
+
 namespace revenant::detail {
 
 namespace {
@@ -187,6 +196,12 @@ void freeAbandoned(const Chunk& chunk, ChunkTag tag) noexcept {
       return;
     case Origin::Collected:
       return programCollector.load(std::memory_order_relaxed)->free(block);
+    case Origin::TbbPlain:
+      return tbbFree != nullptr ? tbbFree(block) : void();
+    case Origin::TbbCacheAligned:
+      return tbbFreeCacheAligned != nullptr ? tbbFreeCacheAligned(block) : void();
+    case Origin::TbbScalable:
+      return scalable_free != nullptr ? scalable_free(block) : void();
   }
 }
 

@@ -18,6 +18,21 @@ TEST(Messages, PassAlongAChain) {
   });
 }
 
+TEST(Messages, InMemoryFromMpi) {
+  expectExactDerivatives([](Vector x) {
+    for (int round = 0; round < 3; ++round) {
+      double* buffer = nullptr;
+      MPI_Alloc_mem(4 * sizeof(double), MPI_INFO_NULL, static_cast<void*>(&buffer));
+      for (int k = 0; k < 4; ++k) buffer[k] = k == round ? 2 : x[k] * x[3 - k];
+      MPI_Sendrecv_replace(buffer, 4, MPI_DOUBLE, nextRank(), 0, previousRank(), 0, MPI_COMM_WORLD,
+                           MPI_STATUS_IGNORE);
+      for (int k = 0; k < 4; ++k) x[k] = std::sin(x[k] * buffer[k]);
+      MPI_Free_mem(buffer);
+    }
+    return mix(x);
+  });
+}
+
 TEST(Messages, NullRankLeavesTheBufferAndItsDerivatives) {
   expectExactDerivatives([](Vector x) {
     const int up = nextRank() > 0 ? nextRank() : MPI_PROC_NULL;

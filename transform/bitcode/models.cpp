@@ -237,6 +237,14 @@ int revenant_model_posix_memalign(void** block, std::size_t alignment, std::size
   return 0;
 }
 
+// oneTBB aligns a smaller block to 8 bytes, and two chunks must not share a granule.
+#define AT_LEAST_A_GRANULE(name) \
+  void* name(std::size_t);       \
+  void* revenant_model_##name(std::size_t bytes) { return name(bytes < 16 ? 16 : bytes); }
+// NOLINTNEXTLINE(bugprone-reserved-identifier): tbb::detail::r1::allocate_memory.
+AT_LEAST_A_GRANULE(_ZN3tbb6detail2r115allocate_memoryEm)
+AT_LEAST_A_GRANULE(scalable_malloc)
+
 void revenant_model_qsort(void* items, std::size_t count, std::size_t size,
                           int (*compare)(const void*, const void*)) {
   sort(items, count, size, compare);

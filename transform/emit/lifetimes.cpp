@@ -61,11 +61,15 @@ void reportBirth(CallBase& call, const Effect& effect, const Twin& twin) {
   IRBuilder<> builder(placeAfter(call));
   Value* bytes = emitBytes(builder, call, effect.extent);
   const StringRef name = call.getCalledOperand()->getName();
-  const detail::Origin origin = StringSwitch<detail::Origin>(name)
-                                    .StartsWith("_Znw", detail::Origin::New)
-                                    .StartsWith("_Zna", detail::Origin::NewArray)
-                                    .StartsWith("mmap", detail::Origin::Mapped)
-                                    .Default(detail::Origin::Malloc);
+  const detail::Origin origin =
+      StringSwitch<detail::Origin>(name)
+          .StartsWith("_Znw", detail::Origin::New)
+          .StartsWith("_Zna", detail::Origin::NewArray)
+          .StartsWith("mmap", detail::Origin::Mapped)
+          .Case("_ZN3tbb6detail2r115allocate_memoryEm", detail::Origin::TbbPlain)
+          .Case("_ZN3tbb6detail2r122cache_aligned_allocateEm", detail::Origin::TbbCacheAligned)
+          .Case("scalable_malloc", detail::Origin::TbbScalable)
+          .Default(detail::Origin::Malloc);
   if (!twin.instance->isStepCode || origin == detail::Origin::Malloc) {
     callSupport(builder, "revenant_birth", {twin.task, &call, bytes});
     return;

@@ -94,6 +94,14 @@ std::vector<SymbolTable<Effect>::Row> rows() {
       {"_ZN3tbb6detail2r18allocateERPNS0_2d117small_object_poolEm*", {Allocates, {kResult, 1}}},
       {"free _Zd[la]Pv*", {Frees}},
       {"munmap", {Unmaps}},
+      // oneTBB's allocators and containers.
+      {"_ZN3tbb6detail2r122cache_aligned_allocateEm _ZN3tbb6detail2r115allocate_memoryEm "
+       "scalable_malloc",
+       {Allocates, {kResult, 0}}},
+      {"_ZN3tbb6detail2r124cache_aligned_deallocateEPv _ZN3tbb6detail2r117deallocate_memoryEPv "
+       "scalable_free",
+       {Frees}},
+      {"_ZN3tbb6detail2r115{cache_line_size,throw_exception}*", {Harmless}},
 
       // The Boehm collector. Its wrappers (runtime/collector) report births and deaths.
       {"GC_malloc GC_debug_malloc GC_*malloc_atomic* GC_malloc_uncollectable GC_malloc_kind "
@@ -109,7 +117,7 @@ std::vector<SymbolTable<Effect>::Row> rows() {
       {"GC_set_* GC_*register_* GC_move_*_link GC_*_roots", {Retains}},
 
       // The rest of MPI becomes operations (prepare/mpi_calls.cpp), or is unknown.
-      {"revenant_mpi_* MPI_Wtime MPI_Wtick MPI_Abort", {Harmless}},
+      {"revenant_mpi_* MPI_Wtime MPI_Wtick MPI_Abort MPI_Free_mem", {Harmless}},
       {"MPI_Get_address", {Retains}},
 
       {"bzero explicit_bzero", writes(Harmless, {0, 1})},

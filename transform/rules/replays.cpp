@@ -63,6 +63,7 @@ std::vector<SymbolTable<Replay>::Row> rows() {
       {"GC_* __cxa_* _Unwind_* __errno_location __ctype_* to[ul][po][pw]er abs labs llabs div ldiv "
        "lldiv difftime __fpclassify* __isnan* __isinf* __finite* __signbit* fegetround omp_* "
        "__kmpc_* pthread_self __assert_fail abort exit _exit _Exit _setjmp setjmp __sigsetjmp "
+       "_ZN3tbb6detail2r115{cache_line_size,throw_exception}* "
        "MPI_Abort MPI_Get_address revenant_* _ZN8revenant* _ZSt*__throw_* "
        "is{alnum,alpha,digit,lower,print,punct,space,upper,xdigit}",
        {Repeat, ""}},

@@ -101,7 +101,16 @@ struct ChunkEntry {
 inline constexpr unsigned kSerialsPerPage = 256;
 
 // Where a chunk came from, so that one which a replay leaves behind can be given back.
-enum class Origin : std::uint8_t { Malloc, New, NewArray, Mapped, Collected };
+enum class Origin : std::uint8_t {
+  Malloc,
+  New,
+  NewArray,
+  Mapped,
+  Collected,
+  TbbPlain,
+  TbbCacheAligned,
+  TbbScalable
+};
 
 struct ChunkTag {
   Origin origin;
