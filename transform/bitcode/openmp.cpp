@@ -140,6 +140,17 @@ int revenant_model_omp_get_num_threads() noexcept {
   return playedTeamSize != 0 ? playedTeamSize : omp_get_num_threads();
 }
 
+int omp_in_parallel() noexcept;
+int revenant_model_omp_in_parallel() noexcept { return playedTeamSize > 1 ? 1 : omp_in_parallel(); }
+
+// NOLINTBEGIN(bugprone-reserved-identifier): libomp's name.
+int __kmpc_masked(void*, int, int) noexcept;
+int revenant_model___kmpc_masked(void* place, int thread, int chosen) noexcept {
+  if (playedTeamSize == 0) return __kmpc_masked(place, thread, chosen);
+  return playedMember == chosen ? __kmpc_masked(place, thread, 0) : 0;
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
 // These give zeros, where numbers may have been before.
 void* omp_aligned_calloc(std::size_t, std::size_t, std::size_t, std::uintptr_t) noexcept;
 void* revenant_model_omp_aligned_calloc(std::size_t alignment, std::size_t count, std::size_t size,

@@ -123,6 +123,10 @@ bool CallTargets::isAddressTaken(const Function& function) const {
   return uses_.contains(const_cast<Function*>(&function));
 }
 
+SmallVector<Function*> CallTargets::calleesOf(const CallBase& call) const {
+  return call.isIndirectCall() ? of(call) : namedCallees(call);
+}
+
 void CallTargets::addGiven(Function& taker, unsigned argument, StringRef parameters,
                            SetVector<Function*>& given) const {
   for (User* user : taker.users()) {

@@ -14,6 +14,8 @@ class CallTargets {
   [[nodiscard]] SmallVector<Function*> of(const CallBase& call) const;
   [[nodiscard]] SmallVector<Function*> of(FunctionType* type,
                                           std::optional<std::uint64_t> slot = {}) const;
+  // Those, or the ones that a direct call names.
+  [[nodiscard]] SmallVector<Function*> calleesOf(const CallBase& call) const;
   [[nodiscard]] bool isAddressTaken(const Function& function) const;
   // The functions that the program passes to `taker` as that argument. `parameters` has a p for
   // each of their pointers, and an i for each integer.

@@ -3,6 +3,7 @@
 #include <llvm/Transforms/Utils/CallPromotionUtils.h>
 #include <sys/mman.h>
 
+#include "bitcode/embedded.hpp"
 #include "prepare/signals.hpp"
 #include "prepare/variadics.hpp"
 #include "prepare/vector_idioms.hpp"
@@ -28,10 +29,6 @@ CallBase& splitOn(CallBase& call, Value* condition) {
   CallBase& taken = versionCallSite(call, call.getFunction(), nullptr);
   cast<BranchInst>(head->getTerminator())->setCondition(condition);
   return taken;
-}
-
-Function* modelOf(Module& program, StringRef name) {
-  return program.getFunction(("revenant_model_" + name).str());
 }
 
 // Without errno, a call of `exp` is an intrinsic even where the program has replaced libm's. The

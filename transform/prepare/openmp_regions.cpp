@@ -46,7 +46,7 @@ CallInst& OpenMpRegions::serialise(CallBase& fork) {
   if (asked == nullptr) asked = callRuntime(builder, "omp_get_max_threads", {}, integer);
   Value* size = callModel(builder, "revenant_team_size", {asked});
   Function* player = turns_.lookup(&original);
-  if (player == nullptr && countsOnItsTeam(original)) {
+  if (player == nullptr && countsOnItsTeam(original, targets_)) {
     markRefused(
         workspace_, call, builder.CreateICmpSGT(size, builder.getInt32(1)),
         {"an OpenMP region that counts on several threads",

@@ -11,6 +11,7 @@ class OpenMpRegions {
   OpenMpRegions(Workspace& workspace, const CallTargets& targets, const UserRules& rules, bool open,
                 Diagnostics& diagnostics)
       : workspace_(workspace),
+        targets_(targets),
         diagnostics_(diagnostics),
         turns_(findTurns(workspace.program(), targets, rules, open)) {}
 
@@ -21,6 +22,7 @@ class OpenMpRegions {
   CallInst* callModel(IRBuilderBase& builder, StringRef name, ArrayRef<Value*> arguments);
 
   Workspace& workspace_;
+  const CallTargets& targets_;
   Diagnostics& diagnostics_;
   Turns turns_;
 };

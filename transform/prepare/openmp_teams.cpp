@@ -3,7 +3,6 @@
 #include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/ValueTracking.h>
 
-#include "prepare/call_targets.hpp"
 #include "rules/effects.hpp"
 
 namespace revenant::transform {
@@ -153,17 +152,27 @@ bool givesRole(BranchInst& branch, bool asksSize) {
                  ICmpInst::compare(first, member->getValue(), test->getPredicate()) ? 1 : 0);
 }
 
-enum class Calls : std::uint8_t { All, OfEveryMember };
-
-// With the functions that it calls. Every member makes the calls outside work-sharing constructs.
-SetVector<Function*> codeOf(Function& region, Calls calls) {
+// With the functions that it calls outside work-sharing constructs.
+SetVector<Function*> codeOfEveryMember(Function& region) {
   SetVector<Function*> code;
   code.insert(&region);
   for (std::size_t k = 0; k < code.size(); ++k) {  // NOLINT(modernize-loop-convert): it grows.
     const SharedWork shared(*code[k]);
     for (CallBase* call : all<CallBase>(*code[k])) {
-      if (calls == Calls::OfEveryMember && shared.has(call)) continue;
       for (Function* callee : namedCallees(*call)) {
+        if (!callee->isDeclaration() && !shared.has(call)) code.insert(callee);
+      }
+    }
+  }
+  return code;
+}
+
+SetVector<Function*> codeOfAnyMember(Function& region, const CallTargets& targets) {
+  SetVector<Function*> code;
+  code.insert(&region);
+  for (std::size_t k = 0; k < code.size(); ++k) {  // NOLINT(modernize-loop-convert): it grows.
+    for (CallBase* call : all<CallBase>(*code[k])) {
+      for (Function* callee : targets.calleesOf(*call)) {
         if (!callee->isDeclaration()) code.insert(callee);
       }
     }
@@ -189,12 +198,12 @@ bool isEigensProduct(const Function& function) {
   return function.getName().starts_with("_ZN5Eigen8internal16parallelize_gemm");
 }
 
-bool countsOnItsTeam(Function& region) {
+bool countsOnItsTeam(Function& region, const CallTargets& targets) {
   if (isEigensProduct(region)) return false;
   bool sharesWork = false;
   bool asksSize = false;
   bool acts = false;
-  const SetVector<Function*> code = codeOf(region, Calls::OfEveryMember);
+  const SetVector<Function*> code = codeOfEveryMember(region);
   for (Function* function : code) {
     const SharedWork shared(*function);
     for (CallBase* call : all<CallBase>(*function)) {
@@ -214,12 +223,12 @@ bool countsOnItsTeam(Function& region) {
            !SharedWork(*branch->getFunction()).has(branch);
   });
   return givesRoles || (!asksSize && (acts || !sharesWork)) ||
-         fillsSlots(codeOf(region, Calls::All), code);
+         fillsSlots(codeOfAnyMember(region, targets), code);
 }
 
 bool tellsItsSize(Function& region) {
   if (isEigensProduct(region)) return false;
-  const Values bySize = derivedFrom(kAsksSize, codeOf(region, Calls::OfEveryMember));
+  const Values bySize = derivedFrom(kAsksSize, codeOfEveryMember(region));
   return any_of(bySize, [](Value* each) {
     return any_of(each->users(), [&](const User* user) {
       const auto* store = dyn_cast<StoreInst>(user);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "ir.hpp"
+#include "prepare/call_targets.hpp"
 
 namespace revenant::transform {
 
@@ -24,7 +25,7 @@ bool isEigensProduct(const Function& function);
 
 // Outside work-sharing constructs, it acts on its thread's number with no regard to the team's
 // size; or it has no such construct, and never asks that size; or it fills a slot for each member.
-bool countsOnItsTeam(Function& region);
+bool countsOnItsTeam(Function& region, const CallTargets& targets);
 
 // It leaves the size of its team where other regions may use it.
 bool tellsItsSize(Function& region);

@@ -2,6 +2,7 @@
 
 #include <llvm/Analysis/ValueTracking.h>
 
+#include "bitcode/embedded.hpp"
 #include "prepare/openmp_barriers.hpp"
 #include "prepare/openmp_teams.hpp"
 #include "prepare/threads.hpp"
@@ -63,18 +64,20 @@ bool callsLock(StringRef name) {
 
 bool needsOwnThread(const CallBase& call, const Function& library, Place place, bool isPlain) {
   static SymbolTable<bool> names(
-      {{"__kmpc_global_thread_num __kmpc_{,end_}critical omp_get_{max_threads,num_procs,wtime} "
-        "omp_*_lock pthread_mutex_*",
+      {{"__kmpc_{global_thread_num,flush} __kmpc_{,end_}critical omp_*_lock pthread_mutex_* "
+        "omp_get_{max_threads,num_procs,wtime}",
         false},
        {"__kmpc_* omp_* pthread_* sem_* gettid llvm.threadlocal.address*", true}});
   static SymbolTable<bool> played(
-      {{"__kmpc_{,end_}{reduce,reduce_nowait,master,single} __kmpc_for_static_fini "
-        "__kmpc_dispatch_{next_*,deinit} __kmpc_{push_num_threads,fork_call} "
-        "omp_get_{thread_num,num_threads}",
+      {{"__kmpc_{,end_}{reduce,reduce_nowait,master,masked,single} __kmpc_for_static_fini "
+        "__kmpc_dispatch_{next_*,deinit} __kmpc_{push_num_threads,push_proc_bind,fork_call} "
+        "omp_get_{thread_num,num_threads} omp_in_parallel",
         true}});
   const StringRef name = library.getName();
-  // Under a lock, a loop may be waiting for another member.
-  if (place == Place::InLoop && (name == "__kmpc_critical" || callsLock(name))) return true;
+  // Under a lock, or with a flush, a loop may be waiting for another member.
+  if (place == Place::InLoop &&
+      (name == "__kmpc_critical" || name == "__kmpc_flush" || callsLock(name)))
+    return true;
   // Plain code has no models, and would be told that it is alone.
   if (!isPlain) {
     if (name == kBarrier) return place == Place::Earlier || place == Place::InLoop;
@@ -83,7 +86,8 @@ bool needsOwnThread(const CallBase& call, const Function& library, Place place, 
     if (name.starts_with("__kmpc_dispatch_init")) return !hasSchedule(call, {Dynamic, Guided});
     if (played.find(name)) return false;
   }
-  return names.find(name).value_or(isUnknownLibraryFunction(library));
+  return names.find(name).value_or(isUnknownLibraryFunction(library) &&
+                                   modelOf(*library.getParent(), name) == nullptr);
 }
 
 // An atomic update of a number begins with a load too.
@@ -140,7 +144,7 @@ class TurnCheck {
     if (switching_ != nullptr && place != Place::Alone && callsLock(name)) return false;
     if (name == "__kmpc_fork_call")
       code_.insert({cast<Function>(call.getArgOperand(2)), Place::Alone, isPlain});
-    for (Function* callee : call.isIndirectCall() ? targets_.of(call) : namedCallees(call)) {
+    for (Function* callee : targets_.calleesOf(call)) {
       if (!callee->isDeclaration()) {
         code_.insert({callee, isEigensProduct(*callee) ? Place::Alone : place,
                       isPlain || rules_.speaksFor(*callee)});

@@ -95,7 +95,7 @@ Function& adaptPartials(Function& function, Function& rule, bool isChecked) {
 Function* adaptFortranCall(Function& routine) {
   if (!routine.isDeclaration() || !routine.getName().ends_with("_")) return nullptr;
   Module& program = *routine.getParent();
-  Function* model = program.getFunction(("revenant_model_" + routine.getName()).str());
+  Function* model = modelOf(program, routine.getName());
   if (model == nullptr || !model->getReturnType()->isVoidTy()) return nullptr;
   const ArrayRef<Type*> given = routine.getFunctionType()->params();
   Type* result = routine.getReturnType();

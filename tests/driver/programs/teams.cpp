@@ -102,11 +102,12 @@ void keepLargest(Numbers& slots, double number) {
 
 void inOldSlotsByACall(double x, Numbers& y) {
   std::fill_n(y.begin(), omp_get_max_threads(), x);
+  void (*volatile keep)(Numbers&, double) = keepLargest;
 #pragma omp parallel
   {
     ++visits;
 #pragma omp for
-    for (int k = 0; k < kCount; ++k) keepLargest(y, kCount * x * x);
+    for (int k = 0; k < kCount; ++k) keep(y, kCount * x * x);
   }
 }
 

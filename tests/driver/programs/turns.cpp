@@ -61,8 +61,10 @@ void byWhoRunsEachIteration(double x, Numbers& y) {
 void acrossABarrier(double x, Numbers& y) {
 #pragma omp parallel
   {
+#pragma omp for schedule(dynamic)
+    for (int k = 0; k < kCount; ++k) y[k] = x;
 #pragma omp for
-    for (int k = 0; k < kCount; ++k) y[k] = k * x;
+    for (int k = 0; k < kCount; ++k) y[kCount - 1 - k] *= k;
 #pragma omp for
     for (int k = 0; k < kCount / 2; ++k) y[k] *= std::exchange(y[kCount - 1 - k], 0);
   }
@@ -171,6 +173,19 @@ void withAPassiveFunction(double x, Numbers& y) {
   y[omp_get_thread_num()] = weight(omp_get_thread_num()) * x * x;
 }
 
+extern "C" double cblas_ddot(int, const double*, int, const double*, int);
+
+void withBlasAndAChosenMember(double x, Numbers& y) {
+#pragma omp parallel proc_bind(close)
+  {
+    y[omp_get_thread_num()] = (1 + omp_in_parallel()) * cblas_ddot(1, &x, 1, &x, 1);
+#pragma omp flush
+#pragma omp barrier
+#pragma omp masked filter(1)
+    y[0] += omp_get_thread_num() * y[1];
+  }
+}
+
 // Members that took turns would wait for ever.
 void untilAllHaveCome(double x, Numbers& y) {
   int come = 0;
@@ -230,6 +245,6 @@ int main() {
       isRight<inOldSlotsAfterABarrier>("slots and barriers") &&
       isRight<withPrivateDataAcrossBarriers>("private data") &&
       isRight<onDynamicSchedules>("dynamic") && isRight<inNestedRegions>("nested") &&
-      isRight<withAPassiveFunction>("passive");
+      isRight<withAPassiveFunction>("passive") && isRight<withBlasAndAChosenMember>("BLAS");
   return allAreRight ? 0 : 1;
 }
