@@ -56,7 +56,7 @@ std::uintptr_t AddressMap::tryEnter(std::uintptr_t first, std::size_t bytes, std
 void AddressMap::fill(std::uintptr_t first, std::size_t bytes, std::uint64_t shift) {
   const std::uintptr_t end = first + roundUp(bytes, kGranuleBytes);
   for (std::uintptr_t at = first; at < end;) {
-    Region& region = *find(at);
+    Region& region = findOrAdd(at);
     if (at % kLineBytes == 0 && end - at >= kLineBytes) {
       const std::size_t lines = (pieceEnd(at, end, kRegionBytes) - at) / kLineBytes;
       std::fill_n(&region.line(at), lines, shift);

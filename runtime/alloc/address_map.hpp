@@ -31,6 +31,10 @@ class AddressMap {
   // Enters a granule-aligned range, unless a chunk is in the way: then it returns an address there.
   [[gnu::noinline]] std::uintptr_t tryEnter(std::uintptr_t first, std::size_t bytes,
                                             std::uint64_t shift);
+  // The same where none can be, with no search.
+  void enter(std::uintptr_t first, std::size_t bytes, std::uint64_t shift) {
+    fill(first, bytes, shift);
+  }
   void remove(std::uintptr_t first, std::size_t bytes) {
     Region* region = nullptr;
     if (bytes > kLargestSmallChunk || !findForSmallChunk(first, region))

@@ -83,8 +83,16 @@ std::uint64_t Heap::enterShared(std::uintptr_t address) {
   const std::uint64_t shift = sharing_.heap->addresses_.peek(address);
   if (shift == 0) return 0;
   const Chunk shared = sharing_.heap->chunkOf(address + shift);
-  enter(shared, {});
+  if (shared.size <= AddressMap::kLargestSmallChunk) {
+    enter(shared, {});
+    sharing_.entered.push_back(shared.serial);
+    return shift;
+  }
+  // Every loop would search all of its range for stale chunks, and a worker has none.
+  chunks_.insert(shared.serial, shared.address, shared.size);
+  tagOf(shared.serial) = {};
   sharing_.entered.push_back(shared.serial);
+  addresses_.enter(shared.address, shared.size, shift);
   return shift;
 }
 

@@ -29,6 +29,9 @@ Overlap add(PageUse& use, const SharedPage& page, std::size_t parity) {
 
 Overlaps::Overlaps(Heap& heap, const ParallelLoop& loop, PlaneSet planes) {
   absl::flat_hash_map<Serial, Overlap> worst;
+  std::size_t mostPages = 0;
+  for (const BlockRecord& block : loop.blocks) mostPages += block.pages.size();
+  uses_.reserve(mostPages);
   for (std::size_t index = 0; index < loop.blocks.size(); ++index) {
     for (const SharedPage& page : loop.blocks[index].pages) {
       const auto [entry, isNew] = uses_.try_emplace(page.first);
