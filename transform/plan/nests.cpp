@@ -269,7 +269,7 @@ class Nests::Versioner {
   // register.
   void hoist(LoadInst& load, const Loop& nest) {
     for (const Loop* loop = analyses_.loops.getLoopFor(load.getParent());
-         loop != &nest && loop->isLoopInvariant(load.getPointerOperand()) &&
+         loop != nest.getParentLoop() && loop->isLoopInvariant(load.getPointerOperand()) &&
          runsEveryIteration(*load.getParent(), *loop, analyses_.dominators);
          loop = loop->getParentLoop()) {
       load.moveBefore(loop->getLoopPreheader()->getTerminator());
