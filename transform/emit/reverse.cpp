@@ -4,6 +4,7 @@
 #include "emit/derivative_code.hpp"
 #include "emit/partial_sums.hpp"
 #include "emit/records.hpp"
+#include "emit/windows.hpp"
 #include "explain/checks.hpp"
 #include "plan/recompute.hpp"
 
@@ -29,6 +30,7 @@ class ReverseEmitter {
     const SmallVector<BasicBlock*> order = twin_.liveInOrder();
     for (const BasicBlock* block : reverse(order)) reverseOf_[block] = newBlock(block->getName());
     emitEntry();
+    for (const Window& window : plan_.windows) windows_.try_emplace(&window, window, function_);
     for (BasicBlock* block : order) emitBlock(*block);
     addPartialSums(function_, adjointSlots_);
   }
@@ -55,6 +57,12 @@ class ReverseEmitter {
   }
 
   void operator()(const LoadStep& step) {
+    if (const auto [window, delay] = plan_.delays.lookup(at_); window != nullptr) {
+      const Lane lane = step.lanes.list().front();
+      WindowSums& sums = windows_.find(window)->second;
+      if (at_ == window->leader) sums.aim(builder_, addressOf(step.from, lane.plane));
+      return sums.add(builder_, delay, take({at_, lane}));
+    }
     std::array sums{builder_.zero(Plane::Doubles), builder_.zero(Plane::Floats)};
     for (const Lane lane : step.lanes.list()) {
       Value* adjoint = take({at_, lane});
@@ -297,6 +305,14 @@ class ReverseEmitter {
     builder_.storeCell(builder_.sum(before, amount), address, lane, aliasingOf(place));
   }
 
+  void forWindowsAt(const BasicBlock& header, decltype(&WindowSums::advance) action) {
+    for (auto& [window, sums] : windows_) {
+      if (window->loop->getHeader() != &header) continue;
+      const auto& step = std::get<LoadStep>(plan_.steps.find(window->leader)->second.front());
+      (sums.*action)(builder_, aliasingOf(step.from));
+    }
+  }
+
   void emitEntry() {
     builder_.SetInsertPoint(entry_);
     cursor_.loadFromTask(builder_);
@@ -346,6 +362,7 @@ class ReverseEmitter {
       at_ = instruction;
       for (const Step& step : reverse(plan_.steps.find(at_)->second)) std::visit(*this, step);
     }
+    forWindowsAt(block, &WindowSums::advance);
     for (const Anchor* anchor : here.rebased)
       builder_.CreateStore(rebase(*anchor), slotFor(*anchor));
     Value* routeValue = valueOf(here.route.value);
@@ -379,6 +396,7 @@ class ReverseEmitter {
     const IRBuilderBase::InsertPointGuard guard(builder_);
     BasicBlock* edge = newBlock("");
     builder_.SetInsertPoint(edge);
+    if (!plan_.analyses->dominators.dominates(&to, &from)) forWindowsAt(to, &WindowSums::drain);
     SmallVector<std::pair<Variable, Value*>> passed;
     for (PHINode& phi : to.phis()) {
       for (const Lane lane : twin_.fact(&phi).active.list()) {
@@ -415,6 +433,7 @@ class ReverseEmitter {
   DenseMap<const Anchor*, AllocaInst*> storage_;
   DenseMap<std::tuple<const Value*, unsigned, Part>, AllocaInst*> adjoints_;
   SmallVector<AllocaInst*> adjointSlots_;
+  MapVector<const Window*, WindowSums> windows_;
   // Within the current block.
   DenseMap<const Value*, Value*> recomputed_;
   DenseMap<const Anchor*, Value*> rebased_;

@@ -29,6 +29,28 @@ Value* inFirstIteration(Value* value, const Loop& loop) {
   return clone;
 }
 
+// Simplifying turns `k * n`, and an iterator over a known length, into bytes. An offset that comes
+// from constants and counters alone cannot be the distance to another object.
+bool countsUnits(Value* offset, std::int64_t unit) {
+  using namespace PatternMatch;
+  const APInt* constant = nullptr;
+  Value* first = nullptr;
+  Value* second = nullptr;
+  if (match(offset, m_APInt(constant))) return constant->srem(unit) == 0;
+  if (match(offset, m_Mul(m_Value(first), m_APInt(constant))))
+    return countsUnits(first, constant->srem(unit) == 0 ? 1 : unit);
+  if (match(offset, m_Shl(m_Value(first), m_APInt(constant))))
+    return countsUnits(first, constant->uge(Log2_64(unit)) ? 1 : unit);
+  if (match(offset, m_ZExtOrSExt(m_Value(first)))) return countsUnits(first, unit);
+  const auto* counter = dyn_cast<PHINode>(offset);
+  BinaryOperator* next = nullptr;
+  const bool adds = counter != nullptr
+                        ? matchSimpleRecurrence(counter, next, first, second) &&
+                              next->getOpcode() == Instruction::Add && isa<Constant>(first)
+                        : match(offset, m_Add(m_Value(first), m_Value(second)));
+  return adds && isa<Constant>(second) && countsUnits(first, unit) && countsUnits(second, unit);
+}
+
 }  // namespace
 
 Value* parentPointer(Value* pointer, Plane plane, const Plan& plan) {
@@ -37,10 +59,7 @@ Value* parentPointer(Value* pointer, Plane plane, const Plan& plan) {
   if (step == nullptr || isa<ConstantData>(step->getPointerOperand())) return nullptr;
   if (step->getSourceElementType()->isIntegerTy(8) && !plan.partials.contains(step)) {
     // An unknown number of bytes may lead to another object, and an odd one must be checked.
-    const auto* offset = dyn_cast<ConstantInt>(step->getOperand(1));
-    if (offset == nullptr || offset->getSExtValue() % static_cast<int>(cellBytes(plane)) != 0) {
-      return nullptr;
-    }
+    if (!countsUnits(step->getOperand(1), cellBytes(plane))) return nullptr;
   }
   return step->getPointerOperand();
 }

@@ -2,6 +2,7 @@
 
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 
+#include "plan/windows.hpp"
 #include "rules/derivatives.hpp"
 
 namespace revenant::transform {
@@ -123,7 +124,11 @@ std::optional<SmallVector<Array>> arraysOf(const Loop& nest, const Twin& twin,
     }
   }
   SmallVector<Array> found(make_second_range(arrays));
-  for (Array& array : found) array.isWorthRereading &= !array.isWritten;
+  for (Array& array : found) {
+    array.isWorthRereading &= !array.isWritten;
+    array.isStencil =
+        array.isActive && !array.isWritten && anyAreNeighbours(array.accesses, analyses);
+  }
   return found;
 }
 

@@ -14,6 +14,8 @@ struct Array {
   bool isActive = false;
   // The reverse sweep may well need what is read here, and could read it again from a saved range.
   bool isWorthRereading = false;
+  // It is only read, and its adjoints could go through a window.
+  bool isStencil = false;
 };
 
 // Nothing unless the nest is quiet, and every store and active load has a base that it does not

@@ -77,12 +77,26 @@ class Nests::Versioner {
       // Those that neither have adjoints nor are saved may overlap what they like.
       erase_if(*arrays,
                [](const Array& a) { return !a.isWritten && !a.isActive && !a.isWorthRereading; });
-      if (any_of(*arrays, [](const Array& a) { return a.isWorthRereading; }) &&
-          choose(loop, *arrays)) {
+      if (any_of(*arrays, [](const Array& a) { return a.isWorthRereading || a.isStencil; }) &&
+          !rereadsMoreInside(loop, *arrays) && choose(loop, *arrays)) {
         return;
       }
     }
     for (Loop* inner : loop) consider(*inner);
+  }
+
+  // As in an iteration of matrix products: the vector changes between them, but not within one.
+  bool rereadsMoreInside(Loop& loop, ArrayRef<Array> arrays) {
+    const auto isWrittenOutside = [&](const Array& inside) {
+      return inside.isWorthRereading &&
+             any_of(arrays, [&](const Array& a) { return a.base == inside.base && a.isWritten; });
+    };
+    const auto loops = loop.getLoopsInPreorder();
+    return any_of(drop_begin(loops), [&](const Loop* inner) {
+      return !inner->isInnermost() &&
+             any_of(arraysOf(*inner, twin_, analyses_).value_or(SmallVector<Array>()),
+                    isWrittenOutside);
+    });
   }
 
   bool mayOverlap(const Array& a, const Array& b) {
@@ -220,6 +234,7 @@ class Nests::Versioner {
     describeDisjointness(nest.arrays);
     for (const auto [array, range] : zip(nest.arrays, nest.ranges)) {
       if (range.isAssumed) confirm(array, range, *nest.loop);
+      if (array.isStencil) nests_.stencils_.push_back(array.accesses);
       if (array.isWritten) continue;
       for (Instruction* load : array.accesses) hoist(*cast<LoadInst>(load), *nest.loop);
     }

@@ -17,6 +17,9 @@ class Nests {
     return scopes_.lookup(&access);
   }
 
+  // The loads of each array that a window could serve.
+  [[nodiscard]] ArrayRef<SmallVector<Instruction*>> stencils() const { return stencils_; }
+
   // Adds a saved range for each array that could be re-read.
   void offerRereads(Twin& twin, Plan& plan);
   // Takes away those that the plan did not use, and makes the check cover the rest.
@@ -37,6 +40,7 @@ class Nests {
   };
 
   std::vector<Saved> saved_;
+  std::vector<SmallVector<Instruction*>> stencils_;
   DenseMap<const Instruction*, AAMDNodes> scopes_;
 };
 

@@ -6,6 +6,7 @@
 #include "plan/routes.hpp"
 #include "plan/sinking.hpp"
 #include "plan/steps.hpp"
+#include "plan/windows.hpp"
 
 namespace revenant::transform {
 
@@ -21,6 +22,7 @@ Plan makePlan(Twin& twin, const PlanOptions& options, Diagnostics& diagnostics) 
   nests.offerRereads(twin, plan);
   placeSteps(twin, plan, options.plainest);
   planRoutes(twin, plan, options.plainest);
+  for (const auto& loads : nests.stencils()) planWindows(loads, plan);
   nests.keepRereads(planRecords(twin, plan, options.plainest));
   return plan;
 }

@@ -164,6 +164,21 @@ struct Reread {
   Value* savedBase;  // Where the base would lie, as an offset among the saved ranges.
 };
 
+// Loads that read the same numbers, some iterations apart (windows.hpp).
+struct Window {
+  const Loop* loop;
+  // It reads each number first, and so is the last to be undone.
+  Instruction* leader;
+  std::int64_t stride;  // In bytes.
+  unsigned longestDelay;
+};
+
+// By how many iterations a load trails its window's leader.
+struct Delay {
+  const Window* window = nullptr;
+  unsigned iterations = 0;
+};
+
 struct Plan {
   std::unique_ptr<LoopAnalyses> analyses;
   MapVector<Instruction*, SmallVector<Step, 1>> steps;
@@ -178,6 +193,8 @@ struct Plan {
   // For innermost loops, where it is known beforehand: a bound on the last iteration's number.
   MapVector<Loop*, Value*> iterationBounds;
   DenseMap<const Value*, Reread> rereads;
+  std::deque<Window> windows;
+  DenseMap<const Instruction*, Delay> delays;
   // Instructions that only the derivatives need.
   DenseSet<const Value*> partials;
 

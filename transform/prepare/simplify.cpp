@@ -7,6 +7,7 @@
 #include <llvm/Transforms/Scalar/Scalarizer.h>
 
 #include "ir.hpp"
+#include "prepare/vector_loops.hpp"
 
 namespace revenant::transform {
 
@@ -64,6 +65,7 @@ void run(Module& module, StringRef pipeline) {
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, components, modules);
 
+  helpVectoriseTwins(builder);
   builder.registerPipelineParsingCallback(
       [](StringRef name, FunctionPassManager& passes, ArrayRef<PassBuilder::PipelineElement>) {
         if (name != "scalarize-all") return false;
