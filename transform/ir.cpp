@@ -2,6 +2,7 @@
 
 #include <llvm/Analysis/CaptureTracking.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Transforms/Utils/CallPromotionUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 
 namespace revenant::transform {
@@ -33,6 +34,14 @@ void splitNormalEdges(Function& function) {
       FoldSingleEntryPHINodes(normal);
     }
   }
+}
+
+CallBase& splitOn(CallBase& call, Value* condition) {
+  // LLVM's utility branches on the callee's address; only its test needs replacing.
+  BasicBlock* head = call.getParent();
+  CallBase& taken = versionCallSite(call, call.getFunction(), nullptr);
+  cast<BranchInst>(head->getTerminator())->setCondition(condition);
+  return taken;
 }
 
 CallInst* callRuntime(IRBuilderBase& builder, StringRef name, ArrayRef<Value*> arguments,

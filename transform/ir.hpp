@@ -52,6 +52,9 @@ inline AllocaInst* newSlot(Function& function, Type* type, const Twine& name = "
 // Makes a call or invoke like `call`, and leaves `call` for the caller to replace.
 CallBase* callLike(CallBase& call, FunctionCallee callee, ArrayRef<Value*> arguments);
 
+// Makes a second copy of the call, which runs instead of it where `condition` holds.
+CallBase& splitOn(CallBase& call, Value* condition);
+
 inline void replaceAndErase(Instruction& instruction, Value* replacement) {
   if (!instruction.use_empty()) instruction.replaceAllUsesWith(replacement);
   instruction.eraseFromParent();

@@ -1,5 +1,6 @@
 #include "rules/library_calls.hpp"
 
+#include <cmath>
 #include <string>
 
 #include "revenant/error.hpp"
@@ -33,14 +34,27 @@ namespace {
   return sum;
 }
 
+// Zero times anything is zero: an infinity that the result does not use is harmless.
+double timesUnlessZero(double x, double y) { return x == 0 || y == 0 ? 0 : x * y; }
+
+double stridedDot(std::size_t count, const double* x, const double* y, std::size_t yStride) {
+  double sum = 0;
+  for (std::size_t k = 0; k < count; ++k) sum += timesUnlessZero(x[k], y[k * yStride]);
+  return sum;
+}
+
 }  // namespace
 
 void addScaled(std::size_t count, double weight, const double* from, double* to) {
   if (weight == 0) return;  // What it scales may never have been set.
-  addScaledWidely(count, weight, from, to);
+  if (std::isfinite(weight)) return addScaledWidely(count, weight, from, to);
+  for (std::size_t k = 0; k < count; ++k) to[k] += timesUnlessZero(weight, from[k]);
 }
 
-double dot(std::size_t count, const double* x, const double* y) { return dotWidely(count, x, y); }
+double dot(std::size_t count, const double* x, const double* y) {
+  const double sum = dotWidely(count, x, y);
+  return std::isnan(sum) ? stridedDot(count, x, y, 1) : sum;
+}
 
 void addThinProduct(const ProductShape& shape, double alpha, const double* a, const double* b,
                     double* c) {
@@ -60,9 +74,8 @@ void addThinProduct(const ProductShape& shape, double alpha, const double* a, co
       addScaled(m, alpha * column(l), a + l * m, c + j * m);
     }
     for (std::size_t i = 0; hasRows && i < m; ++i) {
-      double sum = bHasRows ? 0 : dot(k, a + i * k, b + j * k);
-      for (std::size_t l = 0; bHasRows && l < k; ++l) sum += a[l + i * k] * column(l);
-      c[i + j * m] += alpha * sum;
+      c[i + j * m] +=
+          alpha * (bHasRows ? stridedDot(k, a + i * k, b + j, n) : dot(k, a + i * k, b + j * k));
     }
   }
 }

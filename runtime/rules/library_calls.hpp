@@ -12,7 +12,7 @@ inline const LibraryCall& libraryCall(const void* data) {
 // Every such rule's value function.
 void callLibrary(const revenant_array* arrays, const void* data);
 
-// An AddProduct of our own, for when one of the three sizes is small.
+// An AddProduct of our own, for when one of the three sizes is small, or there is no library.
 void addThinProduct(const ProductShape& shape, double alpha, const double* a, const double* b,
                     double* c);
 

@@ -51,4 +51,18 @@ TEST(Intrinsics, ArithmeticWithARoundingOfItsOwnIsRefused) {
   expectRefusal(truncatedSum, "no derivative rule");
 }
 
+TEST(Intrinsics, AnUnalignedVectorNeedsItsElementsAligned) {
+  const auto squareAt = [](std::size_t offset) {
+    return [offset](double x) {
+      std::vector<char> bytes(32);
+      auto* place = reinterpret_cast<double*>(&bytes[offset]);
+      _mm_storeu_pd(place, _mm_set_pd(x * x, x));
+      volatile std::size_t again = offset;
+      return _mm_loadu_pd(reinterpret_cast<double*>(&bytes[again]))[1];
+    };
+  };
+  EXPECT_PRED2(mentions, errorOf([&] { revenant::gradient(squareAt(3), 3.0); }), "misaligned");
+  EXPECT_EQ(revenant::gradient(squareAt(8), 3.0).gradient, 6);
+}
+
 }  // namespace

@@ -4,11 +4,11 @@
 #include <array>
 #include <cstddef>
 
-#include "bitcode/operands.hpp"
+#include "bitcode/products.hpp"
 
 using namespace revenant::detail;
+using namespace revenant::detail::products;
 
-using In = const double*;
 using Size = const int*;
 // Fortran passes the length of each character argument after the others.
 using Hidden = std::size_t;
@@ -31,8 +31,6 @@ void dgemm_(const char*, const char*, Size, Size, Size, In, In, Size, In, Size, 
 void dgesv_(Size, Size, double*, Size, int*, double*, Size, int*) noexcept;
 }
 
-#define INLINED [[gnu::always_inline]]
-
 namespace {
 
 constexpr int kByRows = 101;
@@ -42,30 +40,6 @@ constexpr int kTransposed = 112;
 constexpr int kConjugateTransposed = 113;
 constexpr int kConjugated = 114;
 constexpr double kZero = 0;
-constexpr double kOne = 1;
-
-// Columns of `rows` adjacent numbers. A vector has one row.
-struct Matrix {
-  In first;
-  int rows = 1;
-  int columns = 1;
-  int stride = 1;
-
-  [[nodiscard]] bool overlapsItself() const {
-    return columns > 1 && rows > 0 && std::abs(stride) < rows;
-  }
-
-  [[nodiscard]] INLINED revenant_operand shaped(revenant_operand array) const {
-    array.length = std::max(rows, 0);
-    array.runs = std::max(columns, 0);
-    array.stride = stride;
-    return array;
-  }
-  [[nodiscard]] INLINED revenant_operand toRead() const {
-    return shaped(read(first, 0, kAccumulated));
-  }
-  [[nodiscard]] INLINED revenant_operand toWrite() const { return shaped(written(first, 0, 0)); }
-};
 
 // With a negative increment, a vector starts at its far end.
 INLINED Matrix vector(In x, int n, int increment) {
@@ -75,43 +49,6 @@ INLINED Matrix vector(In x, int n, int increment) {
 
 INLINED bool isValid(const Matrix& a) {
   return a.rows >= 0 && a.columns >= 0 && a.stride >= a.rows;
-}
-
-INLINED revenant_operand saved(revenant_operand array, OperandFlags ifActive = kActive) {
-  if ((ifActive & kActive) != 0) array.flags |= kSaved;
-  return array;
-}
-
-template <std::size_t count, class Call>
-INLINED void apply(const revenant_array_rule& rule,
-                   const std::array<revenant_operand, count>& operands, LibraryCall data,
-                   const Call& call) {
-  data.call = [](const void* closure) { (*static_cast<const Call*>(closure))(); };
-  data.closure = &call;
-  RuleCall arguments{&rule, operands.data(), count, &data, sizeof data};
-  revenant_operate(&revenant_rule_operation, &arguments);
-}
-
-// c = alpha op(a) op(b) + beta c
-template <class Call>
-INLINED void product(In alpha, Matrix a, Matrix b, In beta, Matrix c, LibraryCall data,
-                     const Call& call) {
-  const revenant_operand factor = Matrix{alpha}.toRead();
-  const revenant_operand left = a.toRead();
-  const revenant_operand right = b.toRead();
-  const revenant_operand weight = Matrix{beta}.toRead();
-  apply(revenant_product_rule,
-        std::array{saved(factor), saved(left, factor.flags | right.flags),
-                   saved(right, factor.flags | left.flags), saved(weight),
-                   saved(c.toRead(), weight.flags), c.toWrite()},
-        data, call);
-}
-
-INLINED LibraryCall shaped(ProductShape shape, const char* rejected = nullptr,
-                           AddProduct addProduct = nullptr) {
-  shape.m = std::max(shape.m, 0);
-  shape.k = std::max(shape.k, 0);
-  return {nullptr, nullptr, shape, addProduct, rejected};
 }
 
 template <class Call>
@@ -208,55 +145,59 @@ void addProductInFortran(const ProductShape& s, double alpha, In a, In b, double
 
 extern "C" {
 
-INLINED double revenant_model_cblas_ddot(int n, In x, int xStep, In y, int yStep) {
+[[gnu::always_inline]] double revenant_model_cblas_ddot(int n, In x, int xStep, In y, int yStep) {
   return dot(n, x, xStep, y, yStep, [=] { return cblas_ddot(n, x, xStep, y, yStep); });
 }
 
-INLINED double revenant_model_ddot_(Size n, In x, Size xStep, In y, Size yStep) {
+[[gnu::always_inline]] double revenant_model_ddot_(Size n, In x, Size xStep, In y, Size yStep) {
   return dot(*n, x, *xStep, y, *yStep, [=] { return ddot_(n, x, xStep, y, yStep); });
 }
 
-INLINED void revenant_model_cblas_daxpy(int n, double alpha, In x, int xStep, double* y,
-                                        int yStep) {
+[[gnu::always_inline]] void revenant_model_cblas_daxpy(int n, double alpha, In x, int xStep,
+                                                       double* y, int yStep) {
   axpy(n, &alpha, x, xStep, y, yStep, [&] { cblas_daxpy(n, alpha, x, xStep, y, yStep); });
 }
 
-INLINED void revenant_model_daxpy_(Size n, In alpha, In x, Size xStep, double* y, Size yStep) {
+[[gnu::always_inline]] void revenant_model_daxpy_(Size n, In alpha, In x, Size xStep, double* y,
+                                                  Size yStep) {
   axpy(*n, alpha, x, *xStep, y, *yStep, [=] { daxpy_(n, alpha, x, xStep, y, yStep); });
 }
 
-INLINED void revenant_model_cblas_dscal(int n, double alpha, double* x, int step) {
+[[gnu::always_inline]] void revenant_model_cblas_dscal(int n, double alpha, double* x, int step) {
   scale(n, &alpha, x, step, [&] { cblas_dscal(n, alpha, x, step); });
 }
 
-INLINED void revenant_model_dscal_(Size n, In alpha, double* x, Size step) {
+[[gnu::always_inline]] void revenant_model_dscal_(Size n, In alpha, double* x, Size step) {
   scale(*n, alpha, x, *step, [=] { dscal_(n, alpha, x, step); });
 }
 
-INLINED double revenant_model_cblas_dnrm2(int n, In x, int step) {
+[[gnu::always_inline]] double revenant_model_cblas_dnrm2(int n, In x, int step) {
   return norm(n, x, step, [=] { return cblas_dnrm2(n, x, step); });
 }
 
-INLINED double revenant_model_dnrm2_(Size n, In x, Size step) {
+[[gnu::always_inline]] double revenant_model_dnrm2_(Size n, In x, Size step) {
   return norm(*n, x, *step, [=] { return dnrm2_(n, x, step); });
 }
 
-INLINED void revenant_model_cblas_dgemv(int layout, int op, int m, int n, double alpha, In a,
-                                        int aStep, In x, int xStep, double beta, double* y,
-                                        int yStep) {
+[[gnu::always_inline]] void revenant_model_cblas_dgemv(int layout, int op, int m, int n,
+                                                       double alpha, In a, int aStep, In x,
+                                                       int xStep, double beta, double* y,
+                                                       int yStep) {
   gemv(layout, op, m, n, &alpha, a, aStep, x, xStep, &beta, y, yStep,
        [&] { cblas_dgemv(layout, op, m, n, alpha, a, aStep, x, xStep, beta, y, yStep); });
 }
 
-INLINED void revenant_model_dgemv_(const char* op, Size m, Size n, In alpha, In a, Size aStep, In x,
-                                   Size xStep, In beta, double* y, Size yStep) {
+[[gnu::always_inline]] void revenant_model_dgemv_(const char* op, Size m, Size n, In alpha, In a,
+                                                  Size aStep, In x, Size xStep, In beta, double* y,
+                                                  Size yStep) {
   gemv(kByColumns, operatorOf(op), *m, *n, alpha, a, *aStep, x, *xStep, beta, y, *yStep,
        [=] { dgemv_(op, m, n, alpha, a, aStep, x, xStep, beta, y, yStep, 1); });
 }
 
-INLINED void revenant_model_cblas_dgemm(int layout, int aOp, int bOp, int m, int n, int k,
-                                        double alpha, In a, int aStep, In b, int bStep, double beta,
-                                        double* c, int cStep) {
+[[gnu::always_inline]] void revenant_model_cblas_dgemm(int layout, int aOp, int bOp, int m, int n,
+                                                       int k, double alpha, In a, int aStep, In b,
+                                                       int bStep, double beta, double* c,
+                                                       int cStep) {
   const auto call = [&] {
     cblas_dgemm(layout, aOp, bOp, m, n, k, alpha, a, aStep, b, bStep, beta, c, cStep);
   };
@@ -268,16 +209,16 @@ INLINED void revenant_model_cblas_dgemm(int layout, int aOp, int bOp, int m, int
   }
 }
 
-INLINED void revenant_model_dgemm_(const char* aOp, const char* bOp, Size m, Size n, Size k,
-                                   In alpha, In a, Size aStep, In b, Size bStep, In beta, double* c,
-                                   Size cStep) {
+[[gnu::always_inline]] void revenant_model_dgemm_(const char* aOp, const char* bOp, Size m, Size n,
+                                                  Size k, In alpha, In a, Size aStep, In b,
+                                                  Size bStep, In beta, double* c, Size cStep) {
   gemm(true, operatorOf(aOp), operatorOf(bOp), *m, *n, *k, alpha, a, *aStep, b, *bStep, beta, c,
        *cStep, addProductInFortran,
        [=] { dgemm_(aOp, bOp, m, n, k, alpha, a, aStep, b, bStep, beta, c, cStep, 1, 1); });
 }
 
-INLINED void revenant_model_dgesv_(Size n, Size columns, double* a, Size aStep, int* pivots,
-                                   double* b, Size bStep, int* info) {
+[[gnu::always_inline]] void revenant_model_dgesv_(Size n, Size columns, double* a, Size aStep,
+                                                  int* pivots, double* b, Size bStep, int* info) {
   const bool valid = isValid({a, *n, *n, *aStep}) && isValid({b, *n, *columns, *bStep});
   const int rows = valid ? *n : 0;
   const Matrix matrix{a, rows, rows, *aStep};

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "bitcode/embedded.hpp"
+#include "prepare/eigen_products.hpp"
 #include "prepare/signals.hpp"
 #include "prepare/variadics.hpp"
 #include "prepare/vector_idioms.hpp"
@@ -20,15 +21,6 @@ constexpr std::size_t kMostInlineTargets = 6;
 
 void addAttribute(CallBase& call, StringRef name, StringRef value = "") {
   call.addFnAttr(Attribute::get(call.getContext(), name, value));
-}
-
-// Makes a second copy of the call, which runs instead of it where `condition` holds.
-CallBase& splitOn(CallBase& call, Value* condition) {
-  // LLVM's utility branches on the callee's address; only its test needs replacing.
-  BasicBlock* head = call.getParent();
-  CallBase& taken = versionCallSite(call, call.getFunction(), nullptr);
-  cast<BranchInst>(head->getTerminator())->setCondition(condition);
-  return taken;
 }
 
 // Without errno, a call of `exp` is an intrinsic even where the program has replaced libm's. The
@@ -127,6 +119,7 @@ void CallLowering::lowerDirect(CallBase& call, Function& callee) {
       addAttribute(call, kCauseAttribute, modelled.split('.').first);
     return addAttribute(call, kPassiveAttribute);
   }
+  if (lowerEigenProduct(call, *original, workspace_)) return;
   markPrintedInteger(call);
   if (original->isDeclarationForLinker()) {
     Function* model = modelOf(workspace_.program(), name);

@@ -185,6 +185,7 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
   while (Function* copy = workspace.nextNewCopy()) {
     relaxStrictMath(*copy);
     replaceEigenPacketMath(*copy);
+    alignVectorsAsElements(*copy);
     calls.lowerCallsIn(*copy);
     protectDerivatives(*copy);
   }

@@ -7,6 +7,7 @@
 #include <llvm/Transforms/Scalar/Scalarizer.h>
 
 #include "ir.hpp"
+#include "prepare/vector_idioms.hpp"
 #include "prepare/vector_loops.hpp"
 
 namespace revenant::transform {
@@ -15,6 +16,7 @@ namespace {
 
 struct ScalarizeAll : PassInfoMixin<ScalarizeAll> {
   static PreservedAnalyses run(Function& function, FunctionAnalysisManager& analyses) {
+    shuffleWholeNumbers(function);
     // LLVM 19 splits a vector, or its address, right after its definition, which for an invoke is
     // nowhere.
     splitNormalEdges(function);

@@ -1,7 +1,9 @@
 #include "prepare/vector_idioms.hpp"
 
+#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/Support/Regex.h>
+#include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
 #include "rules/derivatives.hpp"
@@ -107,6 +109,23 @@ Value* lowerReduction(IRBuilderBase& builder, IntrinsicInst& call) {
   }
 }
 
+// Clang's headers reach a single number through a packed struct of their own.
+bool isInIntrinsicsStruct(const Instruction& access) {
+  const auto* field = dyn_cast<GEPOperator>(getLoadStorePointerOperand(&access));
+  const auto* type =
+      field != nullptr ? dyn_cast<StructType>(field->getSourceElementType()) : nullptr;
+  return type != nullptr && type->hasName() && type->getName().starts_with("struct.__mm");
+}
+
+Value* asNumbers(Value* bits, Type* type, IRBuilderBase& builder) {
+  auto* load = dyn_cast<LoadInst>(bits);
+  if (load == nullptr || !load->isSimple()) return builder.CreateBitCast(bits, type);
+  LoadInst* numbers =
+      IRBuilder<>(load).CreateAlignedLoad(type, load->getPointerOperand(), load->getAlign());
+  copyMetadataForLoad(*numbers, *load);
+  return numbers;
+}
+
 // Eigen's: a barrier that returns its operand, a minimum or maximum, and a fused multiply-add.
 Value* lowerAssembly(IRBuilderBase& builder, CallBase& call, const InlineAsm& assembly) {
   const StringRef text = StringRef(assembly.getAsmString()).trim();
@@ -183,6 +202,40 @@ bool lowerVectorCall(CallBase& call) {
   }
   if (result != nullptr) replaceAndErase(call, result);
   return result != nullptr;
+}
+
+void alignVectorsAsElements(Function& copy) {
+  for (Instruction& access : instructions(copy)) {
+    if (!isa<LoadInst, StoreInst>(access)) continue;
+    Type* type = getLoadStoreType(&access);
+    if (!type->isFPOrFPVectorTy() || !(type->isVectorTy() || isInIntrinsicsStruct(access)))
+      continue;
+    const Align alignment = std::max(getLoadStoreAlignment(&access),
+                                     copy.getDataLayout().getABITypeAlign(type->getScalarType()));
+    if (auto* load = dyn_cast<LoadInst>(&access)) {
+      load->setAlignment(alignment);
+    } else {
+      cast<StoreInst>(access).setAlignment(alignment);
+    }
+  }
+}
+
+void shuffleWholeNumbers(Function& copy) {
+  for (BitCastInst* cast : all<BitCastInst>(copy)) {
+    auto* shuffle = dyn_cast<ShuffleVectorInst>(cast->getOperand(0));
+    Type* type = cast->getType();
+    SmallVector<int> mask;
+    if (shuffle == nullptr || shuffle->changesLength() || !type->isVectorTy() ||
+        !type->isFPOrFPVectorTy() || lengthOf(shuffle) % lengthOf(cast) != 0 ||
+        !widenShuffleMaskElts(static_cast<int>(lengthOf(shuffle) / lengthOf(cast)),
+                              shuffle->getShuffleMask(), mask)) {
+      continue;
+    }
+    IRBuilder<> builder(cast);
+    Value* first = asNumbers(shuffle->getOperand(0), type, builder);
+    replaceAndErase(*cast, builder.CreateShuffleVector(
+                               first, asNumbers(shuffle->getOperand(1), type, builder), mask));
+  }
 }
 
 void replaceEigenPacketMath(Function& copy) {
