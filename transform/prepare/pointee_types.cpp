@@ -52,12 +52,6 @@ std::pair<StructType*, std::uint64_t> fieldOf(const Value* pointer) {
   return field;
 }
 
-bool isOrDerivesFrom(Type* type, Type* base) {
-  return type == base ||
-         (type->isStructTy() && base->isStructTy() && type->getNumContainedTypes() != 0 &&
-          isOrDerivesFrom(type->getContainedType(0), base));
-}
-
 }  // namespace
 
 bool isUnion(Type* type) {
@@ -70,6 +64,12 @@ PlaneSet planesIn(Type* type) {
   PlaneSet planes = 0;
   for (Type* each : type->subtypes()) planes |= planesIn(each);
   return planes;
+}
+
+bool isOrDerivesFrom(Type* type, Type* base) {
+  return type == base ||
+         (type->isStructTy() && base->isStructTy() && type->getNumContainedTypes() != 0 &&
+          isOrDerivesFrom(type->getContainedType(0), base));
 }
 
 bool areRelated(Type* a, Type* b) { return isOrDerivesFrom(a, b) || isOrDerivesFrom(b, a); }
@@ -136,6 +136,11 @@ PointeeTypes::Id PointeeTypes::memberOf(Id place, Field field) {
   return classAt(place).members[field] = member;
 }
 
+MDNode* PointeeTypes::sourceTypeOfField(const Value* pointer, Field field) {
+  const auto& found = classAt(memberOf(idOf(pointer), field)).sourceTypes;
+  return found.size() == 1 ? found.front() : nullptr;
+}
+
 // A field's address may be taken, as a vector's iterators take that of its data pointer.
 PointeeTypes::Id PointeeTypes::heldAt(const Instruction& access, const Value* pointer) {
   const Id held = memberOf(idOf(pointer), {});
@@ -164,6 +169,7 @@ void PointeeTypes::unify(Id a, Id b) {
   const Class joined = std::move(classes_[leader == a ? b : a]);
   Class& kept = classes_[leader];
   kept.types.set_union(joined.types);
+  kept.sourceTypes.set_union(joined.sourceTypes);
   kept.isFilled |= joined.isFilled;
   for (const auto& [field, member] : joined.members)
     unify(classAt(leader).members.try_emplace(field, member).first->second, member);
@@ -180,6 +186,10 @@ void PointeeTypes::visit(Instruction& instruction) {
     // An integer with no tag may be a struct that is passed in a register.
     if (!sourceTypeOf(instruction).name.empty() || value->getType()->isFloatingPointTy()) {
       note(place, value->getType());
+    }
+    if (!sourceTypeOf(instruction).name.empty()) {
+      classAt(place).sourceTypes.insert(
+          cast<MDNode>(instruction.getMetadata(LLVMContext::MD_tbaa)->getOperand(1)));
     }
     if (value->getType()->isPointerTy()) unify(idOf(value), heldAt(instruction, pointer));
   } else if (const auto* call = dyn_cast<CallBase>(&instruction)) {

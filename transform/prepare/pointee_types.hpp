@@ -18,7 +18,9 @@ bool isUnion(Type* type);
 PlaneSet planesIn(Type* type);
 // Through `void*` or `char*`, a copy has no alignment.
 inline bool isTyped(const MemTransferInst& copy) { return leastAlignment(copy) > 1; }
-// The same type, or a class and its first base.
+// Only first bases count, and a first member does too.
+bool isOrDerivesFrom(Type* type, Type* base);
+// That, either way round.
 bool areRelated(Type* a, Type* b);
 
 // A call or a store that moves bytes whatever their type.
@@ -32,6 +34,7 @@ std::optional<ByteCopy> byteCopyOf(Instruction& instruction);
 class PointeeTypes {
  public:
   using Id = unsigned;
+  using Field = std::pair<StructType*, std::uint64_t>;
   using Types = SmallSetVector<Type*, 2>;
 
   // Locals must be in registers.
@@ -42,11 +45,13 @@ class PointeeTypes {
   // True if a ByteCopy writes there.
   bool isFilled(const Value* pointer) { return classAt(idOf(pointer)).isFilled; }
   Id classOf(const Value* pointer) { return leaders_.findLeader(idOf(pointer)); }
+  // Clang's type for the accesses to that field of the struct there. Null unless there is just one.
+  MDNode* sourceTypeOfField(const Value* pointer, Field field);
 
  private:
-  using Field = std::pair<StructType*, std::uint64_t>;
   struct Class {
     Types types;
+    SmallSetVector<MDNode*, 1> sourceTypes;
     bool isFilled = false;
     // The classes of its fields' addresses. With no struct, that of the pointers stored there.
     SmallDenseMap<Field, Id, 1> members;

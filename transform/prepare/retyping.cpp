@@ -1,8 +1,10 @@
 #include "prepare/retyping.hpp"
 
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include "prepare/pointee_types.hpp"
+#include "prepare/struct_copies.hpp"
 #include "rules/effects.hpp"
 
 namespace revenant::transform {
@@ -35,14 +37,24 @@ void promoteLocals(Function& copy) {
   PromoteMemToReg(locals, dominators);
 }
 
-// Simplifying turns it into a value, whose bits are followed whatever its type.
+bool isOnlyAccessed(const Value* place) {
+  return all_of(place->users(), [&](const User* user) {
+    const auto* field = dyn_cast<GetElementPtrInst>(user);
+    return isa<IntrinsicInst, LoadInst>(user) ||
+           (isa<StoreInst>(user) && user->getOperand(0) != place) ||
+           (field != nullptr && field->hasAllConstantIndices() && isOnlyAccessed(field));
+  });
+}
+
+// Simplifying turns it into values, whose bits are followed whatever their type. A struct with no
+// name is the calling convention's view of another.
 bool isPrivateScalar(const Value* place) {
   const auto* slot = dyn_cast<AllocaInst>(place);
-  return slot != nullptr && slot->getAllocatedType()->isSingleValueType() &&
-         all_of(slot->users(), [&](const User* user) {
-           return isa<IntrinsicInst, LoadInst>(user) ||
-                  (isa<StoreInst>(user) && user->getOperand(0) != slot);
-         });
+  if (slot == nullptr) return false;
+  const auto* structure = dyn_cast<StructType>(slot->getAllocatedType());
+  return (structure != nullptr ? structure->isLiteral()
+                               : slot->getAllocatedType()->isSingleValueType()) &&
+         isOnlyAccessed(slot);
 }
 
 // Containers and strings copy elements of one type, even where an allocator has made all look
@@ -54,6 +66,10 @@ bool copiesElements(const Instruction& instruction) {
   return copy != nullptr && isTyped(*copy) && !isa<Constant>(copy->getLength()) &&
          any_of(std::array{"_ZNSt", "_ZSt", "_ZN5Eigen"},
                 [&](const char* library) { return function.starts_with(library); });
+}
+
+const DICompileUnit* unitOf(const Function& function) {
+  return function.getSubprogram() != nullptr ? function.getSubprogram()->getUnit() : nullptr;
 }
 
 class Marker {
@@ -138,8 +154,12 @@ class Marker {
 
 void markRetyping(Module& workspace, Prepared& prepared) {
   SmallVector<Function*> copies;
+  DenseSet<const DICompileUnit*> strictlyAliased;
   for (Function& function : workspace) {
     if (function.isDeclaration()) continue;
+    if (any_of(instructions(function),
+               [](const Instruction& each) { return !sourceTypeOf(each).name.empty(); }))
+      strictlyAliased.insert(unitOf(function));
     promoteLocals(function);
     if (!function.hasFnAttribute("revenant-support")) copies.push_back(&function);
   }
@@ -148,6 +168,8 @@ void markRetyping(Module& workspace, Prepared& prepared) {
   Marker marker(workspace, types);
   for (Function* copy : copies) {
     for (Instruction* instruction : all<Instruction>(*copy)) marker.visit(*instruction);
+    if (unitOf(*copy) == nullptr || !strictlyAliased.contains(unitOf(*copy))) continue;
+    for (MemCpyInst* each : all<MemCpyInst>(*copy)) listFields(*each, types);
   }
   prepared.readsWordsAsNumbers = marker.readsWordsAsNumbers;
 }
