@@ -93,7 +93,7 @@ std::optional<ByteCopy> byteCopyOf(Instruction& instruction) {
   return ByteCopy{call->getArgOperand(0), call->getArgOperand(1)};
 }
 
-PointeeTypes::PointeeTypes(Module& workspace) {
+PointeeTypes::PointeeTypes(Module& workspace, Untagged untagged) : untagged_(untagged) {
   for (Function& function : workspace) {
     for (Instruction& instruction : instructions(function)) visit(instruction);
   }
@@ -147,7 +147,8 @@ PointeeTypes::Id PointeeTypes::heldAt(const Instruction& access, const Value* po
   // The link has made one type of all structs with the same layout, but their tags still differ.
   if (sourceTypeOf(access).isField) {
     unify(held, keyed(access.getMetadata(LLVMContext::MD_tbaa), 0));
-  } else if (const auto [owner, index] = fieldOf(pointer); owner != nullptr) {
+  } else if (const auto [owner, index] = fieldOf(pointer);
+             owner != nullptr && untagged_ == Untagged::ByLayout) {
     unify(held, keyed(owner, index));
   }
   return held;
@@ -180,6 +181,8 @@ void PointeeTypes::visit(Instruction& instruction) {
   if (copy) {
     classAt(idOf(copy->to)).isFilled = true;
     if (copy->from != nullptr) idOf(copy->from);
+    if (untagged_ == Untagged::ByCopies && instruction.hasMetadata(LLVMContext::MD_tbaa_struct))
+      unify(idOf(copy->to), idOf(copy->from));
   } else if (const Value* pointer = getLoadStorePointerOperand(&instruction)) {
     const Value* value = isa<LoadInst>(instruction) ? &instruction : instruction.getOperand(0);
     const Id place = idOf(pointer);

@@ -37,8 +37,16 @@ class PointeeTypes {
   using Field = std::pair<StructType*, std::uint64_t>;
   using Types = SmallSetVector<Type*, 2>;
 
+  // What a field holds when its access has no tag, as an iterator's does on its way to a register.
+  enum class Untagged : std::uint8_t {
+    // What that field holds in any struct of the same layout. It misses less.
+    ByLayout,
+    // Only what was stored or copied there. It confuses less.
+    ByCopies,
+  };
+
   // Locals must be in registers.
-  explicit PointeeTypes(Module& workspace);
+  PointeeTypes(Module& workspace, Untagged untagged);
 
   // Arrays count as their elements, and bytes as nothing.
   const Types& of(const Value* pointer) { return classAt(idOf(pointer)).types; }
@@ -68,6 +76,7 @@ class PointeeTypes {
   void visit(Instruction& instruction);
   void visitCall(const CallBase& call);
 
+  Untagged untagged_;
   std::vector<Class> classes_;
   IntEqClasses leaders_;
   DenseMap<const Value*, Id> ids_;

@@ -1,6 +1,5 @@
 #include "prepare/retyping.hpp"
 
-#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include "prepare/pointee_types.hpp"
@@ -66,10 +65,6 @@ bool copiesElements(const Instruction& instruction) {
   return copy != nullptr && isTyped(*copy) && !isa<Constant>(copy->getLength()) &&
          any_of(std::array{"_ZNSt", "_ZSt", "_ZN5Eigen"},
                 [&](const char* library) { return function.starts_with(library); });
-}
-
-const DICompileUnit* unitOf(const Function& function) {
-  return function.getSubprogram() != nullptr ? function.getSubprogram()->getUnit() : nullptr;
 }
 
 class Marker {
@@ -154,24 +149,20 @@ class Marker {
 
 void markRetyping(Module& workspace, Prepared& prepared) {
   SmallVector<Function*> copies;
-  DenseSet<const DICompileUnit*> strictlyAliased;
+  const SourceFiles strictlyAliased = findStrictlyAliased(workspace);
   for (Function& function : workspace) {
     if (function.isDeclaration()) continue;
-    if (any_of(instructions(function),
-               [](const Instruction& each) { return !sourceTypeOf(each).name.empty(); }))
-      strictlyAliased.insert(unitOf(function));
     promoteLocals(function);
     if (!function.hasFnAttribute("revenant-support")) copies.push_back(&function);
   }
-  PointeeTypes types(workspace);
+  PointeeTypes types(workspace, PointeeTypes::Untagged::ByLayout);
   prepared.byteViews = findByteViews(copies, types);
   Marker marker(workspace, types);
   for (Function* copy : copies) {
     for (Instruction* instruction : all<Instruction>(*copy)) marker.visit(*instruction);
-    if (unitOf(*copy) == nullptr || !strictlyAliased.contains(unitOf(*copy))) continue;
-    for (MemCpyInst* each : all<MemCpyInst>(*copy)) listFields(*each, types);
   }
   prepared.readsWordsAsNumbers = marker.readsWordsAsNumbers;
+  listCopiedFields(workspace, strictlyAliased);
 }
 
 std::vector<WeakTrackingVH> takeRetypedPlaces(ArrayRef<Function*> copies) {

@@ -1,5 +1,6 @@
 #include "prepare/struct_copies.hpp"
 
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/MDBuilder.h>
 
 #include "lanes.hpp"
@@ -9,15 +10,24 @@ namespace revenant::transform {
 
 namespace {
 
-// The largest, if the others are its first bases.
-Type* onlyLayout(const MemCpyInst& copy, PointeeTypes& types) {
+// A pointer to a later base is in the class of its object.
+bool includes(Type* whole, Type* part) {
+  return whole == part ||
+         (whole->isStructTy() && part->isStructTy() && !isUnion(whole) &&
+          any_of(whole->subtypes(), [&](Type* each) { return includes(each, part); }));
+}
+
+// The largest, if the others are its bases, and the copy cannot be of a later one alone.
+Type* onlyLayout(const MemCpyInst& copy, std::uint64_t bytes, PointeeTypes& types) {
   PointeeTypes::Types all = types.of(copy.getRawDest());
   const PointeeTypes::Types sources = types.of(copy.getRawSource());
   if (none_of(sources, [&](Type* each) { return all.contains(each); })) return nullptr;
   all.set_union(sources);
   const auto* whole = find_if(all, [&](Type* type) {
-    return type->isStructTy() && !isUnion(type) &&
-           all_of(all, [&](Type* base) { return isOrDerivesFrom(type, base); });
+    return type->isStructTy() && !isUnion(type) && all_of(all, [&](Type* base) {
+             return isOrDerivesFrom(type, base) ||
+                    (includes(type, base) && bytesOf(base, copy.getDataLayout()) < bytes);
+           });
   });
   return whole != all.end() ? *whole : nullptr;
 }
@@ -70,16 +80,38 @@ class FieldList {
   SmallVector<MDBuilder::TBAAStructField> fields_;
 };
 
-}  // namespace
-
 void listFields(MemCpyInst& copy, PointeeTypes& types) {
   const auto* length = dyn_cast<ConstantInt>(copy.getLength());
   if (length == nullptr || !isTyped(copy) || copy.getAAMetadata()) return;
-  Type* type = onlyLayout(copy, types);
+  Type* type = onlyLayout(copy, length->getZExtValue(), types);
   if (type == nullptr || length->getZExtValue() > bytesOf(type, copy.getDataLayout())) return;
   FieldList fields(copy, length->getZExtValue(), types);
   fields.addFieldsOf(*cast<StructType>(type), 0);
   if (fields.hasSmallInteger) copy.setMetadata(LLVMContext::MD_tbaa_struct, fields.node());
+}
+
+const DICompileUnit* fileOf(const Function& function) {
+  return function.getSubprogram() != nullptr ? function.getSubprogram()->getUnit() : nullptr;
+}
+
+}  // namespace
+
+SourceFiles findStrictlyAliased(Module& workspace) {
+  SourceFiles files;
+  const auto isTagged = [](const Instruction& each) { return !sourceTypeOf(each).name.empty(); };
+  for (Function& function : workspace) {
+    if (fileOf(function) != nullptr && any_of(instructions(function), isTagged))
+      files.insert(fileOf(function));
+  }
+  return files;
+}
+
+void listCopiedFields(Module& workspace, const SourceFiles& files) {
+  PointeeTypes types(workspace, PointeeTypes::Untagged::ByCopies);
+  for (Function& function : workspace) {
+    if (!files.contains(fileOf(function))) continue;
+    for (MemCpyInst* copy : all<MemCpyInst>(function)) listFields(*copy, types);
+  }
 }
 
 }  // namespace revenant::transform

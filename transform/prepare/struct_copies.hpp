@@ -7,9 +7,12 @@
 
 namespace revenant::transform {
 
-class PointeeTypes;
+using SourceFiles = DenseSet<const DICompileUnit*>;
 
-// Adds the list, if both ends can have only one layout. Only for code with strict aliasing.
-void listFields(MemCpyInst& copy, PointeeTypes& types);
+// Before locals are in registers, while every function still has accesses to show it.
+SourceFiles findStrictlyAliased(Module& workspace);
+
+// Afterwards. Adds the list to each copy in those files whose ends can have only one layout.
+void listCopiedFields(Module& workspace, const SourceFiles& files);
 
 }  // namespace revenant::transform

@@ -109,14 +109,6 @@ Value* lowerReduction(IRBuilderBase& builder, IntrinsicInst& call) {
   }
 }
 
-// Clang's headers reach a single number through a packed struct of their own.
-bool isInIntrinsicsStruct(const Instruction& access) {
-  const auto* field = dyn_cast<GEPOperator>(getLoadStorePointerOperand(&access));
-  const auto* type =
-      field != nullptr ? dyn_cast<StructType>(field->getSourceElementType()) : nullptr;
-  return type != nullptr && type->hasName() && type->getName().starts_with("struct.__mm");
-}
-
 Value* asNumbers(Value* bits, Type* type, IRBuilderBase& builder) {
   auto* load = dyn_cast<LoadInst>(bits);
   if (load == nullptr || !load->isSimple()) return builder.CreateBitCast(bits, type);
@@ -205,11 +197,13 @@ bool lowerVectorCall(CallBase& call) {
 }
 
 void alignVectorsAsElements(Function& copy) {
+  // Those that take a single number reach it through a packed struct too.
+  static const Regex intrinsic("^(_ZL[0-9]+)?_mm(256|512)?_");
+  const bool isIntrinsic = intrinsic.match(copy.getName());
   for (Instruction& access : instructions(copy)) {
     if (!isa<LoadInst, StoreInst>(access)) continue;
     Type* type = getLoadStoreType(&access);
-    if (!type->isFPOrFPVectorTy() || !(type->isVectorTy() || isInIntrinsicsStruct(access)))
-      continue;
+    if (!type->isFPOrFPVectorTy() || !(type->isVectorTy() || isIntrinsic)) continue;
     const Align alignment = std::max(getLoadStoreAlignment(&access),
                                      copy.getDataLayout().getABITypeAlign(type->getScalarType()));
     if (auto* load = dyn_cast<LoadInst>(&access)) {
