@@ -53,10 +53,16 @@ std::uintptr_t AddressMap::tryEnter(std::uintptr_t first, std::size_t bytes, std
   return 0;
 }
 
+void AddressMap::enter(std::uintptr_t first, std::size_t bytes, std::uint64_t shift) {
+  const std::uintptr_t end = first + roundUp(bytes, kGranuleBytes);
+  for (std::uintptr_t at = first; at < end; at = pieceEnd(at, end, kRegionBytes)) findOrAdd(at);
+  fill(first, bytes, shift);
+}
+
 void AddressMap::fill(std::uintptr_t first, std::size_t bytes, std::uint64_t shift) {
   const std::uintptr_t end = first + roundUp(bytes, kGranuleBytes);
   for (std::uintptr_t at = first; at < end;) {
-    Region& region = findOrAdd(at);
+    Region& region = *find(at);
     if (at % kLineBytes == 0 && end - at >= kLineBytes) {
       const std::size_t lines = (pieceEnd(at, end, kRegionBytes) - at) / kLineBytes;
       std::fill_n(&region.line(at), lines, shift);

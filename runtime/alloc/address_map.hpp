@@ -32,9 +32,7 @@ class AddressMap {
   [[gnu::noinline]] std::uintptr_t tryEnter(std::uintptr_t first, std::size_t bytes,
                                             std::uint64_t shift);
   // The same where none can be, with no search.
-  void enter(std::uintptr_t first, std::size_t bytes, std::uint64_t shift) {
-    fill(first, bytes, shift);
-  }
+  void enter(std::uintptr_t first, std::size_t bytes, std::uint64_t shift);
   void remove(std::uintptr_t first, std::size_t bytes) {
     Region* region = nullptr;
     if (bytes > kLargestSmallChunk || !findForSmallChunk(first, region))

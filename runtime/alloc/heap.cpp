@@ -44,8 +44,12 @@ void Heap::resumeAt(Serial nextSerial) {
 
 void Heap::insert(const Chunk& chunk) {
   const std::uint64_t shift = startOf(chunk.serial) - chunk.address;
-  while (const std::uintptr_t stale = addresses_.tryEnter(chunk.address, chunk.size, shift)) {
-    evict(stale);
+  // Every parallel loop would search the whole range of a shared chunk, and find nothing stale.
+  if (startOf(chunk.serial) < sharing_.below) {
+    addresses_.enter(chunk.address, chunk.size, shift);
+  } else {
+    while (const std::uintptr_t stale = addresses_.tryEnter(chunk.address, chunk.size, shift))
+      evict(stale);
   }
   try {
     chunks_.insert(chunk.serial, chunk.address, chunk.size);
@@ -83,16 +87,8 @@ std::uint64_t Heap::enterShared(std::uintptr_t address) {
   const std::uint64_t shift = sharing_.heap->addresses_.peek(address);
   if (shift == 0) return 0;
   const Chunk shared = sharing_.heap->chunkOf(address + shift);
-  if (shared.size <= AddressMap::kLargestSmallChunk) {
-    enter(shared, {});
-    sharing_.entered.push_back(shared.serial);
-    return shift;
-  }
-  // Every loop would search all of its range for stale chunks, and a worker has none.
-  chunks_.insert(shared.serial, shared.address, shared.size);
-  tagOf(shared.serial) = {};
+  enter(shared, {});
   sharing_.entered.push_back(shared.serial);
-  addresses_.enter(shared.address, shared.size, shift);
   return shift;
 }
 

@@ -203,6 +203,19 @@ Function& withBarriersInlined(Function& region, const UserRules& rules) {
   return whole;
 }
 
+bool canSwitchMembers(Function& region) {
+  const DominatorTree dominators(region);
+  const SmallVector<CallInst*> barriers = barriersOf(region);
+  return Workspace::canCopy(region) && none_of(instructions(region), [&](Instruction& each) {
+           if (const auto* slot = dyn_cast<AllocaInst>(&each)) return !slot->isStaticAlloca();
+           return calleeName(&each) == "__cxa_begin_catch" &&
+                  any_of(barriers, [&](CallInst* barrier) {
+                    return dominators.isReachableFromEntry(barrier->getParent()) &&
+                           dominators.dominates(&each, barrier);
+                  });
+         });
+}
+
 void switchMembersAtBarriers(Function& region) {
   promoteSlots(region);
   const SmallVector<CallInst*> barriers = barriersOf(region);

@@ -12,7 +12,11 @@ inline constexpr StringLiteral kBarrier = "__kmpc_barrier";
 // A new function like `region`, with those callees inlined that lead to a barrier and can be.
 Function& withBarriersInlined(Function& region, const UserRules& rules);
 
-// Makes one call of `region` play the whole team. It must have no dynamic slot.
+// False if members would mix up what their thread keeps in order: its stack, or its caught
+// exceptions.
+bool canSwitchMembers(Function& region);
+
+// Makes one call of `region` play the whole team.
 void switchMembersAtBarriers(Function& region);
 
 }  // namespace revenant::transform

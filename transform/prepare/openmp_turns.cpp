@@ -166,8 +166,7 @@ class TurnCheck {
 Function* playerOf(Function& region, TurnCheck& check, const UserRules& rules) {
   if (check.passes(region, false)) return &region;
   Function& whole = withBarriersInlined(region, rules);
-  if (!all_of(all<AllocaInst>(whole), std::mem_fn(&AllocaInst::isStaticAlloca)) ||
-      !Workspace::canCopy(whole) || !check.passes(whole, true)) {
+  if (!canSwitchMembers(whole) || !check.passes(whole, true)) {
     whole.eraseFromParent();
     return nullptr;
   }

@@ -165,6 +165,18 @@ void inNestedRegions(double x, Numbers& y) {
   }
 }
 
+// In turns, the first member to leave its handler would destroy the last one's exception.
+void withABarrierInAHandler(double x, Numbers& y) {
+#pragma omp parallel
+  try {
+    throw Numbers{x};
+  } catch (const Numbers& thrown) {
+#pragma omp barrier
+#pragma omp for nowait
+    for (int k = 0; k < kCount; ++k) y[k] = Numbers(2, k * x)[1] * thrown[0];
+  }
+}
+
 int weight(int k) { return k + 2; }
 REVENANT_PASSIVE(weight);
 
@@ -245,6 +257,7 @@ int main() {
       isRight<inOldSlotsAfterABarrier>("slots and barriers") &&
       isRight<withPrivateDataAcrossBarriers>("private data") &&
       isRight<onDynamicSchedules>("dynamic") && isRight<inNestedRegions>("nested") &&
-      isRight<withAPassiveFunction>("passive") && isRight<withBlasAndAChosenMember>("BLAS");
+      isRight<withAPassiveFunction>("passive") && isRight<withBlasAndAChosenMember>("BLAS") &&
+      isRight<withABarrierInAHandler>("handler");
   return allAreRight ? 0 : 1;
 }
