@@ -1,6 +1,8 @@
 // Revenant's threads, made of what ThreadSanitizer can follow.
+#include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/task_arena.h>
 
+#include <algorithm>
 #include <thread>
 #include <vector>
 
@@ -10,7 +12,11 @@ namespace revenant::detail {
 
 namespace {
 
-std::size_t count() { return tbb::this_task_arena::max_concurrency(); }
+std::size_t count() {
+  return std::min<std::size_t>(
+      tbb::this_task_arena::max_concurrency(),
+      tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism));
+}
 
 void run(std::size_t jobs, Threads::Job job, void* context) {
   static thread_local bool isWorking = false;
