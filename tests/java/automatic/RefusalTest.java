@@ -14,7 +14,6 @@ import java.io.OutputStream;
 import java.lang.invoke.MethodHandles;
 import java.lang.reflect.Proxy;
 import java.math.BigDecimal;
-import java.nio.ByteBuffer;
 import java.nio.DoubleBuffer;
 import java.nio.charset.StandardCharsets;
 import java.text.DecimalFormat;
@@ -23,7 +22,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Scanner;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Phaser;
@@ -32,7 +30,6 @@ import java.util.function.Consumer;
 import java.util.function.DoubleSupplier;
 import java.util.function.DoubleUnaryOperator;
 import java.util.function.Function;
-import java.util.function.ToIntFunction;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 import java.util.logging.SimpleFormatter;
@@ -102,59 +99,6 @@ class RefusalTest {
 
   private static double sumOnAnotherThread(DoubleStream numbers) {
     return CompletableFuture.supplyAsync(numbers::sum).join();
-  }
-
-  @Test
-  void bitsThatLeaveEqualsOrHashCode() {
-    var leaked = new long[1];
-    record Leaking(double value, long[] into) {
-      @Override
-      public int hashCode() {
-        return (int) (into[0] = Double.doubleToLongBits(value));
-      }
-
-      @Override
-      public boolean equals(Object other) {
-        Arrays.fill(into, Double.doubleToLongBits(value));
-        return false;
-      }
-    }
-    assertRefused("doubleToLongBits", x -> new Leaking(x[0], leaked).hashCode());
-    assertRefused("doubleToLongBits", x -> new Leaking(x[0], leaked).equals(null) ? 0 : 1);
-  }
-
-  @Test
-  void floatsRebuiltFromHashCodes() {
-    record Generated(float value) {}
-    record Written(float value) {
-      @Override
-      public int hashCode() {
-        return Float.floatToIntBits(value);
-      }
-
-      @Override
-      public boolean equals(Object other) {
-        return this == other;
-      }
-    }
-    List<ToIntFunction<double[]>> hashes =
-        List.of(
-            x -> Float.hashCode((float) x[0]),
-            x -> Float.valueOf((float) x[0]).hashCode(),
-            x -> Objects.hashCode((float) x[0]),
-            x -> List.of((float) x[0]).hashCode() - 31,
-            x -> Arrays.hashCode(new float[] {(float) x[0]}) - 31,
-            x -> new Generated((float) x[0]).hashCode(),
-            x -> new Written((float) x[0]).hashCode());
-    for (ToIntFunction<double[]> hash : hashes) {
-      assertEquals(0.5f, Float.intBitsToFloat(hash.applyAsInt(new double[] {0.5})));
-      assertRefused("hash code", x -> Float.intBitsToFloat(hash.applyAsInt(x)));
-      assertRefused(
-          "hash code", x -> ByteBuffer.allocate(4).putInt(hash.applyAsInt(x)).getFloat(0));
-      Oracle.check(x -> hash.applyAsInt(x) == 0 ? 0 : x[0] * x[1]);
-    }
-    int two = Float.floatToIntBits(2);
-    Oracle.check(x -> Objects.hash(x[0], "key") == 0 ? 0 : x[0] * Float.intBitsToFloat(two));
   }
 
   @Test

@@ -15,6 +15,7 @@ public final class Declaration {
   // Not volatile, since every twin reads them. A later run has synchronised on Task.
   private DerivativeRule rule;
   private boolean isPassive;
+  private boolean showsBits;
 
   private Declaration() {}
 
@@ -30,6 +31,12 @@ public final class Declaration {
     set(null, true);
   }
 
+  /** It is passive, but its result holds the bits of the numbers that it is given. */
+  void setShowsBits() {
+    setPassive();
+    showsBits = true;
+  }
+
   private void set(DerivativeRule newRule, boolean newlyPassive) {
     synchronized (Task.class) {
       rule = newRule;
@@ -39,6 +46,10 @@ public final class Declaration {
 
   DerivativeRule rule() {
     return rule;
+  }
+
+  boolean showsBits() {
+    return showsBits;
   }
 
   boolean isPassive() {

@@ -97,6 +97,7 @@ public final class ForeignCalls {
 
   static void passedArray(Object array, Callee callee, Task task) {
     Callee target = task.declared != null ? task.declared : callee;
+    if (target.declaration().showsBits()) Hashes.hashWithin(array, task);
     if (!target.isPassive() && Exposure.holdsActive(array, task)) {
       Refusals.activeMemory(target, task);
     }
@@ -113,6 +114,7 @@ public final class ForeignCalls {
       return;
     }
     Frames.setPassive(task.top, task);
+    if (anyActive && callee.declaration().showsBits()) task.hashes.note();
     if (callee.isDeclared()) return;
     if (anyActive) Refusals.activeArgument(callee, task);
     if (Memory.isBox(receiver)) Models.unbox(receiver, task);

@@ -25,6 +25,7 @@ final class LibraryRules {
     declareAnalytic();
     declarePiecewise();
     declarePassive();
+    declareHashes();
   }
 
   private static void declareAnalytic() {
@@ -79,13 +80,10 @@ final class LibraryRules {
   private static void declarePassive() {
     Consumer<Declaration> passive = Declaration::setPassive;
     declare(MATH, "floor ceil rint round signum ulp getExponent", passive);
-    declare(BOXES, "isNaN isInfinite isFinite compare hashCode", passive);
-    declare(
-        Models.class.getName(),
-        "valueAlone doubleToLongBits doubleToRawLongBits floatToIntBits floatToRawIntBits",
-        passive);
-    declare("java.util.Arrays", "equals hashCode compare mismatch binarySearch toString", passive);
-    declare(COMMONS + "MathUtils", "equals hash", passive);
+    declare(BOXES, "isNaN isInfinite isFinite compare", passive);
+    declare(Models.class.getName(), "valueAlone", passive);
+    declare("java.util.Arrays", "equals compare mismatch binarySearch toString", passive);
+    declare(COMMONS + "MathUtils", "equals", passive);
     declare(
         COMMONS + "Precision",
         "equals equalsIncludingNaN equalsWithRelativeTolerance compareTo round",
@@ -98,6 +96,16 @@ final class LibraryRules {
     declare("java.lang.invoke.StringConcatFactory", "makeConcat makeConcatWithConstants", passive);
     declare("java.io.PrintStream java.io.PrintWriter", "print println", passive);
     declare("java.text.NumberFormat java.text.DecimalFormat", "format", passive);
+  }
+
+  private static void declareHashes() {
+    Consumer<Declaration> showsBits = Declaration::setShowsBits;
+    declare(BOXES + " java.util.Arrays", "hashCode", showsBits);
+    declare(COMMONS + "MathUtils", "hash", showsBits);
+    declare(
+        Models.class.getName(),
+        "doubleToLongBits doubleToRawLongBits floatToIntBits floatToRawIntBits",
+        showsBits);
   }
 
   private static void math(String methods, DerivativeRule rule) {

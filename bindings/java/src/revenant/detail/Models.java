@@ -71,7 +71,6 @@ public final class Models {
   public static void valueOf(Object box, int cell, Task task) {
     if (task.frames.activity[cell] == 0) return;
     task.hasActiveBoxes = true;
-    task.hasActiveFloatBoxes |= box instanceof Float;
     Transfers.fill(cell, Memory.birth(box, task), 0, 1, task);
   }
 

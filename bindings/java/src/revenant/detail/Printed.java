@@ -5,9 +5,7 @@ import java.lang.reflect.Array;
 import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Optional;
 import java.util.TreeSet;
-import revenant.RevenantException;
 import revenant.transform.Coverage;
 
 /**
@@ -24,14 +22,13 @@ final class Printed {
   /** Strings that the run parsed before anything was printed, and so hold none of its numbers. */
   private final String[] olderTexts = new String[MOST_OLDER_TEXTS];
 
+  /** For a number that another thread has read, and that only may have come from the text. */
+  final Doubt doubt = new Doubt();
+
   private int nextText;
   private volatile boolean any;
   private volatile boolean matchesAll;
   private volatile boolean hasEscaped;
-  /** Whether the run has since synchronised, and so may have taken another thread's result. */
-  private volatile boolean hasSynchronised;
-  /** For a number that another thread has read, and that only may have come from the text. */
-  private volatile RevenantException doubt;
 
   boolean any() {
     return any;
@@ -44,7 +41,7 @@ final class Printed {
 
   /** Whether code without twins may have some of the text. Another thread may have written it. */
   boolean hasEscaped() {
-    return any && (hasEscaped || hasSynchronised);
+    return any && (hasEscaped || doubt.hasSynchronised());
   }
 
   void noteEscape() {
@@ -52,26 +49,14 @@ final class Printed {
   }
 
   void noteSynchronisation() {
-    if (any && !hasSynchronised) hasSynchronised = true;
-  }
-
-  boolean hasDoubt() {
-    return doubt != null;
-  }
-
-  void noteDoubt(RevenantException refusal) {
-    if (refusal != null) doubt = refusal;
-  }
-
-  Optional<RevenantException> doubtIfSynchronised() {
-    return Optional.ofNullable(hasSynchronised ? doubt : null);
+    if (any) doubt.noteSynchronisation();
   }
 
   synchronized void clear() {
     sizes.clear();
     Arrays.fill(olderTexts, null);
-    any = matchesAll = hasEscaped = hasSynchronised = false;
-    doubt = null;
+    any = matchesAll = hasEscaped = false;
+    doubt.clear();
   }
 
   synchronized void add(double number) {

@@ -125,24 +125,25 @@ public final class Refusals {
     refuseReader(owner, reader, " decodes a number that a process or native code may have sent");
   }
 
-  static void floatFromHash(Task owner, Task reader) {
-    RevenantException failure =
-        failUnlessPassive(
-            owner,
-            "this makes a float from bits, after a hash code has shown those of another",
-            "keep the float itself, or " + DECLARE);
-    if (failure != null && reader == owner) throw failure;
+  static void numberFromHash(Task owner, Task reader) {
+    String act =
+        " makes a number from bits, after a hash code has shown those of a value that depends on"
+            + " the inputs";
+    String wayOut = "keep the number itself, decode beforehand, or " + DECLARE;
+    if (reader.mayWorkFor(owner)) {
+      refuseRun(owner, reader, who(owner, reader) + act, wayOut);
+    } else {
+      owner.hashes.doubt.raise(() -> describeUnlessPassive(thisThread() + act, wayOut));
+    }
   }
 
-  /** It counts only if the run could learn the thread's result. */
   static void doubtText(Task owner) {
-    if (owner.printed.hasDoubt()) return;
-    String cause = thisThread() + " parses text, or reads a number in another way" + AFTER_PRINTING;
-    owner.printed.noteDoubt(describeUnlessPassive(cause, AVOID_TEXT));
+    String act = " parses text, or reads a number in another way" + AFTER_PRINTING;
+    owner.printed.doubt.raise(() -> describeUnlessPassive(thisThread() + act, AVOID_TEXT));
   }
 
   static void escapedText(Callee callee, Task owner, Task reader) {
-    refuseText(owner, reader, mayParse(callee.name()));
+    refuseRun(owner, reader, mayParse(callee.name()), AVOID_TEXT);
   }
 
   /** The native code goes on: it may not expect an exception. */
@@ -200,17 +201,20 @@ public final class Refusals {
   }
 
   private static void refuse(Task task, String cause, String wayOut) {
-    RevenantException failure = failUnlessPassive(task, cause, wayOut);
-    if (failure != null) throw failure;
+    refuseRun(task, task, cause, wayOut);
   }
 
   private static void refuseReader(Task owner, Task reader, String act) {
-    refuseText(owner, reader, (reader == owner ? "this" : thisThread()) + act + AFTER_PRINTING);
+    refuseRun(owner, reader, who(owner, reader) + act + AFTER_PRINTING, AVOID_TEXT);
   }
 
-  private static void refuseText(Task owner, Task reader, String cause) {
-    RevenantException failure = failUnlessPassive(owner, cause, AVOID_TEXT);
+  private static void refuseRun(Task owner, Task reader, String cause, String wayOut) {
+    RevenantException failure = failUnlessPassive(owner, cause, wayOut);
     if (failure != null && reader == owner) throw failure;
+  }
+
+  private static String who(Task owner, Task reader) {
+    return reader == owner ? "this" : thisThread();
   }
 
   private static String mayParse(String who) {

@@ -106,7 +106,8 @@ public final class Run implements AutoCloseable {
       seedInputs();
       result = call.get();
       task.unseenThreads.refuseIfAnyRan();
-      task.printed.doubtIfSynchronised().ifPresent(task::fail);
+      task.printed.doubt.ifSynchronised().ifPresent(task::fail);
+      task.hashes.doubt.ifSynchronised().ifPresent(task::fail);
       if (recording != null) task.values.endSegment();
       finished = true;
     } catch (RuntimeException thrown) {

@@ -40,6 +40,7 @@ public final class Synchronisation {
 
   private static void take(Object shared, Task task) {
     task.printed.noteSynchronisation();
+    task.hashes.noteSynchronisation();
     task.unseenThreads.take(shared);
   }
 }

@@ -28,6 +28,7 @@ public final class Task {
   final double[] arguments = new double[Frames.ARGUMENT_CELLS];
 
   final Printed printed = new Printed();
+  final Hashes hashes = new Hashes();
   final Thread thread = Thread.currentThread();
 
   /** Null unless this thread has a run. */
@@ -43,11 +44,6 @@ public final class Task {
 
   /** Whether the run has made a Double or a Float that is active. */
   boolean hasActiveBoxes;
-
-  boolean hasActiveFloatBoxes;
-
-  /** Whether the run may have seen a float's hash code. */
-  volatile boolean hasHashedFloat;
 
   /** Whether the run has started a thread, handed one work, or waited for one. */
   volatile boolean sharesWork;
@@ -103,9 +99,9 @@ public final class Task {
     task.suspendedBeforeRun = task.suspended;
     task.topBeforeRun = task.top;
     task.suspended = task.returned = task.sharesWork = task.hasActiveBoxes = false;
-    task.hasActiveFloatBoxes = task.hasHashedFloat = false;
     // Another thread may have added a number just as the last run ended.
     task.printed.clear();
+    task.hashes.clear();
     RUNNING.add(task);
     latest = task;
     anyRunning = true;
@@ -124,6 +120,7 @@ public final class Task {
     offeredSignature = 0;
     returned = false;
     printed.clear();
+    hashes.clear();
     synchronized (Task.class) {
       RUNNING.remove(this);
       if (!RUNNING.isEmpty()) return;

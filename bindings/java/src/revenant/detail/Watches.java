@@ -85,7 +85,9 @@ public final class Watches {
   /** After a decoder, in a twin too. */
   public static void decoded() {
     Task task = Task.current();
-    if (task != null) TextCalls.decoded(task);
+    if (task == null) return;
+    TextCalls.decoded(task);
+    Hashes.decoded(task);
   }
 
   // The rest are for a plain method, which cannot have begun during a run of its own thread.

@@ -20,7 +20,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
-import org.objectweb.asm.Handle;
 import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.FieldInsnNode;
@@ -103,14 +102,15 @@ public record Effects(Hierarchy hierarchy) {
         "java/(io/\\w*(Input|InputStream|File)\\.read|nio/\\w*ByteBuffer\\.get)(Double|Float).*",
         "java/io/ObjectInput(Stream)?\\.read(Object|Unshared).*",
         "java/nio/(Double|Float)Buffer\\.get.*",
+        "java/lang/invoke/VarHandle\\.get\\w*\\((\\[B|Ljava/nio/).*\\)[DF]",
+        "sun/misc/Unsafe\\.get(Double|Float).*",
         "java/lang/(Double\\.longBitsToDouble|Float\\.intBitsToFloat).*"),
-    /** It gives the bits of a float, or a sum from which they can be worked out. */
-    HASHES_FLOATS(
-        "java/(lang/Float|util/Arrays)\\.hashCode\\(\\[?F.*",
-        "java/util/Arrays\\.deepHashCode.*",
-        "revenant/detail/Models\\.floatTo.*"),
-    /** It does so if it meets a Float. */
-    HASHES_OBJECTS("java/(lang/(Object|Number|Float)|util/.*)\\.hash(Code)?\\((\\)|\\[?L).*"),
+    /** It hashes the numbers in its operand. LibraryRules has the calls that are given numbers. */
+    HASHES_WITHIN("java/util/Arrays\\.deepHashCode.*"),
+    /** It shows a number's bits if it meets a box. */
+    HASHES_OBJECTS(
+        "java/(lang/(Object|Number|Double|Float|Record)|util/.*)"
+            + "\\.(hash|hashCode|deepHashCode)\\((\\)|\\[?L).*"),
     /** It turns a double or a float into text. LibraryRules declares those that are harmless. */
     PRINTS_NUMBERS(
         "java/(lang/(String|invoke/String)|io/Print|text/)\\w*\\.(append|insert|valueOf|format"
@@ -256,7 +256,7 @@ public record Effects(Hierarchy hierarchy) {
         effects.add(Effect.PRINTS_FIELDS);
       }
       if (call.owner.endsWith("/ObjectMethods") && site.name.equals("hashCode")) {
-        effects.add(readsFloat(site) ? Effect.HASHES_FLOATS : Effect.HASHES_OBJECTS);
+        effects.addAll(Set.of(Effect.HASHES_WITHIN, Effect.HASHES_OBJECTS));
       }
     }
     if (effects.contains(Effect.MODELLED)) return effects;
@@ -286,11 +286,6 @@ public record Effects(Hierarchy hierarchy) {
     }
     return method.tryCatchBlocks.stream()
         .anyMatch(block -> block.type != null && CATCH_ERRORS.contains(block.type));
-  }
-
-  private static boolean readsFloat(InvokeDynamicInsnNode site) {
-    return Arrays.stream(site.bsmArgs)
-        .anyMatch(each -> each instanceof Handle getter && getter.getDesc().equals("F"));
   }
 
   private static Set<Effect> ofJdk(String owner, MethodInsnNode call) {

@@ -99,12 +99,10 @@ record CallWriter(
   }
 
   private void checkHashes() {
-    if (has(Effect.HASHES_FLOATS)) code.runtime(Hashes.class, "hashFloat");
     if (has(Effect.HASHES_OBJECTS)) code.runtime(Hashes.class, "hashObject");
-    String descriptor = call.target().desc;
-    if (has(Effect.DECODES) && (descriptor.endsWith(")F") || descriptor.contains("[F"))) {
-      code.runtime(Hashes.class, "decodeFloat");
-    }
+    if (!has(Effect.HASHES_WITHIN)) return;
+    slots.load(call.arguments().get(0), code);
+    code.runtime(Hashes.class, "hashWithin");
   }
 
   private void checkExposure() {
