@@ -38,7 +38,9 @@ bool isCertainlyNumber(Instruction& access) {
 bool mayCount(const Instruction& access) {
   const auto* store = dyn_cast<StoreInst>(&access);
   return access.isAtomic() || countsOwners(access) ||
-         (store != nullptr && match(store->getValueOperand(), m_Add(m_Value(), m_Value())));
+         (store != nullptr &&
+          match(store->getValueOperand(),
+                m_c_Add(m_Load(m_Specific(store->getPointerOperand())), m_Value())));
 }
 
 SmallVector<Touch> touchesOf(const Twin& twin) {
