@@ -7,6 +7,8 @@
 
 namespace revenant::detail {
 
+std::atomic<bool> revenant_planes_may_cross = false;
+
 namespace {
 
 constexpr std::size_t kLargestNode = 128;
@@ -98,6 +100,9 @@ std::byte* Heap::sharedStorage(PseudoAddress at, Plane plane) {
   if (inChunk(at)) {
     chunks_[serialOf(at)].rebase[static_cast<unsigned>(plane)] =
         reinterpret_cast<std::uintptr_t>(storage) - at;
+    // Twins look there to see whether the chunk may hide a number.
+    const auto other = static_cast<unsigned>(otherThan(plane));
+    chunks_[serialOf(at)].rebase[other] = sharing_.heap->chunks_[serialOf(at)].rebase[other];
   }
   return storage;
 }

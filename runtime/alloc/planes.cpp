@@ -257,11 +257,18 @@ void Planes::setEntry(unsigned table, PseudoAddress lastByte, double value) {
   addTo(tables_[table], lastByte, value);
 }
 
-bool Planes::hidesMisaligned(PseudoAddress lastByte, Plane plane) {
-  const Range rest{lastByte + 1 - cellBytes(plane), cellBytes(plane) - 1};
-  return !hasOnlyCells(rest) && !isTorn(lastByte, plane) &&
-         std::ranges::any_of(entriesIn(misaligned(plane), rest),
-                             [](const auto& entry) { return !std::isnan(entry.second); });
+bool Planes::hidesNumber(PseudoAddress lastByte, Plane plane, PlaneSet copied) {
+  const auto isNumber = [](const auto& entry) { return !std::isnan(entry.second); };
+  const Range cell{lastByte + 1 - cellBytes(plane), cellBytes(plane)};
+  const bool isPlain = hasOnlyCells(cell);
+  if (!isPlain && !isTorn(lastByte, plane) &&
+      std::ranges::any_of(entriesIn(misaligned(plane), {cell.first, cell.bytes - 1}), isNumber))
+    return true;
+  if (copied == kAllPlanes || !revenant_planes_may_cross) return false;
+  const Plane other = otherThan(plane);
+  if (isPlain && heap_.rebaseIfStored(cell.first, other) == nullptr) return false;
+  // Under a cell that has a tangent of its own, another plane's is stale.
+  return read(lastByte, plane) == 0.0 && std::ranges::any_of(wholes(cell, other), isNumber);
 }
 
 bool Planes::hasMisaligned() const {

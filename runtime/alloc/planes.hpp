@@ -102,8 +102,9 @@ class Planes {
   [[nodiscard]] const Table& table(unsigned index) const { return tables_[index]; }
   // Zero erases the entry.
   void setEntry(unsigned table, PseudoAddress lastByte, double value);
-  // Whether another number ends within the cell, and no poison there says so.
-  bool hidesMisaligned(PseudoAddress lastByte, Plane plane);
+  // Whether a misaligned number, or one of a plane that is not copied, ends in the cell with no
+  // poison there.
+  bool hidesNumber(PseudoAddress lastByte, Plane plane, PlaneSet copied);
   [[nodiscard]] bool hasMisaligned() const;
   void reset() noexcept;
 

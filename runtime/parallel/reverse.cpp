@@ -253,11 +253,29 @@ class ReverseBlocks {
   std::vector<Changes> changes_;
 };
 
+// Those with adjoints in the memory that the blocks share or leave behind.
+PlaneSet planesStored(Heap& heap, const ParallelLoop& loop) {
+  PlaneSet planes = 0;
+  forEachPlane(kAllPlanes, [&](Plane plane) {
+    const auto note = [&](PseudoAddress at) {
+      if (heap.storedAt(at, plane) != nullptr) planes |= 1U << static_cast<unsigned>(plane);
+    };
+    for (const BlockRecord& block : loop.blocks) {
+      for (const SharedPage& page : block.pages) note(page.first);
+      for (const Survivor& survivor : block.survivors) note(startOf(survivor.adopted));
+    }
+  });
+  return planes;
+}
+
 }  // namespace
 
 void reverseBlocks(Task& task, const ParallelLoop& loop, const StepTwins& step) {
   task.heap.undoTo(loop.markerBytes, loop.endSerial);
-  ReverseBlocks(task, loop, step).run();
+  StepTwins widened = step;
+  // A block must see a number that another module has put under those that it copies.
+  if (revenant_planes_may_cross) widened.planes |= planesStored(task.heap, loop);
+  ReverseBlocks(task, loop, widened).run();
 }
 
 }  // namespace revenant::detail

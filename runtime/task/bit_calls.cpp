@@ -148,11 +148,12 @@ void revenant_poison_between_lanes(TaskState* task, PseudoAddress first, std::si
   });
 }
 
-void revenant_refuse_misaligned(TaskState* task, PseudoAddress base, std::ptrdiff_t lastByte,
-                                Plane plane, const Site* site) {
+void revenant_refuse_hidden(TaskState* task, PseudoAddress base, std::ptrdiff_t lastByte,
+                            Plane plane, PlaneSet copied, const Site* site) {
   Task& owner = Task::of(task);
   onPlanes(task, [&](Planes& planes) {
-    if (planes.hidesMisaligned(owner.heap.nearBase(base) + lastByte, plane)) owner.refuse(*site);
+    if (planes.hidesNumber(owner.heap.nearBase(base) + lastByte, plane, copied))
+      owner.refuse(*site);
   });
 }
 

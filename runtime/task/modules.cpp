@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <exception>
 #include <mutex>
@@ -65,6 +66,8 @@ void revenant_register_module(const Module* module) {
   }
   all.modules.push_back(module);
   all.index(*module);
+  if (all.modules.size() > 1 && std::ranges::any_of(all.modules, &Module::usesFloats))
+    revenant_planes_may_cross = true;
 }
 
 void revenant_unregister_module(const Module* module) {

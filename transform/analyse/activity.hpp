@@ -46,6 +46,7 @@ class Activity {
     return caught_.contains(&function);
   }
   [[nodiscard]] const MemoryActivity& memory() const { return memory_; }
+  [[nodiscard]] bool usesFloats() const { return floatsUsed_; }
   [[nodiscard]] AccessKind kind(const Instruction& access) const {
     return kindOf(access, floatsUsed_, floatsUsed_ && prepared_.byteViews.mayCrossPlanes());
   }

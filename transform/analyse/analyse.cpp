@@ -164,6 +164,7 @@ Analysis analyse(const Prepared& prepared, bool specialise, Diagnostics& diagnos
   refuseCertainCalls(activity, pointsTo, diagnostics);
 
   Analysis analysis;
+  analysis.usesFloats = activity.usesFloats();
   analysis.indexesLeaveBlocks = pointsTo.indexesLeaveBlocks();
   DenseMap<const Context*, Instance*> instanceOf;
   for (const Context* context : activity.contexts()) {

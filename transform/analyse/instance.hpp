@@ -66,6 +66,7 @@ struct Analysis {
   DenseMap<const Function*, const Instance*> roots;
   // Some active number may lie across cells, so bits must move through the runtime.
   bool mayMisalign = false;
+  bool usesFloats = false;
   // Then accesses from one pointer cannot share a lookup.
   bool indexesLeaveBlocks = false;
 };

@@ -27,6 +27,24 @@ namespace {
   return shift != 0 ? shift : cached.region->caller;
 }
 
+[[gnu::always_inline]] const ChunkEntry* entryOf(TaskState* task, PseudoAddress at) {
+  const Serial serial = serialOf(at);
+  if (serial / kSerialsPerPage >= task->chunks.pageCount) [[unlikely]] {
+    return nullptr;
+  }
+  return &task->chunks.pages[serial / kSerialsPerPage]->entries[serial % kSerialsPerPage];
+}
+
+[[gnu::always_inline]] bool mayHideAnyNumber(TaskState* task) {
+  return task->mayHoldMisaligned || revenant_planes_may_cross.load(std::memory_order_relaxed);
+}
+
+[[gnu::always_inline]] bool mayHideNumber(TaskState* task, PseudoAddress at, Plane plane) {
+  const ChunkEntry* entry = entryOf(task, at);
+  return task->mayHoldMisaligned || entry == nullptr ||
+         entry->rebase[static_cast<unsigned>(otherThan(plane))] != 0;
+}
+
 }  // namespace
 
 extern "C" {
@@ -131,20 +149,23 @@ extern "C" {
 }
 
 // For a cell that is copied as a number. Its last byte lies `offset` bytes from `base`.
-[[gnu::always_inline]] void revenant_expect_aligned(TaskState* task, PseudoAddress base,
-                                                    std::ptrdiff_t offset, Plane plane,
-                                                    const Site* site) {
-  if (task->mayHoldMisaligned) [[unlikely]] {
-    revenant_refuse_misaligned(task, base, offset, plane, site);
+[[gnu::always_inline]] void revenant_expect_alone(TaskState* task, PseudoAddress base,
+                                                  std::ptrdiff_t offset, Plane plane,
+                                                  PlaneSet copied, const Site* site) {
+  if (mayHideAnyNumber(task) && mayHideNumber(task, base, plane)) [[unlikely]] {
+    revenant_refuse_hidden(task, base, offset, plane, copied, site);
   }
 }
 
-[[gnu::always_inline]] void revenant_expect_aligned_at(TaskState* task, const void* base,
-                                                       std::ptrdiff_t offset, Plane plane,
-                                                       const Site* site) {
-  if (task->mayHoldMisaligned) [[unlikely]] {
-    revenant_refuse_misaligned(task, revenant_lookup_range(task, base, 1), offset, plane, site);
-  }
+[[gnu::always_inline]] void revenant_expect_alone_at(TaskState* task, const void* base,
+                                                     std::ptrdiff_t offset, Plane plane,
+                                                     PlaneSet copied, const Site* site) {
+  if (!mayHideAnyNumber(task)) [[likely]]
+    return;
+  const auto address = reinterpret_cast<std::uintptr_t>(base);
+  const std::uint64_t shift = cachedShift(task, address);
+  revenant_expect_alone(task, shift != 0 ? address + shift : revenant_lookup_range(task, base, 1),
+                        offset, plane, copied, site);
 }
 
 // Out of line, and keeping every register, so that it costs little where it is never called.

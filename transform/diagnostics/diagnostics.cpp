@@ -220,7 +220,7 @@ Refusal sharedStore() {
 
 Refusal numberInPieces() {
   return {"a copy of packed numbers",
-          "it moves a misaligned number inside a wider integer or another number",
+          "it moves a misaligned number inside a wider integer, or one number inside another",
           "copy each number by itself, or the whole buffer with one memcpy"};
 }
 

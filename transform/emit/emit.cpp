@@ -76,17 +76,23 @@ Constant* listExports(Module& program, const Prepared& prepared, const Analysis&
   return addConstant(program, ConstantArray::get(type, fields), "revenant.exports");
 }
 
-void registerModule(Module& program, Constant* exports, std::size_t exportCount,
+void registerModule(Module& program, Constant* exports, std::size_t exportCount, bool usesFloats,
                     Diagnostics& diagnostics) {
   IRBuilder<> builder(program.getContext());
   const auto [sites, siteCount] = diagnostics.finishSites();
-  Constant* module = addConstant(program,
-                                 ConstantStruct::getAnon({sites, builder.getInt64(siteCount),
-                                                          exports, builder.getInt64(exportCount)}),
-                                 "revenant.module");
+  Constant* module = addConstant(
+      program,
+      ConstantStruct::getAnon({sites, builder.getInt64(siteCount), exports,
+                               builder.getInt64(exportCount), builder.getInt1(usesFloats)}),
+      "revenant.module");
   runAtLoadAndUnload(program, "revenant.registration", [&](IRBuilderBase& at, bool isLoad) {
     callSupport(at, isLoad ? "revenant_register_module" : "revenant_unregister_module", {module});
   });
+}
+
+PlaneSet planesCarryingMisaligned(const Prepared& prepared, const Analysis& analysis) {
+  if (prepared.open) return kAllPlanes;  // Another module may have put one there.
+  return analysis.mayMisalign ? prepared.byteViews.read | prepared.byteViews.written : 0;
 }
 
 }  // namespace
@@ -127,14 +133,14 @@ void emit(Module& program, const Prepared& prepared, const Analysis& analysis, b
   answerEntries(program, prepared, analysis, table);
   Constant* exports = listExports(program, prepared, analysis, table);
   const PlanOptions options{plainest || analysis.indexesLeaveBlocks, analysis.mayMisalign,
-                            prepared.byteViews.read | prepared.byteViews.written,
-                            prepared.exposedGlobals, prepared.sharedMemory};
+                            planesCarryingMisaligned(prepared, analysis), prepared.exposedGlobals,
+                            prepared.sharedMemory};
   while (const std::optional<TwinTable::Request> request = table.nextUndefined()) {
     defineTwin(*request, table, options, tools, diagnostics);
   }
   tools.finish();
   for (Function* copy : prepared.copies) removeMarks(*copy);
-  registerModule(program, exports, prepared.exports.size(), diagnostics);
+  registerModule(program, exports, prepared.exports.size(), analysis.usesFloats, diagnostics);
 }
 
 }  // namespace revenant::transform

@@ -87,7 +87,7 @@ class ReverseEmitter {
           builder_.gated(poison != nullptr ? poison : builder_.inPlane(adjoint, Plane::Doubles),
                          builder_.CreateFCmpUNO(adjoint, adjoint));
     }
-    if (direct) return expectAligned(step);
+    if (direct) return expectAlone(step);
     Value* first = valueOf(step.to.pseudoAddress);
     for (const Plane plane : kPlanes) {
       if (step.inPieces == nullptr || !step.carried.only(setOf(plane))) continue;
@@ -169,15 +169,16 @@ class ReverseEmitter {
  private:
   Value* noData() { return ConstantPointerNull::get(builder_.getPtrTy()); }
 
-  void expectAligned(const StoreStep& step) {
+  void expectAlone(const StoreStep& step) {
     for (const Lane lane : (step.inPieces != nullptr ? step.carried : Lanes()).list()) {
       const Anchor& anchor = *step.to.anchors[indexOf(lane.plane)];
       Value* offset = builder_.CreatePtrDiff(builder_.getInt8Ty(), addressOf(step.to, lane.plane),
                                              rebased_[&anchor]);
-      callSupport(builder_, "revenant_expect_aligned",
+      callSupport(builder_, "revenant_expect_alone",
                   {task_, valueOf(anchor.token),
                    builder_.CreateAdd(offset, builder_.getInt64(lane.lastByte)),
-                   builder_.planeArgument(lane.plane), step.inPieces});
+                   builder_.planeArgument(lane.plane), builder_.getInt32(step.carried.planes()),
+                   step.inPieces});
     }
   }
 

@@ -74,7 +74,7 @@ class TangentEmitter {
 
   void operator()(const LoadStep& step) {
     for (const Lane lane : step.lanes.list()) define({at_, lane}, read(step.from, lane));
-    if (step.from.pseudoAddress == nullptr) return expectAligned(step);
+    if (step.from.pseudoAddress == nullptr) return expectAlone(step);
     builder_.callBetweenLanes("revenant_expect_none", twin_.task, step.from.pseudoAddress, *at_,
                               step, {builder_.zero(Plane::Doubles), builder_.zero(Plane::Floats)});
   }
@@ -153,11 +153,12 @@ class TangentEmitter {
     tangents_[{variable.value, variable.lane.key()}] = TangentSum(tangent);
   }
 
-  void expectAligned(const LoadStep& step) {
+  void expectAlone(const LoadStep& step) {
     for (const Lane lane : (step.inPieces != nullptr ? step.lanes : Lanes()).list()) {
-      callSupport(builder_, "revenant_expect_aligned_at",
+      callSupport(builder_, "revenant_expect_alone_at",
                   {twin_.task, step.from.pointer, builder_.getInt64(lane.lastByte),
-                   builder_.planeArgument(lane.plane), step.inPieces});
+                   builder_.planeArgument(lane.plane), builder_.getInt32(step.lanes.planes()),
+                   step.inPieces});
     }
   }
 

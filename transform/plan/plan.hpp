@@ -207,8 +207,8 @@ struct PlanOptions {
   // Push every value and look up every access.
   bool plainest = false;
   bool mayMisalign = false;
-  // The planes whose arrays may be used to carry other bytes.
-  PlaneSet carryBytes = 0;
+  // The planes whose arrays may carry the bytes of a number that is in none of their cells.
+  PlaneSet hideNumbers = 0;
   ArrayRef<GlobalVariable*> exposedGlobals;
   SharedMemory sharedMemory = SharedMemory::None;
 };

@@ -63,10 +63,9 @@ class StepPlanner {
                  site(encodedNumber(*at_, *twin_.instance->function, decodes)), next});
   }
 
-  // Null unless an access to cells may copy a part of a misaligned number.
-  Constant* carriedPieces(Lanes cells) {
-    const bool may = options_.mayMisalign && cells.only(options_.carryBytes) && mayOnlyCopy(*at_);
-    return may ? site(numberInPieces()) : nullptr;
+  // Null unless the access may copy a part of a number that is in none of its lanes.
+  Constant* carriedPieces(Lanes lanes) {
+    return lanes.only(options_.hideNumbers) && mayOnlyCopy(*at_) ? site(numberInPieces()) : nullptr;
   }
 
   [[nodiscard]] bool areCells(Lanes lanes, Align alignment, bool isNumber) const {
@@ -118,7 +117,7 @@ class StepPlanner {
                           twin_.isTangent ? carriedPieces(fact.active) : nullptr});
     }
     add(LoadStep{bytesAt(pointer, sizeOf(load)), fact.active,
-                 !isNumber ? site(numberInPieces()) : nullptr});
+                 isNumber ? carriedPieces(fact.active) : site(numberInPieces())});
   }
 
   void visitStore(StoreInst& store, const Fact& fact) {
@@ -133,7 +132,8 @@ class StepPlanner {
       if (!twin_.isTangent) step.inPieces = carriedPieces(step.carried);
     } else {
       step.to = bytesAt(store.getPointerOperand(), step.bytes);
-      if (!isNumber && step.carried && !twin_.isTangent) step.inPieces = site(numberInPieces());
+      if (step.carried && !twin_.isTangent)
+        step.inPieces = isNumber ? carriedPieces(step.carried) : site(numberInPieces());
     }
     add(step);
   }

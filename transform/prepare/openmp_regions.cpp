@@ -9,6 +9,9 @@ namespace revenant::transform {
 
 namespace {
 
+constexpr const char* kTeamOfOne =
+    ", with a team of one: its value and derivative are those that OMP_NUM_THREADS=1 gives";
+
 // The value of the fork's num_threads clause, or null.
 Value* askedTeamSize(CallBase& fork) {
   SetVector<Instruction*> earlier;
@@ -36,7 +39,6 @@ CallInst* OpenMpRegions::callModel(IRBuilderBase& builder, StringRef name,
 }
 
 CallInst& OpenMpRegions::serialise(CallBase& fork) {
-  diagnostics_.warn(fork, "this OpenMP region runs on one thread while it is differentiated");
   CallInst& call = asPlainCall(fork);
   IRBuilder<> builder(&call);
   Type* integer = builder.getInt32Ty();
@@ -46,6 +48,9 @@ CallInst& OpenMpRegions::serialise(CallBase& fork) {
   if (asked == nullptr) asked = callRuntime(builder, "omp_get_max_threads", {}, integer);
   Value* size = callModel(builder, "revenant_team_size", {asked});
   Function* player = turns_.lookup(&original);
+  diagnostics_.warn(call,
+                    Twine("this OpenMP region runs on one thread while it is differentiated") +
+                        (player != nullptr ? "" : kTeamOfOne));
   if (player == nullptr && countsOnItsTeam(original, targets_)) {
     markRefused(
         workspace_, call, builder.CreateICmpSGT(size, builder.getInt32(1)),

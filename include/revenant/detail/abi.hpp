@@ -38,6 +38,10 @@ inline constexpr unsigned kPlaneCount = 2;
 using PlaneSet = std::uint32_t;
 inline constexpr PlaneSet kAllPlanes = (1U << kPlaneCount) - 1;
 
+constexpr Plane otherThan(Plane plane) {
+  return plane == Plane::Doubles ? Plane::Floats : Plane::Doubles;
+}
+
 // A number's last two bytes hold its sign and exponent. While they travel apart, each is a half.
 // The last carries the derivative. Both carry a witness, a whole number that says whose they are.
 enum class Part : std::uint8_t { Whole, Last, LastWitness, BeforeLast };
@@ -195,6 +199,7 @@ struct Module {
   std::size_t siteCount;
   const ExportedFunction* functions;
   std::size_t functionCount;
+  bool usesFloats;
 };
 
 // Any of free and the forms of operator delete; arguments that it does not take are ignored.
@@ -202,6 +207,9 @@ using Deallocator = void (*)(void*, std::size_t, std::size_t);
 
 extern "C" {
 #pragma GCC visibility push(default)
+
+// A module may put a float's bytes in another's doubles, or the converse, with neither knowing.
+extern std::atomic<bool> revenant_planes_may_cross;
 
 void revenant_register_module(const Module* module);
 void revenant_unregister_module(const Module* module);
@@ -258,8 +266,8 @@ void revenant_expect_none(TaskState* task, PseudoAddress first, std::size_t byte
 void revenant_poison_between_lanes(TaskState* task, PseudoAddress first, std::size_t bytes,
                                    Plane plane, std::uint64_t exceptLastBytes, const Site* site,
                                    double adjoint);
-void revenant_refuse_misaligned(TaskState* task, PseudoAddress base, std::ptrdiff_t lastByte,
-                                Plane plane, const Site* site);
+void revenant_refuse_hidden(TaskState* task, PseudoAddress base, std::ptrdiff_t lastByte,
+                            Plane plane, PlaneSet copied, const Site* site);
 void revenant_copy_adjoints(TaskState* task, PseudoAddress to, PseudoAddress from,
                             std::size_t bytes, PlaneSet planes, const Site* tears);
 void revenant_copy_tangents(TaskState* task, PseudoAddress to, PseudoAddress from,

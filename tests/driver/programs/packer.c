@@ -10,6 +10,17 @@ double unpack(const void* from) {
   return number;
 }
 
+void pack_as_float(void* to, double number) {
+  const float narrow = (float)number;
+  memcpy(to, &narrow, sizeof narrow);
+}
+
+double unpack_float(const void* from) {
+  float narrow = 0;
+  memcpy(&narrow, from, sizeof narrow);
+  return narrow;
+}
+
 /* The result is put together from single bytes. */
 uint64_t gather(const volatile unsigned char* from) {
   uint64_t bits = 0;
