@@ -4,6 +4,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Transforms/Utils/CallPromotionUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 namespace revenant::transform {
 
@@ -23,6 +24,14 @@ CallBase* callLike(CallBase& call, FunctionCallee callee, ArrayRef<Value*> argum
 CallInst& asPlainCall(CallBase& call) {
   auto* invoke = dyn_cast<InvokeInst>(&call);
   return invoke != nullptr ? *changeToCall(invoke) : cast<CallInst>(call);
+}
+
+void promoteSlots(Function& function) {
+  SmallVector<AllocaInst*> slots = all<AllocaInst>(function);
+  erase_if(slots,
+           [](AllocaInst* each) { return !each->isStaticAlloca() || !isAllocaPromotable(each); });
+  DominatorTree dominators(function);
+  PromoteMemToReg(slots, dominators);
 }
 
 void splitNormalEdges(Function& function) {
@@ -73,18 +82,18 @@ void addReferences(GlobalObject& from, SetVector<GlobalValue*>& found) {
   };
   addOperands(from);
   if (auto* function = dyn_cast<Function>(&from)) for_each(instructions(*function), addOperands);
-  for (std::size_t k = 0; k < constants.size(); ++k) {  // NOLINT(modernize-loop-convert): it grows.
-    if (auto* global = dyn_cast<GlobalObject>(constants[k])) {
+  for (Constant* constant : growing(constants)) {
+    if (auto* global = dyn_cast<GlobalObject>(constant)) {
       found.insert(global);
     } else {
-      addOperands(*constants[k]);
+      addOperands(*constant);
     }
   }
 }
 
 void addUsers(SetVector<Constant*>& named, function_ref<bool(Constant&)> counts) {
-  for (std::size_t k = 0; k < named.size(); ++k) {  // NOLINT(modernize-loop-convert): it grows.
-    for (User* user : named[k]->users()) {
+  for (Constant* each : growing(named)) {
+    for (User* user : each->users()) {
       auto* instruction = dyn_cast<Instruction>(user);
       Constant* holder = instruction != nullptr ? instruction->getFunction() : cast<Constant>(user);
       if (counts(*holder)) named.insert(holder);

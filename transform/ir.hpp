@@ -20,6 +20,8 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include <ranges>
+
 #include "revenant/detail/abi.hpp"
 
 namespace revenant::transform {
@@ -37,6 +39,14 @@ SmallVector<Kind*> all(Function& function) {
     if (auto* match = dyn_cast<Kind>(&instruction)) found.push_back(match);
   }
   return found;
+}
+
+// A worklist's items, with those that are added on the way.
+template <class Worklist>
+auto growing(const Worklist& items) {
+  return std::views::iota(std::size_t{0}) |
+         std::views::take_while([&items](std::size_t k) { return k < items.size(); }) |
+         std::views::transform([&items](std::size_t k) { return items[k]; });
 }
 
 // The first place where an instruction's result can be used. An invoke's normal edge must be split.
@@ -69,6 +79,9 @@ void storeWords(IRBuilderBase& builder, Value* array, ArrayRef<Value*> words);
 
 // Turns an invoke into a call that falls through, for callees that cannot throw.
 CallInst& asPlainCall(CallBase& call);
+
+// Turns the slots that are only loaded and stored into values.
+void promoteSlots(Function& function);
 
 // Gives each invoke a normal successor of its own.
 void splitNormalEdges(Function& function);

@@ -127,17 +127,17 @@ Codes::Codes(const Prepared& prepared) {
 }
 
 void Codes::findDecoders(SetVector<const Value*>& bits) {
-  for (std::size_t k = 0; k < bits.size(); ++k) {
-    Type* type = bits[k]->getType();
+  for (auto* integer : growing(bits)) {
+    Type* type = integer->getType();
     if (!(type->isIntegerTy() || type->isStructTy()) || type->isIntegerTy(1)) continue;
-    if (const auto* parameter = dyn_cast<Argument>(bits[k])) {
+    if (const auto* parameter = dyn_cast<Argument>(integer)) {
       for (const User* user : parameter->getParent()->users()) {
         const auto* call = dyn_cast<CallBase>(user);
         if (call != nullptr && call->getCalledFunction() == parameter->getParent())
           bits.insert(call->getArgOperand(parameter->getArgNo()));
       }
     }
-    const auto* instruction = dyn_cast<Instruction>(bits[k]);
+    const auto* instruction = dyn_cast<Instruction>(integer);
     if (instruction == nullptr) continue;
     const auto* call = dyn_cast<CallBase>(instruction);
     if (call != nullptr && effectOf(*call).kind == Effect::Body) {

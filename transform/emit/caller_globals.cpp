@@ -48,8 +48,8 @@ void pad(GlobalVariable& variable) {
 
 SetVector<Constant*> findTakingGradients(Module& program) {
   SetVector<Constant*> taking = twinsOfEntries(program);
-  for (std::size_t k = 0; k < taking.size(); ++k) {  // NOLINT(modernize-loop-convert): it grows.
-    for (Use& use : taking[k]->uses()) {
+  for (Constant* taker : growing(taking)) {
+    for (Use& use : taker->uses()) {
       auto* user = dyn_cast<Instruction>(use.getUser());
       auto* call = dyn_cast<CallBase>(use.getUser());
       if (isa<Function>(use) ? call != nullptr && call->isCallee(&use) : user != nullptr)

@@ -34,8 +34,8 @@ PlaneSet planesUnder(const Instance& root) {
   PlaneSet planes = 0;
   SetVector<const Instance*> instances;
   instances.insert(&root);
-  for (std::size_t k = 0; k < instances.size(); ++k) {
-    for (const auto& [value, fact] : instances[k]->facts) {
+  for (const Instance* instance : growing(instances)) {
+    for (const auto& [value, fact] : instance->facts) {
       planes |= fact.planes | (isa<LoadInst>(value) ? fact.active.planes() : 0);
       if (fact.callee != nullptr) instances.insert(fact.callee);
     }

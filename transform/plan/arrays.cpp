@@ -17,8 +17,8 @@ constexpr unsigned kAssumedIterations = 32;
 bool feedsReverse(const LoadInst& load, const Loop& nest, const Twin& twin) {
   SetVector<const Instruction*> derived;
   derived.insert(&load);
-  for (std::size_t k = 0; k < derived.size(); ++k) {
-    for (const Use& use : derived[k]->uses()) {
+  for (const Value* each : growing(derived)) {
+    for (const Use& use : each->uses()) {
       const auto* user = cast<Instruction>(use.getUser());
       if (!nest.contains(user)) continue;
       const Fact fact = twin.fact(user);

@@ -63,10 +63,10 @@ class RoutePlanner {
 
   bool trySkip(const BasicBlock& dominator, const BasicBlock& block) {
     SetVector<const BasicBlock*> between(pred_begin(&block), pred_end(&block));
-    for (std::size_t k = 0; k < between.size(); ++k) {
-      if (between[k] == &dominator) continue;
-      if (relevant_.contains(between[k])) return false;
-      between.insert(pred_begin(between[k]), pred_end(between[k]));
+    for (auto* passed : growing(between)) {
+      if (passed == &dominator) continue;
+      if (relevant_.contains(passed)) return false;
+      between.insert(pred_begin(passed), pred_end(passed));
     }
     for (const BasicBlock* each : between) plan_.blocks[each].isSkipped |= each != &dominator;
     return true;

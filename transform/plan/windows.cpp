@@ -51,17 +51,18 @@ bool addsToOneCell(Instruction& load, const Plan& plan) {
   const auto steps = plan.steps.find(&load);
   if (steps == plan.steps.end() || steps->second.size() != 1) return false;
   const auto* step = std::get_if<LoadStep>(&steps->second.front());
-  const Plane plane = load.getType()->isDoubleTy() ? Plane::Doubles : Plane::Floats;
+  const std::optional<Lane> lane = naturalLane(load.getType());
   return step != nullptr && step->from.pseudoAddress == nullptr && step->inPieces == nullptr &&
-         step->lanes.list().size() == 1 && step->lanes.list().front().plane == plane;
+         lane && step->lanes == Lanes(*lane);
 }
 
 // Its step must give the window an address in every iteration.
 bool canLead(const Walk& walk, const Plan& plan) {
   const Loop& loop = *walk.addresses->getLoop();
-  const auto planOf = [&](const BasicBlock* block) { return plan.blocks.lookup(block); };
-  return planOf(loop.getHeader()).route.kind == Route::Iteration &&
-         is_contained(planOf(walk.load->getParent()).undone, walk.load) &&
+  const auto header = plan.blocks.find(loop.getHeader());
+  const auto own = plan.blocks.find(walk.load->getParent());
+  return header != plan.blocks.end() && header->second.route.kind == Route::Iteration &&
+         own != plan.blocks.end() && is_contained(own->second.undone, walk.load) &&
          runsEveryIteration(*walk.load->getParent(), loop, plan.analyses->dominators);
 }
 

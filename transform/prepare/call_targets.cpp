@@ -158,8 +158,8 @@ SmallVector<Function*> namedCallees(const CallBase& call) {
   SmallVector<Function*> versions;
   SetVector<GlobalValue*> named;
   named.insert(chooser->getResolverFunction());
-  for (std::size_t k = 0; k < named.size(); ++k) {  // NOLINT(modernize-loop-convert): it grows.
-    GlobalObject* object = named[k]->getAliaseeObject();
+  for (GlobalValue* each : growing(named)) {
+    GlobalObject* object = each->getAliaseeObject();
     auto* function = dyn_cast<Function>(object);
     if (function != nullptr && function->getFunctionType() == call.getFunctionType())
       versions.push_back(function);

@@ -73,8 +73,8 @@ void restoreDrive(CallBase& call) {
 
 SetVector<Function*> withCallees(ArrayRef<Function*> roots) {
   SetVector<Function*> found(roots.begin(), roots.end());
-  for (std::size_t k = 0; k < found.size(); ++k) {
-    for (const CallBase* call : all<CallBase>(*found[k])) {
+  for (Function* caller : growing(found)) {
+    for (const CallBase* call : all<CallBase>(*caller)) {
       if (effectOf(*call).kind == Effect::Body) found.insert(call->getCalledFunction());
     }
   }

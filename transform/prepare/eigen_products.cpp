@@ -20,8 +20,8 @@ bool callsBlas(const Function& kernel) {
 }
 
 // `orders` has a 1 for each operand that is stored by rows.
-void callModel(CallBase& call, StringRef name, ArrayRef<StringRef> orders, ArrayRef<Value*> more,
-               Workspace& workspace) {
+void replaceByModel(CallBase& call, StringRef name, ArrayRef<StringRef> orders,
+                    ArrayRef<Value*> more, Workspace& workspace) {
   IRBuilder<> builder(&call);
   SmallVector<Value*> arguments{call.getCalledOperand()};
   for (const StringRef order : orders) arguments.push_back(builder.getInt1(order == "1"));
@@ -45,7 +45,7 @@ void divertIfLarge(CallBase& call, ArrayRef<StringRef> orders, Workspace& worksp
     fields.push_back(builder.CreateLoad(builder.getInt64Ty(),
                                         builder.CreateConstGEP1_32(builder.getPtrTy(), mapper, 1)));
   }
-  callModel(large, "revenant_eigen_vector_product", orders, fields, workspace);
+  replaceByModel(large, "revenant_eigen_vector_product", orders, fields, workspace);
 }
 
 }  // namespace
@@ -66,7 +66,8 @@ bool lowerEigenProduct(CallBase& call, const Function& original, Workspace& work
   if (ofVector.match(name, &groups) && call.arg_size() == 7) {
     divertIfLarge(call, ArrayRef(groups).drop_front(), workspace);
   } else if (ofMatrices.match(name, &groups) && call.arg_size() == 13) {
-    callModel(call, "revenant_eigen_matrix_product", ArrayRef(groups).drop_front(), {}, workspace);
+    replaceByModel(call, "revenant_eigen_matrix_product", ArrayRef(groups).drop_front(), {},
+                   workspace);
     return true;
   }
   return false;

@@ -5,8 +5,8 @@
 namespace revenant::transform {
 
 void followIntegers(Integers& integers, function_ref<bool(const Use&)> visit) {
-  for (std::size_t k = 0; k < integers.size(); ++k) {
-    for (const Use& use : integers[k]->uses()) {
+  for (auto* integer : growing(integers)) {
+    for (const Use& use : integer->uses()) {
       auto* user = cast<Instruction>(use.getUser());
       const auto* call = dyn_cast<CallBase>(user);
       if (!visit(use)) continue;

@@ -52,8 +52,8 @@ bool communicates(const Signature* signature) {
 }
 
 void addCallers(Functions& functions) {
-  for (std::size_t k = 0; k < functions.size(); ++k) {
-    for (User* user : functions[k]->users()) {
+  for (auto* callee : growing(functions)) {
+    for (User* user : callee->users()) {
       if (auto* use = dyn_cast<Instruction>(user)) functions.insert(use->getFunction());
     }
   }
@@ -65,8 +65,8 @@ Functions findBehindNoexcept(Module& workspace) {
   for (Function& function : workspace) {
     if (function.doesNotThrow() && function.hasPersonalityFn()) behind.insert(&function);
   }
-  for (std::size_t k = 0; k < behind.size(); ++k) {
-    for (CallBase* call : all<CallBase>(*behind[k])) {
+  for (Function* each : growing(behind)) {
+    for (CallBase* call : all<CallBase>(*each)) {
       for (Value* operand : call->operand_values()) {
         if (auto* callee = dyn_cast<Function>(operand)) behind.insert(callee);
       }

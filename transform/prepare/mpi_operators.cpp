@@ -12,8 +12,8 @@ MpiOperators::MpiOperators(Module& program, const CallTargets& targets) {
   }
   const DenseSet<const Function*> passive = findPassiveFunctions(program);
   SetVector<GlobalValue*> named(operators.begin(), operators.end());
-  for (std::size_t k = 0; k < named.size(); ++k) {  // NOLINT(modernize-loop-convert): it grows.
-    GlobalObject* object = named[k]->getAliaseeObject();
+  for (GlobalValue* each : growing(named)) {
+    GlobalObject* object = each->getAliaseeObject();
     if (passive.contains(dyn_cast<Function>(object))) continue;
     addReferences(*object, named);
     auto* variable = dyn_cast<GlobalVariable>(object);

@@ -3,7 +3,6 @@
 #include <llvm/Analysis/InlineCost.h>
 #include <llvm/Analysis/StackLifetime.h>
 #include <llvm/Transforms/Utils/Local.h>
-#include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include "rules/effects.hpp"
 
@@ -24,14 +23,6 @@ bool canInline(Function& callee, const Function& caller, const UserRules& rules)
   return Workspace::canCopy(callee) && !callee.isVarArg() && !callee.isPresplitCoroutine() &&
          !rules.speaksFor(callee) && isInlineViable(callee).isSuccess() &&
          callee.getFnAttribute("target-features") == caller.getFnAttribute("target-features");
-}
-
-void promoteSlots(Function& function) {
-  removeUnreachableBlocks(function);
-  SmallVector<AllocaInst*> slots = all<AllocaInst>(function);
-  erase_if(slots, [](const AllocaInst* slot) { return !isAllocaPromotable(slot); });
-  DominatorTree dominators(function);
-  PromoteMemToReg(slots, dominators);
 }
 
 SmallVector<AllocaInst*> slotsAliveAt(ArrayRef<CallInst*> barriers, Function& function) {
@@ -217,6 +208,7 @@ bool canSwitchMembers(Function& region) {
 }
 
 void switchMembersAtBarriers(Function& region) {
+  removeUnreachableBlocks(region);
   promoteSlots(region);
   const SmallVector<CallInst*> barriers = barriersOf(region);
   SmallVector<AllocaInst*> kept = slotsAliveAt(barriers, region);

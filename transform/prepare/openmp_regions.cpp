@@ -16,11 +16,11 @@ constexpr const char* kTeamOfOne =
 Value* askedTeamSize(CallBase& fork) {
   SetVector<Instruction*> earlier;
   earlier.insert(&fork);
-  for (std::size_t k = 0; k < earlier.size(); ++k) {  // NOLINT(modernize-loop-convert): it grows.
-    Instruction* at = earlier[k];
+  for (Instruction* at : growing(earlier)) {
     const StringRef name = calleeName(at);
     if (name == "__kmpc_push_num_threads") return at->getOperand(2);
-    if (k > 0 && (name == "__kmpc_fork_call" || name == "__kmpc_end_serialized_parallel")) continue;
+    if (at != &fork && (name == "__kmpc_fork_call" || name == "__kmpc_end_serialized_parallel"))
+      continue;
     if (at->getPrevNode() != nullptr) {
       earlier.insert(at->getPrevNode());
     } else {

@@ -26,8 +26,8 @@ int changeOfSharing(const CallBase* call) {
 bool actsOnNumber(CallBase& number, const SharedWork& shared) {
   SetVector<Value*> derived;
   derived.insert(&number);
-  for (std::size_t k = 0; k < derived.size(); ++k) {  // NOLINT(modernize-loop-convert): it grows.
-    for (User* user : derived[k]->users()) {
+  for (Value* value : growing(derived)) {
+    for (User* user : value->users()) {
       auto* use = cast<Instruction>(user);
       auto* test = dyn_cast<ICmpInst>(use);
       if (shared.has(use) || use->isLifetimeStartOrEnd() || calleeName(use).ends_with("printf") ||
@@ -65,8 +65,8 @@ Values derivedFrom(StringRef question, const SetVector<Function*>& code) {
     }
   }
   SmallPtrSet<Function*, 8> given;
-  for (std::size_t k = 0; k < derived.size(); ++k) {  // NOLINT(modernize-loop-convert): it grows.
-    for (const Use& use : derived[k]->uses()) {
+  for (Value* value : growing(derived)) {
+    for (const Use& use : value->uses()) {
       auto* user = cast<Instruction>(use.getUser());
       Function* function = user->getFunction();
       if (!code.contains(function)) continue;
@@ -156,9 +156,9 @@ bool givesRole(BranchInst& branch, bool asksSize) {
 SetVector<Function*> codeOfEveryMember(Function& region) {
   SetVector<Function*> code;
   code.insert(&region);
-  for (std::size_t k = 0; k < code.size(); ++k) {  // NOLINT(modernize-loop-convert): it grows.
-    const SharedWork shared(*code[k]);
-    for (CallBase* call : all<CallBase>(*code[k])) {
+  for (Function* caller : growing(code)) {
+    const SharedWork shared(*caller);
+    for (CallBase* call : all<CallBase>(*caller)) {
       for (Function* callee : namedCallees(*call)) {
         if (!callee->isDeclaration() && !shared.has(call)) code.insert(callee);
       }
@@ -170,8 +170,8 @@ SetVector<Function*> codeOfEveryMember(Function& region) {
 SetVector<Function*> codeOfAnyMember(Function& region, const CallTargets& targets) {
   SetVector<Function*> code;
   code.insert(&region);
-  for (std::size_t k = 0; k < code.size(); ++k) {  // NOLINT(modernize-loop-convert): it grows.
-    for (CallBase* call : all<CallBase>(*code[k])) {
+  for (Function* caller : growing(code)) {
+    for (CallBase* call : all<CallBase>(*caller)) {
       for (Function* callee : targets.calleesOf(*call)) {
         if (!callee->isDeclaration()) code.insert(callee);
       }

@@ -26,8 +26,7 @@ enum class Place : std::uint8_t {
 bool nothingFollows(CallBase& call) {
   SetVector<Instruction*> later;
   later.insert(&call);
-  for (std::size_t k = 0; k < later.size(); ++k) {  // NOLINT(modernize-loop-convert): it grows.
-    Instruction* at = later[k];
+  for (Instruction* at : growing(later)) {
     const auto* store = dyn_cast<StoreInst>(at);
     if (at != &call && at->mayWriteToMemory() && !at->isLifetimeStartOrEnd() &&
         calleeName(at) != kBarrier &&
@@ -107,8 +106,7 @@ class TurnCheck {
     switching_ = switchesAtBarriers ? &region : nullptr;
     code_.clear();
     code_.insert({&region, Place::Last, 0});
-    for (std::size_t k = 0; k < code_.size(); ++k) {  // NOLINT(modernize-loop-convert): it grows.
-      const auto [function, place, isPlain] = code_[k];
+    for (const auto [function, place, isPlain] : growing(code_)) {
       if (!passesIn(*function, place, isPlain != 0)) return false;
     }
     return true;

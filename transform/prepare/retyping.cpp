@@ -1,7 +1,5 @@
 #include "prepare/retyping.hpp"
 
-#include <llvm/Transforms/Utils/PromoteMemToReg.h>
-
 #include "prepare/pointee_types.hpp"
 #include "prepare/struct_copies.hpp"
 #include "rules/effects.hpp"
@@ -26,14 +24,6 @@ bool holdsNumbers(Type* type) { return planesIn(type) != 0; }
 bool mayHoldBits(Type* type) {
   return type->isFloatingPointTy() || type->isIntegerTy(64) || type->isIntegerTy(32) ||
          isUnion(type) || any_of(type->subtypes(), mayHoldBits);
-}
-
-void promoteLocals(Function& copy) {
-  SmallVector<AllocaInst*> locals = all<AllocaInst>(copy);
-  erase_if(locals,
-           [](AllocaInst* each) { return !each->isStaticAlloca() || !isAllocaPromotable(each); });
-  DominatorTree dominators(copy);
-  PromoteMemToReg(locals, dominators);
 }
 
 bool isOnlyAccessed(const Value* place) {
@@ -152,7 +142,7 @@ void markRetyping(Module& workspace, Prepared& prepared) {
   const SourceFiles strictlyAliased = findStrictlyAliased(workspace);
   for (Function& function : workspace) {
     if (function.isDeclaration()) continue;
-    promoteLocals(function);
+    promoteSlots(function);
     if (!function.hasFnAttribute("revenant-support")) copies.push_back(&function);
   }
   PointeeTypes types(workspace, PointeeTypes::Untagged::ByLayout);

@@ -20,9 +20,9 @@ bool isPassiveCall(const User* user) {
 bool mayComeFromInputs(const Value& stored) {
   SetVector<const Value*> sources;
   sources.insert(&stored);
-  for (std::size_t k = 0; k < sources.size(); ++k) {
-    if (isa<Argument>(sources[k]) && !sources[k]->getType()->isIntegerTy()) return true;
-    const auto* step = dyn_cast<Instruction>(sources[k]);
+  for (auto* source : growing(sources)) {
+    if (isa<Argument>(source) && !source->getType()->isIntegerTy()) return true;
+    const auto* step = dyn_cast<Instruction>(source);
     if (step == nullptr || isPassiveCall(step)) continue;
     if (isa<AllocaInst>(step)) return true;
     sources.insert(step->value_op_begin(), step->value_op_end());

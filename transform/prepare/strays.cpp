@@ -127,8 +127,8 @@ SetVector<Function*> withPlainCallees(ArrayRef<Function*> roots, const CallTarge
     if (!function->isDeclaration() && !passive.contains(function)) code.insert(function);
   };
   for_each(roots, add);
-  for (std::size_t k = 0; k < code.size(); ++k) {  // NOLINT(modernize-loop-convert): it grows.
-    for (CallBase* call : all<CallBase>(*code[k])) {
+  for (Function* caller : growing(code)) {
+    for (CallBase* call : all<CallBase>(*caller)) {
       Value* callee = call->getCalledOperand()->stripPointerCastsAndAliases();
       if (targets != nullptr && is_contained({"pthread_once", "call_once"}, callee->getName())) {
         // All that std::async runs is behind one of these.
