@@ -126,10 +126,12 @@ void revenant_expect_none(TaskState* task, PseudoAddress first, std::size_t byte
     for (const auto& [offset, derivative] : planes.lastBytes({first, bytes}, plane)) {
       if (isAmong(offset, exceptLastBytes) || (std::isnan(derivative) && !isBitPoison(derivative)))
         continue;
+      // The lanes carry this poison on, and it names the cause.
+      if (std::isnan(derivative) && isBitPoison(inEveryLane)) continue;
       // An adjoint's poison may be on bytes that only might have been a number's.
       if (owner.mode() == Mode::Tangent || !std::isnan(derivative)) {
         owner.refuse(*site);
-      } else if (!isBitPoison(inEveryLane)) {
+      } else {
         task->losses->betweenLanes.store(true, std::memory_order_relaxed);
       }
     }

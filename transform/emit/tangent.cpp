@@ -75,8 +75,11 @@ class TangentEmitter {
   void operator()(const LoadStep& step) {
     for (const Lane lane : step.lanes.list()) define({at_, lane}, read(step.from, lane));
     if (step.from.pseudoAddress == nullptr) return expectAlone(step);
+    std::array inEveryLane{builder_.zero(Plane::Doubles), builder_.zero(Plane::Floats)};
+    if (const auto only = naturalLane(at_->getType()); only && step.lanes == Lanes(*only))
+      inEveryLane[indexOf(only->plane)] = tangentOf({at_, *only});
     builder_.callBetweenLanes("revenant_expect_none", twin_.task, step.from.pseudoAddress, *at_,
-                              step, {builder_.zero(Plane::Doubles), builder_.zero(Plane::Floats)});
+                              step, inEveryLane);
   }
 
   void operator()(const StoreStep& step) {

@@ -112,12 +112,11 @@ class StepPlanner {
   void visitLoad(LoadInst& load, const Fact& fact) {
     Value* pointer = load.getPointerOperand();
     const bool isNumber = isOneNumber(load, fact.active, fact);
-    if (areCells(fact.active, load.getAlign(), isNumber)) {
-      return add(LoadStep{cellsAt(pointer, fact.active.planes()), fact.active,
-                          twin_.isTangent ? carriedPieces(fact.active) : nullptr});
-    }
+    Constant* carried = twin_.isTangent ? carriedPieces(fact.active) : nullptr;
+    if (areCells(fact.active, load.getAlign(), isNumber))
+      return add(LoadStep{cellsAt(pointer, fact.active.planes()), fact.active, carried});
     add(LoadStep{bytesAt(pointer, sizeOf(load)), fact.active,
-                 isNumber ? carriedPieces(fact.active) : site(numberInPieces())});
+                 isNumber ? carried : site(numberInPieces())});
   }
 
   void visitStore(StoreInst& store, const Fact& fact) {

@@ -60,6 +60,16 @@ double copiesNeighbours(double x) {
   return unpack_float(&mixed[1].second) + unpack(&mixed[1].third) + unpack_float(&pairs[1]);
 }
 
+// The doubles that carry it are misaligned, and it is not.
+double passesThroughTemporaries(double x) {
+  std::vector<char> source(3 * sizeof x);
+  std::vector<char> target(source.size());
+  pack(&source[sizeof x], 3 * x);
+  for (std::size_t k = 3 * stride; k + sizeof x <= source.size(); k += sizeof x)
+    pack(&target[k], unpack(&source[k]));
+  return unpack(&target[sizeof x]);
+}
+
 std::vector<float> callersFloats(4);
 
 double passesThroughTheCallersFloats(double x) {
@@ -107,6 +117,7 @@ int main() {
   check<double, true>("doubles in a parallel loop");
   check<float, true>("floats in a parallel loop");
   expectSlopeThree("the caller's floats", passesThroughTheCallersFloats, true);
+  expectSlopeThree("temporaries", passesThroughTemporaries, true);
   expectSlopeThree("neighbours", copiesNeighbours, false);
   return failures == 0 ? 0 : 1;
 }
