@@ -86,11 +86,8 @@ extern "C" {
 }
 
 [[gnu::always_inline]] std::byte* revenant_rebase(TaskState* task, PseudoAddress at, Plane plane) {
-  const Serial serial = serialOf(at);
-  if (serial / kSerialsPerPage < task->chunks.pageCount) [[likely]] {
-    const ChunkPage* page = task->chunks.pages[serial / kSerialsPerPage];
-    const std::uint64_t shift =
-        page->entries[serial % kSerialsPerPage].rebase[static_cast<unsigned>(plane)];
+  if (const ChunkEntry* entry = entryOf(task, at)) [[likely]] {
+    const std::uint64_t shift = entry->rebase[static_cast<unsigned>(plane)];
     if (shift != 0) [[likely]] {
       return reinterpret_cast<std::byte*>(at + shift);
     }
