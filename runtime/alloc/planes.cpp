@@ -267,8 +267,7 @@ bool Planes::hidesNumber(PseudoAddress lastByte, Plane plane, PlaneSet copied) {
   if (copied == kAllPlanes || !revenant_planes_may_cross) return false;
   const Plane other = otherThan(plane);
   if (isPlain && heap_.rebaseIfStored(cell.first, other) == nullptr) return false;
-  // Under a cell that has a tangent of its own, another plane's is stale.
-  return read(lastByte, plane) == 0.0 && std::ranges::any_of(wholes(cell, other), isNumber);
+  return std::ranges::any_of(wholes(cell, other), isNumber);
 }
 
 bool Planes::hasMisaligned() const {

@@ -70,6 +70,15 @@ double passesThroughTemporaries(double x) {
   return unpack(&target[sizeof x]);
 }
 
+// Replacing a double's low half leaves it its own derivative.
+double passesUnderAnActiveDouble(double x) {
+  std::vector<double> doubles(2);
+  doubles[stride - 1] = 7 * x;
+  pack_as_float(doubles.data(), 3 * x);
+  doubles[stride] = doubles[0];
+  return unpack_float(&doubles[1]);
+}
+
 std::vector<float> callersFloats(4);
 
 double passesThroughTheCallersFloats(double x) {
@@ -118,6 +127,7 @@ int main() {
   check<float, true>("floats in a parallel loop");
   expectSlopeThree("the caller's floats", passesThroughTheCallersFloats, true);
   expectSlopeThree("temporaries", passesThroughTemporaries, true);
+  expectSlopeThree("an active double", passesUnderAnActiveDouble, true);
   expectSlopeThree("neighbours", copiesNeighbours, false);
   return failures == 0 ? 0 : 1;
 }
