@@ -31,6 +31,9 @@ struct Call {
 };
 thread_local Call call;
 
+// Not a local static: registering its destructor may allocate, which only one pass would do.
+const std::string kNowhere = "/dev/null";
+
 Task* checkpointedTask() {
   Task* task = runningTask;
   return task != nullptr && task->pass != Task::Pass::Only ? task : nullptr;
@@ -170,14 +173,13 @@ std::string* revenant_call_writes_string(std::string* string) noexcept {
 
 const char* revenant_call_opens(const char* path, std::ios::openmode mode) noexcept {
   revenant_call_reads_text(path, kUnknownBytes);
-  return mayOpen(path, mode) ? path : "/dev/null";
+  return mayOpen(path, mode) ? path : kNowhere.c_str();
 }
 
 const std::string* revenant_call_opens_string(const std::string* path,
                                               std::ios::openmode mode) noexcept {
-  static const std::string nowhere = "/dev/null";
   touchString(path, false);
-  return mayOpen(path->c_str(), mode) ? path : &nowhere;
+  return mayOpen(path->c_str(), mode) ? path : &kNowhere;
 }
 
 std::uint64_t revenant_call_integer(std::uint64_t result) noexcept {

@@ -17,7 +17,8 @@ struct Run {
 
 bool isInOwnChunk(Task& task, std::uintptr_t address) {
   const std::optional<Chunk> chunk = task.heap.chunkAt(address);
-  return chunk && chunk->serial >= task.ownSerials;
+  // Its last granule may reach the byte before the next block.
+  return chunk && chunk->serial >= task.ownSerials && address - chunk->address < chunk->size;
 }
 
 // All other blocks are held until the run ends, if their deaths can be seen.

@@ -145,6 +145,20 @@ TEST(Replays, DoNotCallAPassiveFunctionAgain) {
   EXPECT_EQ(draws, 6);
 }
 
+// Where malloc would put its next block, as it may put the FILE that fopen returns.
+const void* nextBlockAfter(const char* block) {
+  return reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(block) + 1040);
+}
+REVENANT_PASSIVE(nextBlockAfter);
+
+TEST(Replays, GetAPointerThatLiesJustPastABlockOfTheSteps) {
+  EXPECT_EQ(slopeOfSteps([](double u, std::size_t /*k*/) {
+              const std::vector<char> block(1025);
+              return nextBlockAfter(block.data()) != nullptr ? 2 * u : u;
+            }),
+            64);
+}
+
 TEST(Replays, AnyOtherLibraryCallIsRefusedWithItsLine) {
   const std::string message = errorOf(
       [] { slopeOfSteps([](double u, std::size_t /*k*/) { return u * (getppid() % 2 + 1); }); });
