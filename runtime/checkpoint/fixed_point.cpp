@@ -6,6 +6,7 @@
 // the others that they wrote, which may have been at their limits already, have settled.
 #include <absl/cleanup/cleanup.h>
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
 #include <cmath>
@@ -88,17 +89,34 @@ void iterateUntaped(Task& task, const StepTwins& step, void* closure, FixedPoint
   if (footprint) task.attempt([&] { describeIterations(task, *footprint, firstSerial, point); });
 }
 
-// NaN if any is.
+// NaNs, poison among them, are followed apart: they do not decay.
 double largestAdjoint(Task& task, const FixedPoint& point) {
   double largest = 0;
   forEachPlane(kAllPlanes, [&](Plane plane) {
     for (const Range& range : point.changed[static_cast<unsigned>(plane)]) {
       for (const auto& [offset, adjoint] : task.planes.nonzero(range, plane)) {
-        if (std::isnan(adjoint) || std::abs(adjoint) > largest) largest = std::abs(adjoint);
+        largest = std::max(largest, std::abs(adjoint));
       }
     }
   });
   return largest;
+}
+
+using Cells = absl::flat_hash_set<std::pair<PseudoAddress, Plane>>;
+
+// Once they reach no new cell, they have been passed to all that those cells depend on.
+bool findsNewNaNs(Task& task, const FixedPoint& point, Cells& known) {
+  const std::size_t before = known.size();
+  forEachPlane(kAllPlanes, [&](Plane plane) {
+    for (const auto* ranges : {&point.changed[static_cast<unsigned>(plane)], &point.written}) {
+      for (const Range& range : *ranges) {
+        for (const auto& [offset, adjoint] : task.planes.nonzero(range, plane)) {
+          if (std::isnan(adjoint)) known.emplace(range.first + offset, plane);
+        }
+      }
+    }
+  });
+  return known.size() != before;
 }
 
 using Adjoints = absl::flat_hash_map<std::pair<PseudoAddress, Plane>, double>;
@@ -185,6 +203,7 @@ void reverseFixedPoint(TaskState* state, const StepTwins* step) {
   atEnd.history.markers = atEnd.history.markers.within(point.markersToEnd);
   double scale = 0;
   Adjoints written;
+  Cells notNumbers;
   for (std::size_t repetition = 0;; ++repetition) {
     task.exchangeTape(atEnd);
     task.heap.resumeAt(point.endSerial);
@@ -192,14 +211,16 @@ void reverseFixedPoint(TaskState* state, const StepTwins* step) {
     const double before = largestAdjoint(task, point);
     step->reverse(state);
     task.heap.undoTo(point.firstMarker, point.firstSerial);
-    // It has now reached all that the iteration depends on, and will be reported from there.
-    if (std::isnan(before)) return;
     const double after = largestAdjoint(task, point);
     scale = std::max({scale, before, after});
     if (std::isinf(scale) || repetition > point.arguments.mostIterations) refuseDivergence();
     const double negligible = point.arguments.tolerance * scale;
-    if (after <= negligible && largestChange(task, point, written) <= negligible) break;
+    if (after <= negligible && largestChange(task, point, written) <= negligible &&
+        !findsNewNaNs(task, point, notNumbers))
+      break;
   }
+  // One may be on a result that g keeps, and then belongs to whatever set that.
+  if (!notNumbers.empty()) return;
   forEachPlane(kAllPlanes, [&](Plane plane) {
     for (const Range& range : point.changed[static_cast<unsigned>(plane)]) {
       task.planes.clear(range, plane);
@@ -222,14 +243,17 @@ void tangentFixedPoint(TaskState* state, void* arguments, const StepTwins* step,
     slopes.resize(x.count);
     double largest = 0;
     double change = 0;
+    bool hasNewNaN = false;
     for (std::size_t k = 0; k < x.count; ++k) {
       const std::uintptr_t lastByte = addressOf(x.first) + (k + 1) * cellBytes(x.plane) - 1;
       const double slope = task.planes.read(task.heap.lookup(lastByte), x.plane);
+      if (std::isnan(slopes[k])) continue;
+      hasNewNaN |= std::isnan(slope);
       change = std::max(change, std::abs(slope - std::exchange(slopes[k], slope)));
       largest = std::max(largest, std::abs(slope));
     }
     if (std::isinf(largest) || repetition > x.mostIterations) refuseDivergence();
-    return repetition == 0 || change > x.tolerance * largest;
+    return repetition == 0 || hasNewNaN || change > x.tolerance * largest;
   };
   for (std::size_t k = 0; task.attempt([&] { return hasMoved(k); }); ++k) {
     step->forward(closure, kConverged, state);

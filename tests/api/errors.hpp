@@ -3,6 +3,8 @@
 #include <gtest/gtest.h>
 
 #include <array>
+#include <cstdint>
+#include <cstring>
 #include <filesystem>
 #include <revenant/revenant.hpp>
 #include <source_location>
@@ -17,6 +19,17 @@ std::string errorOf(Action action) {
     return error.what();
   }
   return "nothing was thrown";
+}
+
+inline volatile std::uint64_t unknownOne = 1;
+
+// The same number, by arithmetic on its bits. That is refused, if the result depends on it.
+inline double unfollowed(double x) {
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, &x, sizeof x);
+  bits *= unknownOne;
+  std::memcpy(&x, &bits, sizeof x);
+  return x;
 }
 
 inline bool mentions(const std::string& message, const std::string& part) {
@@ -53,6 +66,17 @@ void expectRefusal(F f, const std::string& cause, double x = 1.5,
   for (const std::string& message : errorsOfBothModes(f, x)) {
     EXPECT_PRED2(mentions, message, fileOf(test));
     EXPECT_PRED2(mentions, message, cause);
+  }
+}
+
+// A tangent carries the refusal through `f` if it arises before, and a gradient if after.
+template <class F>
+void expectRefusalToPassThrough(F f, std::source_location test = std::source_location::current()) {
+  const testing::ScopedTrace trace(test.file_name(), static_cast<int>(test.line()), "");
+  for (const bool isBefore : {false, true}) {
+    const auto both = [&](double x) { return isBefore ? f(unfollowed(x)) : unfollowed(f(x)); };
+    for (const std::string& message : errorsOfBothModes(both))
+      EXPECT_PRED2(mentions, message, "'unfollowed'");
   }
 }
 

@@ -74,6 +74,27 @@ TEST(FixedPoint, FollowsStateOfItsOwnThatStartsAtItsLimit) {
   EXPECT_NEAR(revenant::tangent(f, 2.0, 1.0).slope, 2, 1e-9);
 }
 
+// Each element takes its neighbour's value, so the first hears of `a` last.
+Numbers passedAlong(double a, double b) {
+  const auto shift = [&](const Numbers& v) { return Numbers{v[1], v[2], v[3], a, (v[4] + b) / 2}; };
+  const double limit = revenant::stop_gradient(a);
+  return revenant::fixed_point(shift,
+                               Numbers{limit, limit, limit, limit, revenant::stop_gradient(b)});
+}
+
+TEST(FixedPoint, PassesOnARefusalThatTakesSeveralIterationsToArrive) {
+  expectRefusalToPassThrough([](double a) { return passedAlong(a, 1)[0]; });
+}
+
+TEST(FixedPoint, ConvergesBesideARefusalThatDoesNotCount) {
+  const auto f = [](double b) {
+    const Numbers u = passedAlong(3, b);
+    return unfollowed(u[0]) * u[4];
+  };
+  EXPECT_NEAR(revenant::gradient(f, 2.0).gradient, 3, 1e-10);
+  EXPECT_NEAR(revenant::tangent(f, 2.0, 1.0).slope, 3, 1e-10);
+}
+
 TEST(FixedPoint, WhatDoesNotConvergeIsAnError) {
   const auto diverges = [](double a) {
     return revenant::fixed_point([&](double x) { return a - x; }, 0.0);
