@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "revenant/detail/rule_abi.hpp"
+#include "revenant/detail/scaled_solve.h"
 #include "revenant/error.hpp"
 #include "revenant/rules.h"
 
@@ -37,36 +38,41 @@ struct LinearSystem {
   const Matrix* a;
   Solve solve;
   Solve solveTransposed;
+  double sizeOfB;
 
   static const LinearSystem& of(const void* data) {
     return *static_cast<const LinearSystem*>(data);
   }
 
-  void run(Solve solver, const double* right, double* solution, std::size_t length) const {
+  template <Solve LinearSystem::* kSolver>
+  static void run(const void* data, const double* right, double* solution, std::size_t length) {
     Vector b(length);
     std::copy_n(right, length, b.data());
-    const Vector x = solver(*a, b);
+    const Vector x = (of(data).*kSolver)(*of(data).a, b);
     requireLength(x, length, "the solver");
     std::copy_n(x.data(), length, solution);
   }
 
   // x = inverse(A) b, as a constant.
   static constexpr revenant_array_rule kSolution{[](const revenant_array* v, const void* data) {
-    of(data).run(of(data).solve, v[0].values, v[1].values, v[0].count);
+    run<&LinearSystem::solve>(data, v[0].values, v[1].values, v[0].count);
   }};
 
   // Leaves x as it is, and gives it the derivative of inverse(A) r, for a constant A.
   static constexpr revenant_array_rule kCorrection{
       [](const revenant_array* /*v*/, const void* /*data*/) {},
       [](const revenant_array* v, const void* data) {
-        of(data).run(of(data).solveTransposed, v[1].derivatives, v[0].derivatives, v[0].count);
+        revenant_detail_solve_scaled(run<&LinearSystem::solveTransposed>, data, of(data).sizeOfB,
+                                     v[1].derivatives, v[0].derivatives, v[0].count);
       },
       [](const revenant_array* v, const void* data) {
-        of(data).run(of(data).solve, v[0].derivatives, v[1].derivatives, v[0].count);
+        revenant_detail_solve_scaled(run<&LinearSystem::solve>, data, of(data).sizeOfB,
+                                     v[0].derivatives, v[1].derivatives, v[0].count);
       },
       [](const void* data) -> void* {
         auto matrix = std::make_unique<const Matrix>(*of(data).a);
-        return new LinearSystem{matrix.release(), of(data).solve, of(data).solveTransposed};
+        return new LinearSystem{matrix.release(), of(data).solve, of(data).solveTransposed,
+                                of(data).sizeOfB};
       },
       [](void* copy) {
         delete of(copy).a;
@@ -88,8 +94,8 @@ Vector linear_solve(const Matrix& a, const Vector& b, Multiply&& multiply,
   static_assert(std::is_copy_constructible_v<Matrix> && !std::is_pointer_v<Matrix>,
                 "revenant::linear_solve: pass the matrix itself, of a type that can be copied");
   using System = detail::LinearSystem<Matrix, Vector>;
-  const System system{&a, solve, solve_transposed};
   const auto length = static_cast<std::size_t>(b.size());
+  const System system{&a, solve, solve_transposed, revenant_detail_size(b.data(), length)};
   Vector x(length);
   const std::array solved{detail::operand(b.data(), length, detail::kRead),
                           detail::unsaved(revenant_writes(x.data(), length))};

@@ -17,12 +17,15 @@ void solve(const revenant_array* v, const void* data) {
 }
 
 void adjoint(const revenant_array* v, const void* data) {
-  systemOf(data).functions.solve_transposed(systemOf(data).a, v[1].derivatives, v[0].derivatives,
-                                            v[0].count);
+  const auto& [functions, a, size] = systemOf(data);
+  revenant_detail_solve_scaled(functions.solve_transposed, a, size, v[1].derivatives,
+                               v[0].derivatives, v[0].count);
 }
 
 void tangent(const revenant_array* v, const void* data) {
-  systemOf(data).functions.solve(systemOf(data).a, v[0].derivatives, v[1].derivatives, v[0].count);
+  const auto& [functions, a, size] = systemOf(data);
+  revenant_detail_solve_scaled(functions.solve, a, size, v[0].derivatives, v[1].derivatives,
+                               v[0].count);
 }
 
 void* copy(const void* data) {

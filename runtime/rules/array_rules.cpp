@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 
+#include "rules/finite_seeds.hpp"
 #include "rules/operands.hpp"
 
 namespace revenant::detail {
@@ -158,14 +159,17 @@ void reverse(TaskState* state) {
   }
 
   PerOperand<revenant_array> views;
+  PerOperand<Layout> layouts;
   for (std::size_t k = 0; k < call.count; ++k) {
     const auto& [layout, at, saved] = operands[k];
+    layouts.push_back(layout);
     const bool inPlace = layout.is(kAccumulated) && (at == 0 || layout.runs == 1);
     if (!inPlace) adjoints[k].resize(layout.bytes());
     views.push_back(viewOf(layout, layout.is(kSaved) ? task.savedRanges.start + saved : nullptr,
                            inPlace ? storageOf(k) : adjoints[k].data()));
   }
-  call.adjoint(views.data(), call.dataCopy != nullptr ? call.dataCopy : data.data());
+  callWithFiniteSeeds(call.adjoint, views, layouts, kWritten,
+                      call.dataCopy != nullptr ? call.dataCopy : data.data());
   for (std::size_t k = 0; k < call.count; ++k) {
     if (operands[k].layout.is(kRead | kActive) && !adjoints[k].empty()) {
       operands[k].layout.add(adjoints[k].data(), storageOf(k));
@@ -219,7 +223,8 @@ void tangent(TaskState* state, void* arguments) {
     if (isSeeded && call.rule->tangent == nullptr) {
       throw Error("revenant_apply: the tangent passes through a rule that has no tangent function");
     }
-    if (isSeeded) call.rule->tangent(views.data(), call.data);
+    const PerOperand<Layout> layouts(call.operands, call.operands + call.count);
+    if (isSeeded) callWithFiniteSeeds(call.rule->tangent, views, layouts, kRead, call.data);
     for (std::size_t k = 0; k < call.count; ++k) {
       const Layout layout(call.operands[k]);
       if (layout.is(kWritten | kActive))

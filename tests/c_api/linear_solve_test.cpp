@@ -1,7 +1,9 @@
 #include <gtest/gtest.h>
 #include <revenant/revenant.h>
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace {
 
@@ -80,6 +82,24 @@ TEST(CLinearSolve, TheTapeDoesNotGrowWithTheIterations) {
     return revenant_statistics().peak_tape_bytes;
   };
   EXPECT_EQ(tapeWith(1), tapeWith(1000));
+}
+
+TEST(CLinearSolve, SmallDerivativesSurviveAnAbsoluteTolerance) {
+  Settings settings;
+  std::array<double, 5> expected{};
+  ASSERT_EQ(revenant_gradient(cost, &settings, kPoint.data(), 5, nullptr, expected.data()),
+            REVENANT_OK);
+  settings.system.solve_transposed = [](const void* a, const double* b, double* x, std::size_t n) {
+    if (std::any_of(b, b + n, [](double each) { return std::abs(each) > 1e-10; }))
+      solveTransposed(a, b, x, n);
+  };
+  const auto smallCost = [](const double* p, std::size_t n, void* context) {
+    return 0x1p-60 * cost(p, n, context);
+  };
+  std::array<double, 5> gradient{};
+  ASSERT_EQ(revenant_gradient(smallCost, &settings, kPoint.data(), 5, nullptr, gradient.data()),
+            REVENANT_OK);
+  for (std::size_t k = 0; k < 5; ++k) EXPECT_EQ(0x1p60 * gradient[k], expected[k]);
 }
 
 TEST(CLinearSolve, Failures) {

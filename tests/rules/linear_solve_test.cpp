@@ -142,6 +142,51 @@ TEST(LinearSolve, UsesTheTransposedSolver) {
   EXPECT_TRUE(revenant::check_gradient(f, parameters()));
 }
 
+// Its tolerance is absolute.
+Vector relax(const Tridiagonal& a, const Vector& b) {
+  Vector x(b.size());
+  for (std::size_t k = 0; k < x.size(); ++k) {
+    while (std::abs(b[k] - a.diagonal[k] * x[k]) > a.tolerance)
+      x[k] += (b[k] / a.diagonal[k] - x[k]) / 2;
+  }
+  return x;
+}
+
+template <Vector solve(const Tridiagonal&, const Vector&)>
+Vector divide(const Vector& b, double divisor, double tolerance = 1e-12) {
+  const Tridiagonal a{Vector(b.size()), Vector(b.size(), divisor), Vector(b.size()), tolerance};
+  return revenant::linear_solve(a, b, multiply, solve, solve);
+}
+
+TEST(LinearSolve, PassesOnARefusalThatWouldStopTheSolver) {
+  expectRefusalToPassThrough([](double x) { return divide<conjugateGradients>({x, 1}, 2)[0]; });
+  expectRefusalToPassThrough([](double x) { return divide<conjugateGradients>({3, 1}, x)[0]; });
+}
+
+TEST(LinearSolve, PassesOnDerivativesThatAreNotFinite) {
+  const auto root = [](double x) { return -std::sqrt(divide<conjugateGradients>({x}, 2)[0]); };
+  EXPECT_EQ(revenant::gradient(root, 0.0).gradient, -INFINITY);
+  EXPECT_TRUE(std::isnan(revenant::gradient(root, -1.0).gradient));
+  const auto ofRoot = [](double x) { return divide<conjugateGradients>({std::sqrt(x)}, 2)[0]; };
+  EXPECT_EQ(revenant::tangent(ofRoot, 0.0, 1.0).slope, INFINITY);
+}
+
+TEST(LinearSolve, SmallDerivativesAreAsAccurateAsTheSolution) {
+  for (const double b : {0.0, 1.0, 100.0}) {
+    for (const double unit : {1.0, 1e-9, 1e-30}) {
+      const auto f = [&](double x) { return unit * divide<relax>({x}, 2)[0]; };
+      EXPECT_NEAR(revenant::gradient(f, b).gradient / unit, 0.5, 1e-11);
+      EXPECT_NEAR(revenant::tangent(f, b, unit).slope / unit / unit, 0.5, 1e-11);
+    }
+  }
+}
+
+TEST(LinearSolve, RefusesASolverThatAnswersZero) {
+  for (const std::string& message :
+       errorsOfBothModes([](double x) { return divide<relax>({x}, 2, 10)[0]; }))
+    EXPECT_PRED2(mentions, message, "returned zeros");
+}
+
 TEST(LinearSolve, RefusesASolutionOfTheWrongLength) {
   const auto f = [](const Vector& b) {
     const auto solve = [](const Tridiagonal&, const Vector&) { return Vector(1); };

@@ -289,6 +289,38 @@ TEST(ArrayRule, TakesFloatsAndIsAPlainCallOutsideARun) {
   EXPECT_TRUE(check && mentions(check.report, "no tangent function")) << check;
 }
 
+// From v[from] to v[to]. The test for zero is false for a NaN too.
+void doubleEach(const revenant_array* v, int from, int to) {
+  for (std::size_t k = 0; k < v[from].count; ++k) {
+    if (std::abs(v[from].derivatives[k]) > 0) v[to].derivatives[k] += 2 * v[from].derivatives[k];
+  }
+}
+
+Vector doubled(const Vector& x) {
+  static constexpr revenant_array_rule kRule{
+      [](const revenant_array* v, const void* /*data*/) {
+        for (std::size_t k = 0; k < v[0].count; ++k) v[1].values[k] = 2 * v[0].values[k];
+      },
+      [](const revenant_array* v, const void* /*data*/) { doubleEach(v, 1, 0); },
+      [](const revenant_array* v, const void* /*data*/) { doubleEach(v, 0, 1); }};
+  Vector y(x.size());
+  const std::array operands{revenant_reads(x.data(), x.size()),
+                            revenant_writes(y.data(), y.size())};
+  revenant_apply(&kRule, operands.data(), 2, nullptr, 0);
+  return y;
+}
+
+TEST(ArrayRule, PassesOnARefusalToJustTheNumbersThatItReaches) {
+  expectRefusalToPassThrough([](double x) { return doubled({1, x})[1]; });
+  expectSlope([](double x) { return doubled({unfollowed(x), x})[1]; }, 2);
+  expectSlope(
+      [](double x) {
+        const Vector y = doubled({1, x});
+        return unfollowed(y[0]) * y[1];
+      },
+      4);
+}
+
 TEST(ArrayRule, ExplainsWhatIsWrongAndTheNextGradientWorks) {
   const auto errorIn = [](auto f) { return errorOf([&] { revenant::gradient(f, 2.0F); }); };
   EXPECT_TRUE(mentions(errorIn([](float x) { return applyScale(kScale, 3, x); }), "its data"));

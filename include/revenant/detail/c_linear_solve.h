@@ -1,6 +1,8 @@
 /* The part of revenant_linear_solve that is differentiated. Not for users. */
 #pragma once
 
+#include "revenant/detail/scaled_solve.h"
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -10,6 +12,7 @@ extern "C" {
 typedef struct revenant_detail_system {
   revenant_linear_system functions;
   const void* a;
+  double size_of_b;
 } revenant_detail_system;
 
 /* x = inverse(A) b, as a constant. */
@@ -24,7 +27,7 @@ __attribute__((unused)) static inline revenant_status revenant_linear_solve(
       !system->copy || !system->release || (n && (!b || !x))) {
     return REVENANT_MISUSE;
   }
-  const revenant_detail_system data = {*system, a};
+  const revenant_detail_system data = {*system, a, revenant_detail_size(b, n)};
   size_t k;
   __attribute__((cleanup(revenant_detail_release))) double* residual = revenant_detail_zeros(n);
   __attribute__((cleanup(revenant_detail_release))) double* product = revenant_detail_zeros(n);

@@ -1,0 +1,92 @@
+#include "rules/finite_seeds.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "alloc/poison.hpp"
+
+namespace revenant::detail {
+
+namespace {
+
+// The derivatives of some of a call's operands, as one sequence.
+class Derivatives {
+ public:
+  Derivatives(std::span<const revenant_array> views, std::span<const Layout> layouts,
+              OperandFlags flag)
+      : views_(views), layouts_(layouts), flag_(flag) {}
+
+  // With a reference to each `double` or `float`.
+  template <class Action>
+  void forEach(Action action) const {
+    for (std::size_t k = 0; k < views_.size(); ++k) {
+      if (!layouts_[k].is(flag_)) continue;
+      if (layouts_[k].is(kNarrow)) {
+        std::for_each_n(views_[k].derivativesf, views_[k].count, std::ref(action));
+      } else {
+        std::for_each_n(views_[k].derivatives, views_[k].count, std::ref(action));
+      }
+    }
+  }
+
+  [[nodiscard]] std::vector<double> copy() const {
+    std::vector<double> all;
+    forEach([&](double each) { all.push_back(each); });
+    return all;
+  }
+
+  // Each becomes `next(its place in the sequence, its value)`.
+  template <class Next>
+  void replace(Next next) const {
+    std::size_t place = 0;
+    forEach([&]<class Number>(Number& each) { each = static_cast<Number>(next(place++, each)); });
+  }
+
+ private:
+  std::span<const revenant_array> views_;
+  std::span<const Layout> layouts_;
+  OperandFlags flag_;
+};
+
+// Poison says more than another NaN, and that more than infinity. Zero if all are finite.
+double worstOf(const Derivatives& seeds) {
+  double worst = 0;
+  seeds.forEach([&](double each) {
+    if (std::isfinite(each) || namesSite(worst)) return;
+    if (std::isnan(each) || worst == 0) worst = std::isnan(each) ? each : std::abs(each);
+  });
+  return worst;
+}
+
+}  // namespace
+
+void callWithFiniteSeeds(revenant_array_function* function, std::span<const revenant_array> views,
+                         std::span<const Layout> layouts, OperandFlags seeded, const void* data) {
+  const Derivatives seeds(views, layouts, seeded);
+  // The library's own rules let NaNs through.
+  const bool isOurs =
+      std::ranges::any_of(layouts, [](auto& each) { return each.is(kAccumulated); });
+  const double worst = isOurs ? 0 : worstOf(seeds);
+  if (worst == 0) return function(views.data(), data);
+
+  // The rule is linear, so a first call finds what those seeds reach. Random weights do not cancel.
+  const Derivatives results(views, layouts, (kRead | kWritten) & ~seeded);
+  const std::vector<double> given = seeds.copy();
+  std::minstd_rand random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same in each run.
+  std::uniform_real_distribution weight(1.0, 2.0);
+  seeds.replace([&](std::size_t, double each) {
+    return std::isfinite(each) ? 0 : std::copysign(weight(random), each);
+  });
+  function(views.data(), data);
+  const std::vector<double> reached = results.copy();
+
+  seeds.replace([&](std::size_t k, double) { return std::isfinite(given[k]) ? given[k] : 0; });
+  results.replace([](std::size_t, double) { return 0; });
+  function(views.data(), data);
+  results.replace([&](std::size_t k, double each) {
+    return reached[k] == 0 ? each : std::copysign(worst, reached[k]);
+  });
+}
+
+}  // namespace revenant::detail

@@ -1,0 +1,16 @@
+// A user's rule is never given poison, or any derivative that is not finite. A solver that iterates
+// "while the residual is too large" would stop at once, and answer zero.
+#pragma once
+
+#include <span>
+
+#include "rules/operands.hpp"
+
+namespace revenant::detail {
+
+// Calls `function`, which takes the derivatives of the operands that have the flag `seeded`, and
+// sets the others'. Those that depend on a seed that is not finite are not finite either.
+void callWithFiniteSeeds(revenant_array_function* function, std::span<const revenant_array> views,
+                         std::span<const Layout> layouts, OperandFlags seeded, const void* data);
+
+}  // namespace revenant::detail
