@@ -19,7 +19,6 @@ using detail::Part;
 inline constexpr unsigned kMostLaneBytes = 64;
 
 constexpr unsigned indexOf(Plane plane) { return static_cast<unsigned>(plane); }
-constexpr PlaneSet setOf(Plane plane) { return 1U << indexOf(plane); }
 constexpr unsigned cellBytes(Plane plane) { return plane == Plane::Doubles ? 8 : 4; }
 
 // How many of the top bits of a number's last `bytes` are surely no part of its significand.

@@ -257,17 +257,32 @@ void Planes::setEntry(unsigned table, PseudoAddress lastByte, double value) {
   addTo(tables_[table], lastByte, value);
 }
 
-bool Planes::hidesNumber(PseudoAddress lastByte, Plane plane, PlaneSet copied) {
-  const auto isNumber = [](const auto& entry) { return !std::isnan(entry.second); };
+bool Planes::hidesNumber(PseudoAddress lastByte, Plane plane, PlaneSet copied, bool spreads) {
+  const auto holdsNumber = [&](Range range, Plane of) {
+    return std::ranges::any_of(wholes(range, of), [&](const auto& entry) {
+      return !spreads || !isFilledPoison(entry.second);
+    });
+  };
   const Range cell{lastByte + 1 - cellBytes(plane), cellBytes(plane)};
   const bool isPlain = hasOnlyCells(cell);
-  if (!isPlain && !isTorn(lastByte, plane) &&
-      std::ranges::any_of(entriesIn(misaligned(plane), {cell.first, cell.bytes - 1}), isNumber))
-    return true;
+  if (!isPlain && holdsNumber({cell.first, cell.bytes - 1}, plane)) return true;
   if (copied == kAllPlanes || !revenant_planes_may_cross) return false;
   const Plane other = otherThan(plane);
   if (isPlain && heap_.rebaseIfStored(cell.first, other) == nullptr) return false;
-  return std::ranges::any_of(wholes(cell, other), isNumber);
+  return holdsNumber(cell, other);
+}
+
+void Planes::spreadPoison(Range range, Plane ownPlane, double poison) {
+  forEachPlane(revenant_planes_may_cross ? kAllPlanes : setOf(ownPlane), [&](Plane plane) {
+    for (PseudoAddress last = range.first | (cellBytes(plane) - 1);
+         last + 1 - cellBytes(plane) < range.first + range.bytes; last += cellBytes(plane)) {
+      // A sum of two NaNs might not keep the flag, but a torn number's cell must keep its guard.
+      if (!isTorn(last, plane)) clearWithoutGuards({last, 1}, plane);
+      add(last, plane, asFilled(poison));
+    }
+    // For a number that ends in the range, and begins in an earlier cell.
+    if (range.first % range.bytes != 0) add(range.first, plane, asFilled(poison));
+  });
 }
 
 bool Planes::hasMisaligned() const {

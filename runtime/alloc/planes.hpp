@@ -102,9 +102,11 @@ class Planes {
   [[nodiscard]] const Table& table(unsigned index) const { return tables_[index]; }
   // Zero erases the entry.
   void setEntry(unsigned table, PseudoAddress lastByte, double value);
-  // Whether a misaligned number, or one of a plane that is not copied, ends in the cell with no
-  // poison there.
-  bool hidesNumber(PseudoAddress lastByte, Plane plane, PlaneSet copied);
+  // Whether a misaligned number, or one of a plane that is not copied, ends in the cell. Filled
+  // poison does not count where the copy's other end `spreads` it.
+  bool hidesNumber(PseudoAddress lastByte, Plane plane, PlaneSet copied, bool spreads);
+  // To each cell that shares a byte with the range, so that no copy of those bytes can drop it.
+  void spreadPoison(Range range, Plane ownPlane, double poison);
   [[nodiscard]] bool hasMisaligned() const;
   void reset() noexcept;
 

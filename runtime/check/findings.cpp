@@ -27,7 +27,8 @@ void revenant_report(Finding* finding) noexcept {
 void revenant_report_adjoint(Finding* finding, double incoming, double adjoint) noexcept {
   const bool arisesHere = std::isfinite(incoming);
   // The lines that only pass it on would bury its source.
-  if ((!arisesHere && anyAdjointReported) || isPoison(adjoint) || !isFirstTime(*finding)) return;
+  if ((!arisesHere && anyAdjointReported) || siteOf(adjoint) != nullptr || !isFirstTime(*finding))
+    return;
   anyAdjointReported = true;
   std::fprintf(stderr, "%s: revenant: %s adjoint %s %s\n", finding->position,
                std::isnan(adjoint) ? "a NaN" : "an infinite",

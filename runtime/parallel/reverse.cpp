@@ -258,7 +258,7 @@ PlaneSet planesStored(Heap& heap, const ParallelLoop& loop) {
   PlaneSet planes = 0;
   forEachPlane(kAllPlanes, [&](Plane plane) {
     const auto note = [&](PseudoAddress at) {
-      if (heap.storedAt(at, plane) != nullptr) planes |= 1U << static_cast<unsigned>(plane);
+      if (heap.storedAt(at, plane) != nullptr) planes |= setOf(plane);
     };
     for (const BlockRecord& block : loop.blocks) {
       for (const SharedPage& page : block.pages) note(page.first);

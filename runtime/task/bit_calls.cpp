@@ -6,6 +6,7 @@
 
 #include "alloc/poison.hpp"
 #include "revenant/detail/abi.hpp"
+#include "task/modules.hpp"
 #include "task/task.hpp"
 
 namespace revenant::detail {
@@ -73,7 +74,12 @@ double revenant_take(TaskState* task, PseudoAddress access, std::size_t lastByte
 
 void revenant_add(TaskState* task, PseudoAddress access, std::size_t lastByte, Plane plane,
                   double amount) {
-  onPlanes(task, [&](Planes& planes) { planes.add(access + lastByte, plane, amount); });
+  onPlanes(task, [&](Planes& planes) {
+    planes.add(access + lastByte, plane, amount);
+    if (!isFilledPoison(amount)) return;
+    const std::size_t bytes = std::min(lastByte + 1, cellBytes(plane));
+    planes.spreadPoison({access + lastByte + 1 - bytes, bytes}, plane, amount);
+  });
 }
 
 double revenant_read_half(TaskState* task, PseudoAddress access, std::size_t byte, Plane plane,
@@ -154,8 +160,21 @@ void revenant_refuse_hidden(TaskState* task, PseudoAddress base, std::ptrdiff_t 
                             Plane plane, PlaneSet copied, const Site* site) {
   Task& owner = Task::of(task);
   onPlanes(task, [&](Planes& planes) {
-    if (planes.hidesNumber(owner.heap.nearBase(base) + lastByte, plane, copied))
-      owner.refuse(*site);
+    const PseudoAddress at = owner.heap.nearBase(base) + lastByte;
+    if (!planes.hidesNumber(at, plane, copied, owner.mode() != Mode::Tangent)) return;
+    // The cell's own poison says more.
+    const double carried = planes.read(at, plane);
+    const Site* cause = namesSite(carried) ? siteOf(carried) : nullptr;
+    owner.refuse(cause != nullptr ? *cause : *site);
+  });
+}
+
+void revenant_spread_to_cells(TaskState* task, PseudoAddress base, std::ptrdiff_t lastByte,
+                              Plane plane, double poison) {
+  if (!namesSite(poison)) return;
+  const PseudoAddress end = Task::of(task).heap.nearBase(base) + lastByte + 1;
+  onPlanes(task, [&](Planes& planes) {
+    planes.spreadPoison({end - cellBytes(plane), cellBytes(plane)}, plane, poison);
   });
 }
 

@@ -40,6 +40,8 @@ Registry& registry() {
   return *instance;
 }
 
+}  // namespace
+
 const Site* siteOf(double derivative) {
   const std::shared_lock lock(registry().mutex);
   for (const Module* module : registry().modules) {
@@ -50,13 +52,9 @@ const Site* siteOf(double derivative) {
   return nullptr;
 }
 
-}  // namespace
-
 void throwIfPoisoned(double derivative) {
   if (const Site* site = siteOf(derivative)) throw Error(site->message);
 }
-
-bool isPoison(double derivative) { return siteOf(derivative) != nullptr; }
 
 void revenant_register_module(const Module* module) {
   Registry& all = registry();

@@ -36,10 +36,28 @@ bool isAddress(const Value* value) {
 }  // namespace
 
 bool mayOnlyCopy(const Instruction& loadOrStore) {
-  if (const auto* store = dyn_cast<StoreInst>(&loadOrStore))
-    return !isComputed(store->getValueOperand()) && !isa<Constant>(store->getValueOperand());
-  return any_of(loadOrStore.users(),
-                [](const User* user) { return !isComputed(user) && !isa<CmpInst>(user); });
+  const auto* store = dyn_cast<StoreInst>(&loadOrStore);
+  SetVector<const Value*> same;
+  same.insert(store != nullptr ? store->getValueOperand() : &loadOrStore);
+  for (const Value* value : growing(same)) {
+    if (store == nullptr) {
+      for (const User* user : value->users()) {
+        if (isa<PHINode, SelectInst>(user)) {
+          same.insert(user);
+        } else if (!isComputed(user) && !isa<CmpInst>(user)) {
+          return true;
+        }
+      }
+    } else if (const auto* phi = dyn_cast<PHINode>(value)) {
+      same.insert(phi->value_op_begin(), phi->value_op_end());
+    } else if (const auto* select = dyn_cast<SelectInst>(value)) {
+      same.insert(select->getTrueValue());
+      same.insert(select->getFalseValue());
+    } else if (!isComputed(value) && !isa<Constant>(value)) {
+      return true;
+    }
+  }
+  return false;
 }
 
 AccessKind kindOf(const Instruction& loadOrStore, bool floatsUsed, bool mayCrossPlanes) {

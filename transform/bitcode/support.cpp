@@ -154,6 +154,15 @@ extern "C" {
   }
 }
 
+// For the cell that such a copy came from. Its poison may be meant for a number of the other plane.
+[[gnu::always_inline]] void revenant_spread_poison(TaskState* task, PseudoAddress base,
+                                                   std::ptrdiff_t offset, Plane plane,
+                                                   double adjoint) {
+  if (std::isnan(adjoint)) [[unlikely]] {
+    revenant_spread_to_cells(task, base, offset, plane, adjoint);
+  }
+}
+
 [[gnu::always_inline]] void revenant_expect_alone_at(TaskState* task, const void* base,
                                                      std::ptrdiff_t offset, Plane plane,
                                                      PlaneSet copied, const Site* site) {

@@ -63,19 +63,28 @@ class ReverseEmitter {
       if (at_ == window->leader) sums.aim(builder_, addressOf(step.from, lane.plane));
       return sums.add(builder_, delay, take({at_, lane}));
     }
+    const bool direct = step.from.pseudoAddress == nullptr;
     std::array sums{builder_.zero(Plane::Doubles), builder_.zero(Plane::Floats)};
     for (const Lane lane : step.lanes.list()) {
       Value* adjoint = take({at_, lane});
       addTo(step.from, lane, adjoint);
-      Value*& sum = sums[indexOf(lane.plane)];
-      if (step.inPieces != nullptr && !lane.isWitness()) sum = builder_.sum(sum, adjoint);
+      if (step.inPieces == nullptr || lane.isWitness()) continue;
+      if (direct) {
+        callOnCell("revenant_spread_poison", step.from, lane,
+                   {builder_.inPlane(adjoint, Plane::Doubles)});
+      } else {
+        Value*& sum = sums[indexOf(lane.plane)];
+        sum = builder_.sum(sum, adjoint);
+      }
     }
+    if (direct) return;
     builder_.callBetweenLanes("revenant_poison_between_lanes", task_,
                               valueOf(step.from.pseudoAddress), *at_, step, sums);
   }
 
   void operator()(const StoreStep& step) {
     const bool direct = step.to.pseudoAddress == nullptr;
+    if (direct) expectAlone(step);
     std::array<Value*, kPlanes.size()> inEveryLane{};
     // Halves are read first, since taking a whole lane clears them.
     for (const Lane lane : (direct ? step.cells : step.carried).list()) {
@@ -87,7 +96,7 @@ class ReverseEmitter {
           builder_.gated(poison != nullptr ? poison : builder_.inPlane(adjoint, Plane::Doubles),
                          builder_.CreateFCmpUNO(adjoint, adjoint));
     }
-    if (direct) return expectAlone(step);
+    if (direct) return;
     Value* first = valueOf(step.to.pseudoAddress);
     for (const Plane plane : kPlanes) {
       if (step.inPieces == nullptr || !step.carried.only(setOf(plane))) continue;
@@ -169,16 +178,21 @@ class ReverseEmitter {
  private:
   Value* noData() { return ConstantPointerNull::get(builder_.getPtrTy()); }
 
+  void callOnCell(StringRef name, const Place& place, Lane lane, ArrayRef<Value*> more) {
+    const Anchor& anchor = *place.anchors[indexOf(lane.plane)];
+    Value* offset = builder_.CreatePtrDiff(builder_.getInt8Ty(), addressOf(place, lane.plane),
+                                           rebased_[&anchor]);
+    SmallVector<Value*> arguments{task_, valueOf(anchor.token),
+                                  builder_.CreateAdd(offset, builder_.getInt64(lane.lastByte)),
+                                  builder_.planeArgument(lane.plane)};
+    append_range(arguments, more);
+    callSupport(builder_, name, arguments);
+  }
+
   void expectAlone(const StoreStep& step) {
     for (const Lane lane : (step.inPieces != nullptr ? step.carried : Lanes()).list()) {
-      const Anchor& anchor = *step.to.anchors[indexOf(lane.plane)];
-      Value* offset = builder_.CreatePtrDiff(builder_.getInt8Ty(), addressOf(step.to, lane.plane),
-                                             rebased_[&anchor]);
-      callSupport(builder_, "revenant_expect_alone",
-                  {task_, valueOf(anchor.token),
-                   builder_.CreateAdd(offset, builder_.getInt64(lane.lastByte)),
-                   builder_.planeArgument(lane.plane), builder_.getInt32(step.carried.planes()),
-                   step.inPieces});
+      callOnCell("revenant_expect_alone", step.to, lane,
+                 {builder_.getInt32(step.carried.planes()), step.inPieces});
     }
   }
 

@@ -112,7 +112,7 @@ class StepPlanner {
   void visitLoad(LoadInst& load, const Fact& fact) {
     Value* pointer = load.getPointerOperand();
     const bool isNumber = isOneNumber(load, fact.active, fact);
-    Constant* carried = twin_.isTangent ? carriedPieces(fact.active) : nullptr;
+    Constant* carried = carriedPieces(fact.active);
     if (areCells(fact.active, load.getAlign(), isNumber))
       return add(LoadStep{cellsAt(pointer, fact.active.planes()), fact.active, carried});
     add(LoadStep{bytesAt(pointer, sizeOf(load)), fact.active,

@@ -17,7 +17,7 @@ using detail::Channel;
 using detail::kAllPlanes;
 using detail::TextEvent;
 
-constexpr unsigned kDoubles = 1U << static_cast<unsigned>(Plane::Doubles);
+constexpr unsigned kDoubles = setOf(Plane::Doubles);
 
 // The last of the marks that make what the call wrote a constant, if there is any.
 CallBase* lastMarkFrom(Instruction* first) {

@@ -38,6 +38,8 @@ inline constexpr unsigned kPlaneCount = 2;
 using PlaneSet = std::uint32_t;
 inline constexpr PlaneSet kAllPlanes = (1U << kPlaneCount) - 1;
 
+constexpr PlaneSet setOf(Plane plane) { return 1U << static_cast<unsigned>(plane); }
+
 constexpr Plane otherThan(Plane plane) {
   return plane == Plane::Doubles ? Plane::Floats : Plane::Doubles;
 }
@@ -268,6 +270,8 @@ void revenant_poison_between_lanes(TaskState* task, PseudoAddress first, std::si
                                    double adjoint);
 void revenant_refuse_hidden(TaskState* task, PseudoAddress base, std::ptrdiff_t lastByte,
                             Plane plane, PlaneSet copied, const Site* site);
+void revenant_spread_to_cells(TaskState* task, PseudoAddress base, std::ptrdiff_t lastByte,
+                              Plane plane, double poison);
 void revenant_copy_adjoints(TaskState* task, PseudoAddress to, PseudoAddress from,
                             std::size_t bytes, PlaneSet planes, const Site* tears);
 void revenant_copy_tangents(TaskState* task, PseudoAddress to, PseudoAddress from,

@@ -3,26 +3,16 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
+#include <cstring>
 #include <revenant/revenant.hpp>
 #include <string>
 #include <vector>
 
-extern "C" void pack(void* to, double number);
-extern "C" double unpack(const void* from);
-extern "C" void pack_as_float(void* to, double number);
-extern "C" double unpack_float(const void* from);
+#include "packing.hpp"
 
 namespace {
 
-constexpr std::size_t kBytes = 16;
-volatile std::size_t stride = 1;
 int failures = 0;
-
-struct Packing {
-  std::size_t bytes;
-  void (*pack)(void*, double);
-  double (*unpack)(const void*);
-};
 
 struct Mixed {
   float first, second;
@@ -30,20 +20,14 @@ struct Mixed {
 };
 
 // The target holds a stale number where the copy will be.
-template <class Carrier, bool kInParallel>
+template <class Buffer>
 double passesOn(double x, const Packing& packing, std::size_t offset) {
-  std::vector<Carrier> source(kBytes / sizeof(Carrier));
-  std::vector<Carrier> target(source.size());
-  packing.pack(reinterpret_cast<char*>(source.data()) + offset, 3 * x);
-  packing.pack(reinterpret_cast<char*>(target.data()) + offset, 5 * x);
-  if constexpr (kInParallel) {
-    revenant::parallel_for(0, 1, [&](std::size_t) {
-      for (std::size_t k = 0; k < source.size(); k += stride) target[k] = source[k];
-    });
-  } else {
-    for (std::size_t k = 0; k < source.size(); k += stride) target[k] = source[k];
-  }
-  return packing.unpack(reinterpret_cast<char*>(target.data()) + offset);
+  Buffer source;
+  Buffer target;
+  packing.pack(source.at(offset), 3 * x);
+  packing.pack(target.at(offset), 5 * x);
+  source.copyTo(target);
+  return packing.unpack(target.at(offset));
 }
 
 // Floats and doubles lie side by side, and each is copied as what it is.
@@ -58,16 +42,6 @@ double copiesNeighbours(double x) {
   mixed[stride].third = mixed[0].third;
   pairs[stride] = pairs[0];
   return unpack_float(&mixed[1].second) + unpack(&mixed[1].third) + unpack_float(&pairs[1]);
-}
-
-// The doubles that carry it are misaligned, and it is not.
-double passesThroughTemporaries(double x) {
-  std::vector<char> source(3 * sizeof x);
-  std::vector<char> target(source.size());
-  pack(&source[sizeof x], 3 * x);
-  for (std::size_t k = 3 * stride; k + sizeof x <= source.size(); k += sizeof x)
-    pack(&target[k], unpack(&source[k]));
-  return unpack(&target[sizeof x]);
 }
 
 // Replacing a double's low half leaves it its own derivative.
@@ -87,6 +61,40 @@ double passesThroughTheCallersFloats(double x) {
   return unpack(&callersFloats[2]);
 }
 
+// The same number, by arithmetic on its bits that cannot be followed.
+double mixed(double x) {
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, &x, sizeof x);
+  bits *= stride;
+  std::memcpy(&x, &bits, sizeof x);
+  return x;
+}
+
+double mixedFromBytes(const void* from, std::size_t count) {
+  std::uint64_t bits = 0;
+  for (std::size_t k = count; k-- > 0;)
+    bits = bits * 256 * stride + static_cast<const unsigned char*>(from)[k];
+  double wide = 0;
+  float narrow = 0;
+  std::memcpy(&wide, &bits, sizeof wide);
+  std::memcpy(&narrow, &bits, sizeof narrow);
+  return count == sizeof wide ? wide : narrow;
+}
+
+enum class Mixing : std::uint8_t { Before, After, AfterByBytes };
+
+// A tangent has met the refusal by the time of the copy if it is before, and a gradient if after.
+template <class Buffer>
+double passesMixed(double x, const Packing& packing, std::size_t offset, Mixing mixing) {
+  Buffer source;
+  Buffer target;
+  packing.pack(source.at(offset), 3 * (mixing == Mixing::Before ? mixed(x) : x));
+  source.copyTo(target);
+  const char* copy = target.at(offset);
+  if (mixing == Mixing::AfterByBytes) return mixedFromBytes(copy, packing.bytes);
+  return mixing == Mixing::After ? mixed(packing.unpack(copy)) : packing.unpack(copy);
+}
+
 template <class Function>
 void expectSlopeThree(const std::string& name, const Function& f, bool mayRefuse) {
   for (const bool isTangent : {false, true}) {
@@ -103,30 +111,22 @@ void expectSlopeThree(const std::string& name, const Function& f, bool mayRefuse
   }
 }
 
-template <class Carrier, bool kInParallel = false>
-void check(const std::string& carrier) {
-  for (const Packing& packing : {Packing{sizeof(double), pack, unpack},
-                                 Packing{sizeof(float), pack_as_float, unpack_float}}) {
-    for (std::size_t offset = 0; offset <= sizeof(double); ++offset) {
-      expectSlopeThree(
-          std::to_string(packing.bytes) + " bytes at " + std::to_string(offset) + " of " + carrier,
-          [&](double x) { return passesOn<Carrier, kInParallel>(x, packing, offset); },
-          packing.bytes != sizeof(Carrier) || offset % packing.bytes != 0);
-    }
-  }
-}
-
 }  // namespace
 
 int main() {
-  check<double>("doubles");
-  check<float>("floats");
-  check<std::uint64_t>("wide integers");
-  check<int>("integers");
-  check<double, true>("doubles in a parallel loop");
-  check<float, true>("floats in a parallel loop");
+  forEachPlace(
+      [](auto buffer, const std::string& name, const Packing& packing, std::size_t offset) {
+        using Buffer = decltype(buffer);
+        expectSlopeThree(
+            name, [&](double x) { return passesOn<Buffer>(x, packing, offset); },
+            !Buffer::keeps(packing, offset));
+        for (const Mixing mixing : {Mixing::Before, Mixing::After, Mixing::AfterByBytes}) {
+          expectSlopeThree(
+              name + ", mixing " + std::to_string(static_cast<int>(mixing)),
+              [&](double x) { return passesMixed<Buffer>(x, packing, offset, mixing); }, true);
+        }
+      });
   expectSlopeThree("the caller's floats", passesThroughTheCallersFloats, true);
-  expectSlopeThree("temporaries", passesThroughTemporaries, true);
   expectSlopeThree("an active double", passesUnderAnActiveDouble, true);
   expectSlopeThree("neighbours", copiesNeighbours, false);
   return failures == 0 ? 0 : 1;

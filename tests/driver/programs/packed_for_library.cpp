@@ -1,0 +1,72 @@
+// Another module puts a number's bytes among other numbers. They are copied, and a function without
+// twins then reads the copy.
+#include <iostream>
+
+#include "packing.hpp"
+
+extern "C" double read_packed(const void* from, int isFloat);
+
+namespace {
+
+int failures = 0;
+
+template <class Buffer>
+double passesOn(double number, const Packing& packing, std::size_t offset, bool isUnpackedFirst) {
+  Buffer source;
+  Buffer target;
+  packing.pack(source.at(offset), number);
+  source.copyTo(target);
+  if (!isUnpackedFirst)
+    return read_packed(target.at(offset), packing.bytes == sizeof(float) ? 1 : 0);
+  const std::vector<double> unpacked(1, packing.unpack(target.at(offset)));
+  return read_packed(unpacked.data(), 0);
+}
+
+// The function reads only constants, in an array that held a copy of an active number before.
+double reusesWorkArray(double x) {
+  Assigned<double> active;
+  Assigned<double> work;
+  Assigned<double> given;
+  active.numbers[0] = x * x;
+  active.copyTo(work);
+  const double square = work.numbers[stride - 1];
+  for (double& each : work.numbers) each = 0.5 * static_cast<double>(stride);
+  work.copyTo(given);
+  return square + read_packed(given.at(0), 0) + read_packed(work.at(0), 0);
+}
+
+template <class Function>
+void expectSlope(const std::string& name, const Function& f, double expected, bool mayRefuse) {
+  for (const bool isTangent : {false, true}) {
+    try {
+      const double slope =
+          isTangent ? revenant::tangent(f, 2.0, 1.0).slope : revenant::gradient(f, 2.0).gradient;
+      if (slope == expected) continue;
+      std::cout << name << ", tangent " << isTangent << ": " << slope << '\n';
+    } catch (const revenant::Error& error) {
+      if (mayRefuse) continue;
+      std::cout << name << ": " << error.what() << '\n';
+    }
+    ++failures;
+  }
+}
+
+}  // namespace
+
+int main() {
+  expectSlope("a work array", reusesWorkArray, 4, false);
+  forEachPlace(
+      [](auto buffer, const std::string& name, const Packing& packing, std::size_t offset) {
+        using Buffer = decltype(buffer);
+        for (const bool isActive : {false, true}) {
+          for (const bool isUnpackedFirst : {false, true}) {
+            const auto f = [&](double x) {
+              return x * passesOn<Buffer>(isActive ? x : 2, packing, offset, isUnpackedFirst);
+            };
+            expectSlope(name + (isUnpackedFirst ? ", unpacked first" : ""), f, isActive ? 4 : 2,
+                        isActive);
+          }
+        }
+      });
+  return failures == 0 ? 0 : 1;
+}
