@@ -172,7 +172,7 @@ TEST(LinearSolve, PassesOnDerivativesThatAreNotFinite) {
 }
 
 TEST(LinearSolve, SmallDerivativesAreAsAccurateAsTheSolution) {
-  for (const double b : {0.0, 1.0, 100.0}) {
+  for (const double b : {0.0, 1e-13, 1e-11, 1.0, 100.0}) {
     for (const double unit : {1.0, 1e-9, 1e-30}) {
       const auto f = [&](double x) { return unit * divide<relax>({x}, 2)[0]; };
       EXPECT_NEAR(revenant::gradient(f, b).gradient / unit, 0.5, 1e-11);
@@ -185,6 +185,12 @@ TEST(LinearSolve, RefusesASolverThatAnswersZero) {
   for (const std::string& message :
        errorsOfBothModes([](double x) { return divide<relax>({x}, 2, 10)[0]; }))
     EXPECT_PRED2(mentions, message, "returned zeros");
+}
+
+Vector holdFirstAtZero(const Tridiagonal& a, const Vector& b) { return {0, b[1] / a.diagonal[1]}; }
+
+TEST(LinearSolve, BelievesAZeroThatNoToleranceCaused) {
+  expectSlope([](double x) { return x + divide<holdFirstAtZero>({x, 1}, 2)[0]; }, 1);
 }
 
 TEST(LinearSolve, RefusesASolutionOfTheWrongLength) {
