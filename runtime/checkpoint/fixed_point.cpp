@@ -24,6 +24,9 @@ struct FixedPoint : DriverRecord {
   // What the untaped iterations changed, in each plane's cells.
   std::array<std::vector<Range>, kPlaneCount> changed;
   std::vector<Range> written;
+  // Where x is, and the magnitudes of its elements at the limit.
+  Range x{};
+  std::vector<double> sizes;
   std::vector<Chunk> chunks;
   // The taped iteration.
   Serial firstSerial = 0, endSerial = 0;
@@ -65,8 +68,13 @@ void describeIterations(Task& task, const Footprint& footprint, Serial firstSeri
   // The guess may have been right already.
   const FixedPointArguments& x = point.arguments;
   if (x.count == 0) return;
-  point.changed[static_cast<unsigned>(x.plane)].push_back(
-      {task.heap.lookup(addressOf(x.first)), x.count * cellBytes(x.plane)});
+  point.x = {task.heap.lookup(addressOf(x.first)), x.count * cellBytes(x.plane)};
+  point.changed[static_cast<unsigned>(x.plane)].push_back(point.x);
+  for (std::size_t k = 0; k < x.count; ++k) {
+    point.sizes.push_back(std::abs(x.plane == Plane::Doubles
+                                       ? static_cast<const double*>(x.first)[k]
+                                       : static_cast<const float*>(x.first)[k]));
+  }
 }
 
 void iterateUntaped(Task& task, const StepTwins& step, void* closure, FixedPoint& point,
@@ -99,6 +107,15 @@ double largestAdjoint(Task& task, const FixedPoint& point) {
       }
     }
   });
+  return largest;
+}
+
+// Of an element of x times its adjoint. That has the result's units, whatever the element's are.
+double largestShare(Task& task, const FixedPoint& point) {
+  const Plane plane = point.arguments.plane;
+  double largest = 0;
+  for (const auto& [offset, adjoint] : task.planes.nonzero(point.x, plane))
+    largest = std::max(largest, std::abs(adjoint) * point.sizes[offset / cellBytes(plane)]);
   return largest;
 }
 
@@ -202,6 +219,7 @@ void reverseFixedPoint(TaskState* state, const StepTwins* step) {
   // The sweep may have undone some of the iteration's markers early; each repetition needs them.
   atEnd.history.markers = atEnd.history.markers.within(point.markersToEnd);
   double scale = 0;
+  double shareScale = 0;
   Adjoints written;
   Cells notNumbers;
   for (std::size_t repetition = 0;; ++repetition) {
@@ -209,14 +227,16 @@ void reverseFixedPoint(TaskState* state, const StepTwins* step) {
     task.heap.resumeAt(point.endSerial);
     for (const Chunk& chunk : point.survivors) task.heap.revive(chunk.serial, chunk.size);
     const double before = largestAdjoint(task, point);
+    shareScale = std::max(shareScale, largestShare(task, point));
     step->reverse(state);
     task.heap.undoTo(point.firstMarker, point.firstSerial);
     const double after = largestAdjoint(task, point);
     scale = std::max({scale, before, after});
     if (std::isinf(scale) || repetition > point.arguments.mostIterations) refuseDivergence();
     const double negligible = point.arguments.tolerance * scale;
-    if (after <= negligible && largestChange(task, point, written) <= negligible &&
-        !findsNewNaNs(task, point, notNumbers))
+    if (after <= negligible &&
+        largestShare(task, point) <= point.arguments.tolerance * shareScale &&
+        largestChange(task, point, written) <= negligible && !findsNewNaNs(task, point, notNumbers))
       break;
   }
   // One may be on a result that g keeps, and then belongs to whatever set that.

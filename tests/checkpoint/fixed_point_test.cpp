@@ -74,6 +74,15 @@ TEST(FixedPoint, FollowsStateOfItsOwnThatStartsAtItsLimit) {
   EXPECT_NEAR(revenant::tangent(f, 2.0, 1.0).slope, 2, 1e-9);
 }
 
+TEST(FixedPoint, ConvergesBesideAnElementInFarSmallerUnits) {
+  const auto f = [](const Numbers& p) {
+    const auto g = [&](const Numbers& v) { return Numbers{1e-14 * p[0], 0.9 * v[1] + 0.1 * p[1]}; };
+    const Numbers u = revenant::fixed_point(g, Numbers(2));
+    return 1e14 * u[0] + u[1];
+  };
+  expectClose(revenant::gradient(f, Numbers{2, 3}).gradient, {1, 1}, 1e-10);
+}
+
 // Each element takes its neighbour's value, so the first hears of `a` last.
 Numbers passedAlong(double a, double b) {
   const auto shift = [&](const Numbers& v) { return Numbers{v[1], v[2], v[3], a, (v[4] + b) / 2}; };
