@@ -55,18 +55,17 @@ void expectSlope(const std::string& name, const Function& f, double expected, bo
 
 int main() {
   expectSlope("a work array", reusesWorkArray, 4, false);
-  forEachPlace(
-      [](auto buffer, const std::string& name, const Packing& packing, std::size_t offset) {
-        using Buffer = decltype(buffer);
-        for (const bool isActive : {false, true}) {
-          for (const bool isUnpackedFirst : {false, true}) {
-            const auto f = [&](double x) {
-              return x * passesOn<Buffer>(isActive ? x : 2, packing, offset, isUnpackedFirst);
-            };
-            expectSlope(name + (isUnpackedFirst ? ", unpacked first" : ""), f, isActive ? 4 : 2,
-                        isActive);
-          }
-        }
-      });
+  forEachPlace([]<class Buffer>(const Buffer& /*kind*/, const std::string& name,
+                                const Packing& packing, std::size_t offset) {
+    for (const bool isActive : {false, true}) {
+      for (const bool isUnpackedFirst : {false, true}) {
+        const auto f = [&](double x) {
+          return x * passesOn<Buffer>(isActive ? x : 2, packing, offset, isUnpackedFirst);
+        };
+        expectSlope(name + (isUnpackedFirst ? ", unpacked first" : ""), f, isActive ? 4 : 2,
+                    isActive);
+      }
+    }
+  });
   return failures == 0 ? 0 : 1;
 }

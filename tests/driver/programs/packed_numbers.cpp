@@ -114,18 +114,17 @@ void expectSlopeThree(const std::string& name, const Function& f, bool mayRefuse
 }  // namespace
 
 int main() {
-  forEachPlace(
-      [](auto buffer, const std::string& name, const Packing& packing, std::size_t offset) {
-        using Buffer = decltype(buffer);
-        expectSlopeThree(
-            name, [&](double x) { return passesOn<Buffer>(x, packing, offset); },
-            !Buffer::keeps(packing, offset));
-        for (const Mixing mixing : {Mixing::Before, Mixing::After, Mixing::AfterByBytes}) {
-          expectSlopeThree(
-              name + ", mixing " + std::to_string(static_cast<int>(mixing)),
-              [&](double x) { return passesMixed<Buffer>(x, packing, offset, mixing); }, true);
-        }
-      });
+  forEachPlace([]<class Buffer>(const Buffer& /*kind*/, const std::string& name,
+                                const Packing& packing, std::size_t offset) {
+    expectSlopeThree(
+        name, [&](double x) { return passesOn<Buffer>(x, packing, offset); },
+        !Buffer::keeps(packing, offset));
+    for (const Mixing mixing : {Mixing::Before, Mixing::After, Mixing::AfterByBytes}) {
+      expectSlopeThree(
+          name + ", mixing " + std::to_string(static_cast<int>(mixing)),
+          [&](double x) { return passesMixed<Buffer>(x, packing, offset, mixing); }, true);
+    }
+  });
   expectSlopeThree("the caller's floats", passesThroughTheCallersFloats, true);
   expectSlopeThree("an active double", passesUnderAnActiveDouble, true);
   expectSlopeThree("neighbours", copiesNeighbours, false);
