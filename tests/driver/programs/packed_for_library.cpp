@@ -1,14 +1,10 @@
 // Another module puts a number's bytes among other numbers. They are copied, and a function without
 // twins then reads the copy.
-#include <iostream>
-
 #include "packing.hpp"
 
 extern "C" double read_packed(const void* from, int isFloat);
 
 namespace {
-
-int failures = 0;
 
 template <class Buffer>
 double passesOn(double number, const Packing& packing, std::size_t offset, bool isUnpackedFirst) {
@@ -35,26 +31,10 @@ double reusesWorkArray(double x) {
   return square + read_packed(given.at(0), 0) + read_packed(work.at(0), 0);
 }
 
-template <class Function>
-void expectSlope(const std::string& name, const Function& f, double expected, bool mayRefuse) {
-  for (const bool isTangent : {false, true}) {
-    try {
-      const double slope =
-          isTangent ? revenant::tangent(f, 2.0, 1.0).slope : revenant::gradient(f, 2.0).gradient;
-      if (slope == expected) continue;
-      std::cout << name << ", tangent " << isTangent << ": " << slope << '\n';
-    } catch (const revenant::Error& error) {
-      if (mayRefuse) continue;
-      std::cout << name << ": " << error.what() << '\n';
-    }
-    ++failures;
-  }
-}
-
 }  // namespace
 
 int main() {
-  expectSlope("a work array", reusesWorkArray, 4, false);
+  expectSlope("a work array", reusesWorkArray, 2, 4, false);
   forEachPlace([]<class Buffer>(const Buffer& /*kind*/, const std::string& name,
                                 const Packing& packing, std::size_t offset) {
     for (const bool isActive : {false, true}) {
@@ -62,7 +42,7 @@ int main() {
         const auto f = [&](double x) {
           return x * passesOn<Buffer>(isActive ? x : 2, packing, offset, isUnpackedFirst);
         };
-        expectSlope(name + (isUnpackedFirst ? ", unpacked first" : ""), f, isActive ? 4 : 2,
+        expectSlope(name + (isUnpackedFirst ? ", unpacked first" : ""), f, 2, isActive ? 4 : 2,
                     isActive);
       }
     }

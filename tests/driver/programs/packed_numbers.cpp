@@ -2,7 +2,6 @@
 #include <complex>
 #include <cstddef>
 #include <cstdint>
-#include <cstdio>
 #include <cstring>
 #include <revenant/revenant.hpp>
 #include <string>
@@ -11,8 +10,6 @@
 #include "packing.hpp"
 
 namespace {
-
-int failures = 0;
 
 struct Mixed {
   float first, second;
@@ -97,18 +94,7 @@ double passesMixed(double x, const Packing& packing, std::size_t offset, Mixing 
 
 template <class Function>
 void expectSlopeThree(const std::string& name, const Function& f, bool mayRefuse) {
-  for (const bool isTangent : {false, true}) {
-    try {
-      const double slope =
-          isTangent ? revenant::tangent(f, 1.5, 1.0).slope : revenant::gradient(f, 1.5).gradient;
-      if (slope == 3) continue;
-      std::printf("%s, tangent %d: %g\n", name.c_str(), isTangent ? 1 : 0, slope);
-    } catch (const revenant::Error& error) {
-      if (mayRefuse) continue;
-      std::printf("%s: %s\n", name.c_str(), error.what());
-    }
-    ++failures;
-  }
+  expectSlope(name, f, 1.5, 3, mayRefuse);
 }
 
 }  // namespace

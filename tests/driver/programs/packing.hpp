@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <iostream>
 #include <revenant/revenant.hpp>
 #include <string>
 #include <vector>
@@ -57,6 +58,26 @@ struct Repacked {
     for (std::size_t k = 0; k < 16; k += stride * sizeof(double)) pack(target.at(k), unpack(at(k)));
   }
 };
+
+inline int failures = 0;
+
+// In both modes.
+template <class Function>
+void expectSlope(const std::string& name, const Function& f, double x, double expected,
+                 bool mayRefuse) {
+  for (const bool isTangent : {false, true}) {
+    try {
+      const double slope =
+          isTangent ? revenant::tangent(f, x, 1.0).slope : revenant::gradient(f, x).gradient;
+      if (slope == expected) continue;
+      std::cout << name << ", tangent " << isTangent << ": " << slope << '\n';
+    } catch (const revenant::Error& error) {
+      if (mayRefuse) continue;
+      std::cout << name << ": " << error.what() << '\n';
+    }
+    ++failures;
+  }
+}
 
 // Calls `check(buffer, name, packing, offset)` for each kind of buffer and each place in it.
 template <class Check>
