@@ -114,6 +114,14 @@ void Footprint::finish() noexcept {
   treeNodes_ = decltype(treeNodes_)();
 }
 
+void Footprint::requireWhole() const {
+  if (!isAbandoned) return;
+  throw Error(
+      "a fixed point's or a checkpoint's step threw or caught an exception, which the C++ "
+      "library frees unseen under a sanitizer, with another allocator or in a library that is "
+      "loaded late: return a status instead, or use a plain loop");
+}
+
 Advancing::Advancing(Task& task, Footprint& footprint, std::uintptr_t frame)
     : task_(task), footprint_(footprint) {
   const ThreadStack& stack = threadStack();

@@ -44,6 +44,7 @@ class Footprint : public Witness {
   void dies(const Chunk& chunk) override { list(chunk); }
   // Drops what served only to find each byte once.
   void finish() noexcept;
+  void requireWhole() const;
   // True the first time that it is asked about a node of a std::map or std::set.
   bool isNewTreeNode(const void* node) { return treeNodes_.insert(node).second; }
   // Calls `visit(extent, firstValues)`.

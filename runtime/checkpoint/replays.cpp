@@ -217,13 +217,7 @@ class Replays {
         "a run with checkpoints can be swept only on the thread that recorded it, whose stack its "
         "steps use: call backward() there");
   }
-  if (loop.footprint.isAbandoned) {
-    throw Error(
-        "a checkpointed step threw or caught an exception, which the C++ library frees unseen "
-        "under "
-        "a sanitizer, with another allocator or in a library that is loaded late: return a status "
-        "instead, or use a plain loop");
-  }
+  loop.footprint.requireWhole();
   void* gap = alloca(here - std::min(here, loop.frame) + 1);
   replayBelowGap(task, loop, step);
   asm volatile("" : : "r"(gap) : "memory");

@@ -104,6 +104,90 @@ TEST(FixedPoint, ConvergesBesideARefusalThatDoesNotCount) {
   EXPECT_NEAR(revenant::tangent(f, 2.0, 1.0).slope, 3, 1e-10);
 }
 
+TEST(FixedPoint, ASlopeThatCreepsOrIsInSmallUnitsStillArrives) {
+  for (const auto& [rate, unit] : {std::pair{1e-5, 1.0}, {0.1, 1e-14}, {1e-3, 1e-20}}) {
+    const auto f = [&](double a) {
+      const auto g = [&](const Numbers& v) { return Numbers{a, v[1] + rate * (unit * a - v[1])}; };
+      return revenant::fixed_point(g, Numbers{1, unit}, {1e-4, 10'000'000})[1] / unit;
+    };
+    EXPECT_NEAR(revenant::gradient(f, 1.0).gradient, 1, 2e-4);
+    EXPECT_NEAR(revenant::tangent(f, 1.0, 1.0).slope, 1, 2e-4);
+  }
+}
+
+TEST(FixedPoint, ATangentWaitsForNeitherNoiseNorAFarTail) {
+  int calls = 0;
+  const auto f = [&](double a) {
+    const auto g = [&](const Numbers& v) {
+      ++calls;
+      // The last is zero but for rounding.
+      Numbers next{a};
+      for (std::size_t k = 2; k < v.size(); ++k) next.push_back(1 + (v[k - 2] + v[k - 1]) / 4);
+      next.push_back(std::sin(v[1]) * std::sin(v[1]) + std::cos(v[1]) * std::cos(v[1]) - 1);
+      return next;
+    };
+    return revenant::fixed_point(g, Numbers(2000))[1];
+  };
+  f(3);
+  const int plainCalls = std::exchange(calls, 0);
+  EXPECT_NEAR(revenant::tangent(f, 3.0, 1.0).slope, 1.0 / 3, 1e-11);
+  EXPECT_LT(calls, 4 * plainCalls);
+}
+
+// As after a plain call of the same function, the first iteration writes the value that is there.
+TEST(FixedPoint, RefusesAKeptResultWhoseValueDidNotChange) {
+  const auto recomputes = [](double a) {
+    Numbers cached{9};
+    bool isFresh = false;
+    const auto g = [&](double x) {
+      if (!std::exchange(isFresh, true)) cached[0] = a * a;
+      return (x + cached[0]) / 2;
+    };
+    return revenant::fixed_point(g, 0.0);
+  };
+  const auto swaps = [](double a) {
+    Numbers now{6};
+    Numbers next{6};
+    const auto g = [&](double /*x*/) {
+      next[0] = now[0] / 2 + a;
+      now.swap(next);
+      return now[0];
+    };
+    return revenant::fixed_point(g, 6.0);
+  };
+  EXPECT_PRED2(mentions, errorOf([&] { revenant::gradient(recomputes, 3.0); }), "keeps a result");
+  EXPECT_PRED2(mentions, errorOf([&] { revenant::gradient(swaps, 3.0); }), "swaps its buffers");
+  EXPECT_NEAR(revenant::tangent(recomputes, 3.0, 1.0).slope, 6, 1e-10);
+  EXPECT_NEAR(revenant::tangent(swaps, 3.0, 1.0).slope, 2, 1e-10);
+}
+
+TEST(FixedPoint, RefusesAKeptResultInFarLargerUnits) {
+  const auto f = [](double a) {
+    double cached = 0;
+    const auto g = [&](double x) {
+      if (cached == 0) cached = 1e20 * a;
+      return (x + cached / 1e20) / 2;
+    };
+    return revenant::fixed_point(g, 0.0);
+  };
+  EXPECT_PRED2(mentions, errorOf([&] { revenant::gradient(f, 3.0); }), "keeps a result");
+}
+
+TEST(FixedPoint, ReadsParametersThatLieBetweenTheNumbersThatItWrites) {
+  const auto f = [](const Numbers& p) {
+    std::vector<std::pair<double, double>> cells;
+    for (const double each : p) cells.emplace_back(each, 0);
+    const auto g = [&](double x) {
+      double sum = x / 2;
+      for (auto& [parameter, flux] : cells) flux = parameter * parameter;
+      for (const auto& [parameter, flux] : cells) sum += flux;
+      return sum;
+    };
+    return revenant::fixed_point(g, 0.0);
+  };
+  expectClose(revenant::gradient(f, Numbers(100, 3)).gradient, Numbers(100, 12), 1e-10);
+}
+
 TEST(FixedPoint, WhatDoesNotConvergeIsAnError) {
   const auto diverges = [](double a) {
     return revenant::fixed_point([&](double x) { return a - x; }, 0.0);

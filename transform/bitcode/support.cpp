@@ -179,16 +179,17 @@ extern "C" {
                                                                 std::size_t bytes, bool writes,
                                                                 bool isExact,
                                                                 Spacing spacing) noexcept {
-  if (task->touchCheck != nullptr && spacing.width != 0) [[unlikely]]
-    revenant_check_touch(task, first, bytes, writes, spacing);
   const auto address = reinterpret_cast<std::uintptr_t>(first);
   const Serial serial = serialOf(address + cachedShift(task, address));
-  if (serial / kSerialsPerPage < task->chunks.pageCount) {
-    const ChunkPage* page = task->chunks.pages[serial / kSerialsPerPage];
-    if (serial >= task->ownSerials ||
-        page->tags[serial % kSerialsPerPage].touched > (writes ? 1 : 0))
-      return;
-  }
+  const bool isInChunk = serial / kSerialsPerPage < task->chunks.pageCount;
+  if (isInChunk && serial >= task->ownSerials) return;
+  if (task->touchCheck != nullptr && spacing.width != 0 && (writes || task->checksReads))
+      [[unlikely]]
+    revenant_check_touch(task, first, bytes, writes, spacing);
+  if (isInChunk &&
+      task->chunks.pages[serial / kSerialsPerPage]->tags[serial % kSerialsPerPage].touched >
+          (writes ? 1 : 0))
+    return;
   const std::uintptr_t line = task->touchedLine(address);
   if (line / 2 == address >> kLineBits && line / 2 == (address + bytes - 1) >> kLineBits &&
       (line % 2 == 1 || !writes)) {

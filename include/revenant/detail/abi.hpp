@@ -166,6 +166,7 @@ struct TaskState {
   std::size_t ownStackBytes = 0;
   // Null unless it wants every touch, and not only those that are new.
   TouchCheck* touchCheck = nullptr;
+  bool checksReads = true;
   Losses* losses = nullptr;
   // Some derivative of this sweep has lain outside the cells.
   bool mayHoldMisaligned = false;

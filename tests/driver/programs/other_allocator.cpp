@@ -25,9 +25,26 @@ double powerOf(double x, bool throws) {
   return result;
 }
 
+double limitOf(double a) {
+  const auto g = [&](double x) {
+    try {
+      throw std::runtime_error("again");
+    } catch (const std::exception& error) {
+      return error.what()[0] == 'a' ? x / 2 + a : 0;
+    }
+  };
+  return revenant::fixed_point(g, 0.0);
+}
+
 }  // namespace
 
 int main() {
+  try {
+    std::printf("limit %g\n",
+                revenant::gradient([](double a) { return limitOf(a); }, 2.0).gradient);
+  } catch (const revenant::Error& error) {
+    std::printf("limit: %s\n", error.what());
+  }
   for (const bool throws : {true, false}) {
     try {
       std::printf("slope %g\n",
