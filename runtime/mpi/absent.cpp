@@ -1,4 +1,5 @@
 // Stands in for the rest of this folder where Revenant is built without Open MPI.
+#include "mpi/plain_calls.hpp"
 #include "revenant/detail/mpi_abi.hpp"
 #include "task/task.hpp"
 
@@ -26,6 +27,13 @@ void refuse(TaskState* task, void* arguments) {
 const Operation* revenant_mpi_operation() noexcept {
   static constexpr Operation kOperation{pass, refuse, [](TaskState*) {}, refuse, refuse};
   return &kOperation;
+}
+
+bool isWatching() { return false; }
+
+bool communicates(absl::FunctionRef<void()> code) {
+  code();
+  return false;
 }
 
 int revenant_mpi_result(const Call* call) { return static_cast<int>(call->result); }

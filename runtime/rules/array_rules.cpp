@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 
+#include "mpi/plain_calls.hpp"
 #include "rules/finite_seeds.hpp"
 #include "rules/operands.hpp"
 
@@ -80,8 +81,15 @@ void runValue(Task& task, const RuleCall& call, Before before, After after) {
     return true;
   });
   task.attempt([&] {
-    callValue(call);
-    if (ready) after();
+    // Each rank decides alone whether, and how often, to call the other two.
+    if (mpi::communicates([&] { callValue(call); })) {
+      throw Error(
+          "cannot differentiate a rule or a linear solve that communicates with other ranks. Make "
+          "the MPI calls in differentiated code, with checkpointed_while around an iteration; or "
+          "in "
+          "a passive function, if they carry only constants");
+    }
+    if (ready && !task.hasFailed()) after();
   });
 }
 

@@ -15,6 +15,12 @@ add_test_on_ranks(mpi.runs mpi_runs_test 2 4)
 add_mpi_test(text text_test.cpp windows_test.cpp)
 add_test_on_ranks(mpi.text mpi_text_test 2 3)
 
+add_library(mpi_native_sum SHARED native_sum.c)
+target_link_libraries(mpi_native_sum PRIVATE MPI::MPI_C)
+add_mpi_test(rules rules_test.cpp)
+target_link_libraries(mpi_rules_test PRIVATE mpi_native_sum)
+add_test_on_ranks(mpi.rules mpi_rules_test 2 3)
+
 add_differentiated_program(mpi_sender SOURCES two_programs.c FLAGS -O2 -DSENDS LIBRARIES MPI::MPI_C)
 add_differentiated_program(mpi_receiver SOURCES two_programs.c FLAGS -O2 LIBRARIES MPI::MPI_C)
 add_test(NAME mpi.two_programs COMMAND ${REVENANT_MPIRUN} -n 1 $<TARGET_FILE:mpi_sender> :

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <memory>
 #include <numeric>
 #include <random>
 #include <revenant/revenant.hpp>
@@ -191,6 +192,86 @@ Vector holdFirstAtZero(const Tridiagonal& a, const Vector& b) { return {0, b[1] 
 
 TEST(LinearSolve, BelievesAZeroThatNoToleranceCaused) {
   expectSlope([](double x) { return x + divide<holdFirstAtZero>({x, 1}, 2)[0]; }, 1);
+}
+
+template <Vector solve(const Tridiagonal&, const Vector&),
+          Vector solveTransposed(const Tridiagonal&, const Vector&)>
+Vector gradientWith(double skew, double tolerance = 0) {
+  const auto solveBoth = [](const Tridiagonal& a, const Vector& b) {
+    return revenant::linear_solve(a, b, multiply, solve, solveTransposed);
+  };
+  return revenant::gradient([&](const Vector& p) { return cost(p, skew, tolerance, solveBoth); },
+                            parameters())
+      .gradient;
+}
+
+TEST(LinearSolve, RefusesOneSolverForAMatrixThatIsNotSymmetric) {
+  for (const double skew : {0.0, 0.3, 0.95}) {
+    EXPECT_PRED2(mentions, errorOf([&] { gradientWith<eliminate, eliminate>(skew); }),
+                 "does not solve the transposed system");
+  }
+  EXPECT_LT(worstError(gradientWith<eliminate, eliminate>(1), byElimination(1)), 1e-13);
+}
+
+TEST(LinearSolve, AcceptsSolversOfAnyTolerance) {
+  for (const double tolerance : {3e-2, 1e-2, 3e-3, 1e-3, 3e-4, 1e-4}) {
+    const Vector found = gradientWith<conjugateGradients, conjugateGradients>(1, tolerance);
+    EXPECT_LT(worstError(found, byElimination(1)), 50 * tolerance);
+  }
+}
+
+// Insulated at both ends, so the mean of b is dropped, and that of x is zero.
+Vector solveInsulated(const Tridiagonal& a, const Vector& b) {
+  const auto centred = [](Vector v) {
+    const double mean = std::reduce(v.begin(), v.end()) / static_cast<double>(v.size());
+    for (double& each : v) each -= mean;
+    return v;
+  };
+  Tridiagonal pinned = a;
+  pinned.diagonal[0] *= 2;
+  return centred(eliminate(pinned, centred(b)));
+}
+
+TEST(LinearSolve, AcceptsASingularMatrixWhoseSolverProjects) {
+  const auto f = [](const Vector& p) {
+    Tridiagonal a{Vector(p.size(), -p[0]), Vector(p.size(), 2 * p[0]), Vector(p.size(), -p[0]), 0};
+    a.diagonal.front() = a.diagonal.back() = p[0];
+    return revenant::linear_solve(a, p, multiply, solveInsulated, solveInsulated)[3];
+  };
+  EXPECT_TRUE(revenant::check_gradient(f, Vector{1, 3, -2, 5, 4, 0.5}));
+}
+
+TEST(LinearSolve, RefusesAMatrixWhoseCopySharesNumbersThatChange) {
+  using Shared = std::shared_ptr<Vector>;
+  double growth = 1;
+  const auto f = [&](double x) {
+    const auto times = [](const Shared& a, const Vector& v) { return Vector{a->at(0) * v[0]}; };
+    const auto over = [](const Shared& a, const Vector& v) { return Vector{v[0] / a->at(0)}; };
+    const Shared a = std::make_shared<Vector>(1, 2);
+    const double solution = revenant::linear_solve(a, Vector{x}, times, over, over)[0];
+    a->at(0) *= growth;
+    return solution;
+  };
+  expectSlope(f, 0.5);
+  growth = 1 + 1e-8;
+  EXPECT_PRED2(mentions, errorOf([&] { revenant::gradient(f, 1.0); }), "matrix has changed");
+}
+
+Vector holdFirstAtOne(const Tridiagonal& a, const Vector& b) { return {1, b[1] / a.diagonal[1]}; }
+Vector solveNegated(const Tridiagonal& a, const Vector& b) { return {-b[0] / a.diagonal[0]}; }
+
+TEST(LinearSolve, RefusesASolverThatIsNotTheInverse) {
+  for (const std::string& message :
+       errorsOfBothModes([](double x) { return x * divide<holdFirstAtOne>({x, x}, 2)[0]; }))
+    EXPECT_PRED2(mentions, message, "not proportional");
+  for (const std::string& message :
+       errorsOfBothModes([](double x) { return divide<solveNegated>({1}, x)[0]; }))
+    EXPECT_PRED2(mentions, message, "does not undo multiply");
+}
+
+TEST(LinearSolve, PassesOnASolutionThatIsNaN) {
+  const auto f = [](double x) { return divide<eliminate>({x}, NAN)[0]; };
+  EXPECT_TRUE(std::isnan(revenant::gradient(f, 1.0).gradient));
 }
 
 TEST(LinearSolve, RefusesASolutionOfTheWrongLength) {

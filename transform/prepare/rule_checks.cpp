@@ -109,16 +109,19 @@ class RuleChecker {
       if (slot != nullptr && reach.parameters[k].goesFurther) watchSlot(call, *slot);
     }
     checks.finish(reach);
+    if (!reach.communicates) return;
+    IRBuilder<> builder(&call);
+    describeRefusal(*callSupport(builder, "revenant_mark_refused", {builder.getTrue()}),
+                    {"a rule", "it calls MPI, and has no partials for other ranks' numbers",
+                     "make those calls in differentiated code; or in a passive function, if they "
+                     "carry only constants"});
   }
 
   void checkApplied(CallBase& mark) {
     // A linear solve's matrix gets its derivative from the product.
     const StringRef rule = mark.getArgOperand(0)->getName();
     auto* value = dyn_cast<Function>(mark.getArgOperand(1));
-    if (rule.starts_with("_ZN8revenant") || rule.starts_with("revenant_detail_") ||
-        passive_.contains(value)) {
-      return;
-    }
+    if (rule.starts_with("revenant_detail_") || passive_.contains(value)) return;
     const auto* size = dyn_cast<ConstantInt>(mark.getArgOperand(3));
     const std::uint64_t bytes = size != nullptr ? size->getZExtValue() : 0;
     const bool isKnown = value != nullptr && value->arg_size() == 2;

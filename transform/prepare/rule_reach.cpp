@@ -3,6 +3,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 
 #include "prepare/forms.hpp"
+#include "prepare/mpi_calls.hpp"
 #include "prepare/simplify.hpp"
 #include "prepare/workspace.hpp"
 #include "rules/effects.hpp"
@@ -182,6 +183,7 @@ RuleReach reachOf(Function& rule, const DenseSet<const Function*>& passive) {
     found.callsUnknown |= any_of(all<CallBase>(function), [](const CallBase* call) {
       return effectOf(*call).kind == Effect::Unknown && !call->doesNotAccessMemory();
     });
+    found.communicates |= anyCommunicates(&function);
   }
   return found;
 }

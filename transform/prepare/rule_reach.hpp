@@ -21,6 +21,7 @@ struct RuleReach {
   std::vector<Reach> parameters;
   MapVector<GlobalVariable*, Reach> globals;
   bool callsUnknown = false;
+  bool communicates = false;
 };
 
 // Passive functions are taken at their word, and so is a number that only they are given.

@@ -1,24 +1,12 @@
 /* The part of revenant_linear_solve that is differentiated. Not for users. */
 #pragma once
 
-#include "revenant/detail/scaled_solve.h"
+#include "revenant/detail/linear_system.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 /* NOLINTBEGIN(modernize-*, misc-use-anonymous-namespace) */
-
-/* The data of the two rules. */
-typedef struct revenant_detail_system {
-  revenant_linear_system functions;
-  const void* a;
-  double size_of_b;
-} revenant_detail_system;
-
-/* x = inverse(A) b, as a constant. */
-REVENANT_DETAIL_RUNTIME extern const revenant_array_rule revenant_detail_solution_rule;
-/* Leaves x as it is, and gives it the derivative of inverse(A) r, for a constant A. */
-REVENANT_DETAIL_RUNTIME extern const revenant_array_rule revenant_detail_correction_rule;
 
 /* The method is that of revenant::linear_solve. */
 __attribute__((unused)) static inline revenant_status revenant_linear_solve(
@@ -27,7 +15,14 @@ __attribute__((unused)) static inline revenant_status revenant_linear_solve(
       !system->copy || !system->release || (n && (!b || !x))) {
     return REVENANT_MISUSE;
   }
-  const revenant_detail_system data = {*system, a, revenant_detail_size(b, n)};
+  const revenant_detail_system data = {system->multiply,
+                                       system->solve,
+                                       system->solve_transposed,
+                                       system->copy,
+                                       system->release,
+                                       a,
+                                       n,
+                                       revenant_detail_size(b, n)};
   size_t k;
   __attribute__((cleanup(revenant_detail_release))) double* residual = revenant_detail_zeros(n);
   __attribute__((cleanup(revenant_detail_release))) double* product = revenant_detail_zeros(n);
