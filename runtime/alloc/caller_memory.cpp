@@ -91,6 +91,11 @@ void CallerMemory::drawLike(const CallerMemory& other) {
   for (const AddressSpan& span : other.zones_) zones_.push_back({span, {}});
 }
 
+void CallerMemory::takeStorage(CallerMemory& other) {
+  reset();
+  for (Zone& zone : other.zones_) zones_.push_back({zone, std::exchange(zone.storage, {})});
+}
+
 // A zone that has storage cannot change, so the span gives way to it; others are merged in.
 void CallerMemory::add(AddressSpan span) {
   for (auto zone = zones_.begin(); zone != zones_.end() && span.first < span.end; ++zone) {

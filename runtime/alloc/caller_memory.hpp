@@ -27,6 +27,8 @@ class CallerMemory {
   void redraw();
   // Takes another's zones, and keeps its own storage if they are the ones that it has.
   void drawLike(const CallerMemory& other);
+  // Takes its storage too, and leaves it none.
+  void takeStorage(CallerMemory& other);
 
   std::byte* storage(std::uintptr_t address, Plane plane) {
     if (last_ == nullptr || !last_->contains(address)) last_ = &zoneOf(address);

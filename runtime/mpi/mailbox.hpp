@@ -41,6 +41,8 @@ struct Header {
   bool hasFiles = false;
   // Its sender has lost a derivative in a code, whose other end may be on any rank.
   bool isLostInCode = false;
+  // Its sender knows of a shortcut in this sweep, which all ranks must probe together.
+  bool hasShortcut = false;
   std::int32_t tag = 0;
   std::int64_t sender = 0;  // Its rank in the communicator.
   std::uint64_t context = 0;

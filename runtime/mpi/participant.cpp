@@ -14,6 +14,12 @@ using Kind = Header::Kind;
 constexpr int kClosingStep = -1;
 constexpr double kSecondsBeforeWarning = 30;
 
+constexpr Site kShortcutElsewhere{
+    "cannot differentiate a test on another rank: it skips work where a number is exactly 0 or 1, "
+    "and "
+    "that number changes with this rank's inputs\n  note: a tangent along them names the line",
+    0};
+
 std::atomic<std::uint64_t> runs = 0;
 std::atomic_flag mailboxIsTaken;
 
@@ -100,6 +106,7 @@ void Participant::send(Packet packet) {
   if (packet.peer != mailbox().rank()) neighbours_.insert(packet.peer);
   printedFiles_.tell(packet, Texts::of(task_), mailbox().rank());
   packet.header.isLostInCode = task_.losses->inCode;
+  packet.header.hasShortcut = task_.losses->shortcut != nullptr;
   mailbox().send(std::move(packet));
 }
 
@@ -110,6 +117,8 @@ Packet Participant::take(Packet& found) {
   Packet packet = mailbox().take(found);
   printedFiles_.hear(packet, Texts::of(task_));
   if (packet.header.isLostInCode) task_.losses->inCode = true;
+  if (packet.header.hasShortcut && task_.losses->shortcut == nullptr)
+    task_.losses->shortcut = &kShortcutElsewhere;
   return packet;
 }
 

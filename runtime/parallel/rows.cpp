@@ -11,9 +11,13 @@ void sweepOnThreads(TaskState& state, const Threads* threads, void* const* rows)
     return;
   }
   for (std::size_t k = 0; k < threads->count(); ++k) workerOf(task, k).serve(task);
+  std::atomic<bool> needsProbe = false;
   runJobs(*threads, count, [&](std::size_t row, std::size_t thread) {
     workerOf(task, thread).sweepForParent(row, rows[row]);
+    if (workerOf(task, thread).needsProbe()) needsProbe = true;
   });
+  // The task itself must meet those shortcuts, and then probes them.
+  if (needsProbe) sweepFromOutput(task, 0, rows[0]);
 }
 
 }  // namespace revenant::detail

@@ -22,6 +22,8 @@ struct Series {
   std::vector<double> values;
   // An input's adjoints, or an output's seeds.
   std::vector<double> derivatives;
+  // A shortcut drops the slope of one of these inputs.
+  bool isProbeReached = false;
 };
 
 class NamedNumbers final : public Attachment {
@@ -118,7 +120,9 @@ void reverse(TaskState* state) {
   for (std::size_t k = 0; at != 0 && k < count; ++k) {
     const PseudoAddress lastByte = at + (k + 1) * cellBytes(plane) - 1;
     double& derivative = stretch.series->derivatives[stretch.first + k];
-    if (stretch.series->isInput) {
+    if (task.losses->isProbe) {
+      stretch.series->isProbeReached |= task.planes.read(lastByte, plane) != 0;
+    } else if (stretch.series->isInput) {
       derivative += task.planes.read(lastByte, plane);
     } else {
       task.planes.add(lastByte, plane, derivative);
@@ -161,6 +165,7 @@ Numbers namedAdjoints(TaskState& task, const char* input) {
     throw Misuse(std::string("'") + input + "' is an output, and only an input has adjoints");
   }
   Task::of(&task).requireSweep();
+  if (series.isProbeReached) throw Error(Task::of(&task).probedShortcut->message);
   for (const double adjoint : series.derivatives) {
     if (std::isnan(adjoint)) throwIfPoisoned(adjoint);
   }

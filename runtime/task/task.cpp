@@ -145,6 +145,7 @@ void Task::forgetLosses() noexcept {
   droppedPoison = {};
   ownLosses_.inCode.store(false, std::memory_order_relaxed);
   ownLosses_.betweenLanes.store(false, std::memory_order_relaxed);
+  ownLosses_.shortcut.store(nullptr, std::memory_order_relaxed);
 }
 
 void Task::sweep() {
@@ -160,7 +161,7 @@ void Task::sweep() {
       heap.beginReverse();
     }
     planes.reset();
-    if (!seededOutput_) {
+    if (!seededOutput_ && !ownLosses_.isProbe) {
       for (const Seed& seed : seeds_) planes.add(seed.lastByte, seed.plane, seed.weight);
     }
     values.cursor = values.start + tapeEnd_;
@@ -240,6 +241,7 @@ double Task::adjointAt(const void* number, Plane plane) {
   }
   const double adjoint = planes.read(kCallerTag + addressOf(number) + cellBytes(plane) - 1, plane);
   throwIfAnyPoisoned(&adjoint, 1);
+  refuseIfProbeReached(addressOf(number), plane);
   return adjoint;
 }
 
@@ -394,7 +396,8 @@ void Task::reset() noexcept {
   seeds_.clear();
   failure_ = nullptr;
   tapeEnd_ = 0;
-  swept_ = false;
+  swept_ = isProbed_ = false;
+  probed_.reset();
   if (!holds.others.empty()) holds.others.clear();
   isCheckpointed = ignoresBirths = sweepsInOrder = false;
   driven = {};

@@ -10,6 +10,7 @@
 #include <exception>
 #include <memory>
 #include <optional>
+#include <random>
 #include <span>
 #include <utility>
 #include <vector>
@@ -112,6 +113,11 @@ class Task : public TaskState {
   void sweepFromSeeds();
   // The same as the first, over the tape of the task that this one serves.
   void sweepForParent(std::size_t output, void* inputAdjoints);
+  // Whether the last sweep undid a shortcut, and the run has had no probe yet.
+  [[nodiscard]] bool needsProbe() const;
+  // Throws if a shortcut drops a slope. In a recorded run, asking for that input does.
+  void probe();
+  void endProbe() { isProbed_ = true; }
   void reset() noexcept;
 
   // Makes this a task that runs some of `parent`'s steps.
@@ -209,6 +215,9 @@ class Task : public TaskState {
   Attachments attachments;
   CollectedChunks collected{heap};
   Strays strays;
+  std::minstd_rand probeWeights;  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same in each run.
+  // The one that is named when an input is refused.
+  const Site* probedShortcut = nullptr;
   std::unique_ptr<Partners> partners;
   // How many are being iterated. No call that waits for a partner may come from one.
   std::size_t fixedPoints = 0;
@@ -262,6 +271,7 @@ class Task : public TaskState {
   Fate fateOf(void* block);
   void guardReplays();
   void sweep();
+  void refuseIfProbeReached(std::uintptr_t address, Plane plane);
   void forgetLosses() noexcept;
 
   // Tells a task from a block of the user's that has its size.
@@ -290,6 +300,9 @@ class Task : public TaskState {
 
   std::vector<Seed> seeds_;
   bool swept_ = false;
+  bool isProbed_ = false;
+  // What the probe of a recorded run left in the caller's memory.
+  CallerMemory probed_;
 };
 
 // For what plain code calls, in a run or outside one.

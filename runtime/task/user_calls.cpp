@@ -65,6 +65,14 @@ void together(Task& task, Mode mode, Sweep sweep) {
   }
 }
 
+// Ranks have told each other of their shortcuts, so all probe or none does.
+bool probeIfNeeded(Task& task, Mode mode) {
+  if (!task.needsProbe()) return false;
+  together(task, mode, [&] { task.probe(); });
+  task.endProbe();
+  return true;
+}
+
 }  // namespace
 
 TaskState* runForward(const Twins& twins, void* callable, Mode mode, const Inputs& inputs) {
@@ -85,12 +93,16 @@ Outputs outputsOf(const TaskState& task) noexcept {
 void sweepFromOutput(TaskState& task, std::size_t output, void* inputAdjoints) {
   together(Task::of(&task), Mode::Gradient,
            [&] { Task::of(&task).sweepFromOutput(output, inputAdjoints); });
+  probeIfNeeded(Task::of(&task), Mode::Gradient);
   thread.last = Task::of(&task).statistics();
 }
 
 void sweepFromSeeds(TaskState& task) {
   refuseNesting();
-  together(Task::of(&task), Mode::Record, [&] { Task::of(&task).sweepFromSeeds(); });
+  // Its results stay in the planes, where a probe overwrites them.
+  do {
+    together(Task::of(&task), Mode::Record, [&] { Task::of(&task).sweepFromSeeds(); });
+  } while (probeIfNeeded(Task::of(&task), Mode::Record));
   thread.last = Task::of(&task).statistics();
 }
 

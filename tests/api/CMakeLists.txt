@@ -4,13 +4,19 @@ add_library(native_library STATIC native_library.cpp)
 # One program each: a call of `record` anywhere makes all of the caller's memory active.
 foreach(name IN ITEMS addresses binary_data bytes codes fields gradient intrinsics longjmp
                       mapped_files other_threads pipes record refusals rounding shuffled_bytes
-                      signals stencils text)
+                      signals skipped_terms stencils text)
   add_differentiated_program(${name}_test SOURCES ${name}_test.cpp FLAGS -O2
                              LIBRARIES native_library GTest::gtest_main)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST)
 endforeach()
 find_package(TBB REQUIRED)
 target_link_libraries(binary_data_test PRIVATE TBB::tbb)
+target_link_libraries(skipped_terms_test PRIVATE TBB::tbb)
+
+add_differentiated_program(shortcuts_test SOURCES shortcuts_test.cpp FLAGS -O2
+                           LIBRARIES GTest::gtest_main TBB::tbb)
+target_include_directories(shortcuts_test SYSTEM PRIVATE /usr/include/eigen3)
+gtest_discover_tests(shortcuts_test DISCOVERY_MODE PRE_TEST)
 
 # Static, its data lies among the program's own.
 set(kinds STATIC SHARED)

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <memory>
 #include <revenant/revenant.hpp>
 #include <vector>
@@ -125,6 +126,36 @@ TEST(Record, RefusesOnlyTheInputsThatReachALibrary) {
   run.backward();
   EXPECT_EQ(run.adjoint(&fine), 6);
   EXPECT_PRED2(mentions, errorOf([&] { static_cast<void>(run.adjoint(&lost)); }), "native::square");
+}
+
+// The library returns at once for an argument of 0, which only `offset` can move.
+TEST(Record, ALibrarysSpecialCaseRefusesOnlyTheInputsThatItDrops) {
+  double factor = 3;
+  double offset = 0;
+  const auto f = [&] { return factor * std::cyl_bessel_j(0, factor * offset); };
+  auto run = revenant::record(f);
+  for (int sweep = 0; sweep < 2; ++sweep) {
+    run.backward();
+    EXPECT_EQ(run.adjoint(&factor), 1);
+    EXPECT_PRED2(mentions, errorOf([&] { static_cast<void>(run.adjoint(&offset)); }),
+                 "special case");
+    run.clear();
+  }
+  for (double* input : {&factor, &offset}) {
+    auto marked = revenant::record_marked([&] {
+      revenant::input("x", input);
+      const double result = f();
+      revenant::output("y", &result);
+    });
+    marked.seed("y", 0, 1);
+    marked.backward();
+    if (input == &factor) {
+      EXPECT_EQ(marked.adjoints("x")[0], 1);
+    } else {
+      EXPECT_PRED2(mentions, errorOf([&] { static_cast<void>(marked.adjoints("x")); }),
+                   "special case");
+    }
+  }
 }
 
 }  // namespace

@@ -56,6 +56,28 @@ TEST_F(Failures, TapeLimitOnOneRank) {
   if (!isLast()) EXPECT_THAT(error, HasSubstr("on rank " + std::to_string(sizeOf() - 1)));
 }
 
+// Only the last rank has the test, and only the first rank's inputs can move its zero.
+TEST_F(Failures, AShortcutOnOneRankIsProbedByAll) {
+  for (const bool isCollective : {false, true}) {
+    double slope = 0;
+    const auto f = [&](const Vector& x) {
+      double zero = rankIn() == 0 ? slope * (x[0] - revenant::stop_gradient(x[0])) : 0;
+      if (isCollective) {
+        MPI_Bcast(&zero, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+      } else {
+        if (rankIn() > 0)
+          MPI_Recv(&zero, 1, MPI_DOUBLE, rankIn() - 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        if (!isLast()) MPI_Send(&zero, 1, MPI_DOUBLE, rankIn() + 1, 0, MPI_COMM_WORLD);
+      }
+      if (!isLast()) return mix(x);
+      return mix(x) + (zero != 0 ? zero * x[1] : 0);
+    };
+    expectExactDerivatives(f);
+    slope = 1;
+    expectRefusal(f, HasSubstr("exactly 0 or 1"));
+  }
+}
+
 TEST_F(Failures, ExceptionAtAnyPointOfSeededTraffic) {
   for (int seed = 0; seed < 40; ++seed) {
     const bool throws = rankIn() == seed % sizeOf() || (seed >= 30 && isLast());

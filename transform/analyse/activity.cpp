@@ -2,6 +2,7 @@
 
 #include "analyse/flows.hpp"
 #include "analyse/instance.hpp"
+#include "prepare/shortcuts.hpp"
 #include "rules/effects.hpp"
 
 namespace revenant::transform {
@@ -251,6 +252,14 @@ bool Activity::stepUseful(Context& context, const Instruction& instruction) {
   }
   if (const auto* exit = dyn_cast<ReturnInst>(&instruction)) {
     return exit->getReturnValue() != nullptr && use(exit->getReturnValue(), context.usefulResult);
+  }
+  if (const std::optional<Shortcut> shortcut = shortcutOf(instruction)) {
+    // The skipped term may load the number again.
+    const auto* load = dyn_cast<LoadInst>(shortcut->number);
+    const PlaneSet planes = shortcut->author == Author::Library ? kAllPlanes
+                            : load != nullptr ? memory_.at(load->getPointerOperand()).useful
+                                              : 0;
+    return use(shortcut->number, Lanes::every().ofPart(Part::Whole).only(planes));
   }
   const auto* call = dyn_cast<CallBase>(&instruction);
   bool changed = call != nullptr && stepUsefulCall(context, *call);

@@ -6,7 +6,7 @@
 
 extern "C" {
 
-// Returns `value`, whose derivative is taken to be p dx + q dy.
+// Returns `value`, and adds p dx + q dy to its derivative.
 [[gnu::const]] double revenant_mark_linear(double value, double p, double x, double q,
                                            double y) noexcept;
 // A library has just written constants there.

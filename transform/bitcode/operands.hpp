@@ -3,13 +3,14 @@
 #pragma once
 
 #include "bitcode/marks.hpp"
+#include "revenant/detail/abi.hpp"
 #include "revenant/detail/rule_abi.hpp"
 
 namespace revenant::detail {
 
 template <class Number>
 inline constexpr std::uint32_t kPlanesOf =
-    1U << static_cast<unsigned>(sizeof(Number) == sizeof(float) ? Plane::Floats : Plane::Doubles);
+    setOf(sizeof(Number) == sizeof(float) ? Plane::Floats : Plane::Doubles);
 
 template <class Number>
 [[gnu::always_inline]] revenant_operand read(const Number* first, std::size_t count,

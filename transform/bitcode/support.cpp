@@ -125,6 +125,11 @@ extern "C" {
   return revenant_locate_aside(task, base, accessed, alignmentMask, misaligned, plane);
 }
 
+[[gnu::always_inline]] double revenant_shortcut_seed_if(TaskState* task, bool isTaken,
+                                                        const Site* site) noexcept {
+  return isTaken ? revenant_shortcut_seed(task, site) : 0;
+}
+
 [[gnu::always_inline]] void revenant_refuse_if(TaskState* task, bool condition,
                                                const Site* site) noexcept {
   if (condition) [[unlikely]] {

@@ -4,6 +4,7 @@
 #include "emit/lifetimes.hpp"
 #include "prepare/calls.hpp"
 #include "prepare/drives.hpp"
+#include "prepare/shortcuts.hpp"
 #include "rules/effects.hpp"
 
 namespace revenant::transform {
@@ -153,6 +154,10 @@ void redirectCalls(Twin& twin, const CallBuffers& buffers, TwinTable& table,
 
 void removeMarks(Function& function) {
   for (CallBase* call : all<CallBase>(function)) {
+    if (shortcutOf(*call)) {
+      call->eraseFromParent();
+      continue;
+    }
     if (driveOf(*call)) {
       restoreDrive(*call);
       continue;

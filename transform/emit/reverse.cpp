@@ -170,6 +170,11 @@ class ReverseEmitter {
     }
   }
 
+  void operator()(const ShortcutStep& step) {
+    add(step.number, callSupport(builder_, "revenant_shortcut_seed_if",
+                                 {task_, valueOf(step.isTaken), step.site}));
+  }
+
   void operator()(const EndStep& step) {
     callSupport(builder_, step.isInputs ? "revenant_reverse_inputs" : "revenant_reverse_outputs",
                 {task_});

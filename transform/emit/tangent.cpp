@@ -148,6 +148,13 @@ class TangentEmitter {
     }
   }
 
+  void operator()(const ShortcutStep& step) {
+    Value* hasSlope =
+        builder_.CreateFCmpUNE(tangentOf(step.number), builder_.zero(step.number.lane.carrier()));
+    callSupport(builder_, "revenant_refuse_if",
+                {twin_.task, builder_.CreateAnd(step.isTaken, hasSlope), step.site});
+  }
+
   // The runtime sets and reads these tangents when it sets and reads the values.
   void operator()(const EndStep& /*step*/) {}
 

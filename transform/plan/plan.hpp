@@ -121,12 +121,19 @@ struct CodeStep {
   Instruction* next;
 };
 
+// Where it is taken, the number's slope must be zero.
+struct ShortcutStep {
+  Variable number;
+  Value* isTaken;
+  Constant* site;
+};
+
 struct EndStep {
   bool isInputs;
 };
 
 using Step = std::variant<LinearStep, LoadStep, StoreStep, CopyStep, CallStep, UnknownStep,
-                          CodeStep, EndStep>;
+                          CodeStep, ShortcutStep, EndStep>;
 
 // How the reverse sweep learns where a block was entered from.
 struct Route {

@@ -8,6 +8,7 @@
 #include "plan/anchors.hpp"
 #include "plan/terms.hpp"
 #include "prepare/drives.hpp"
+#include "prepare/shortcuts.hpp"
 #include "rules/effects.hpp"
 
 namespace revenant::transform {
@@ -40,6 +41,9 @@ class StepPlanner {
       if (fact.overwritten) visitStore(*store, fact);
     } else if (auto* block = dyn_cast<MemIntrinsic>(at_)) {
       visitBlock(*block, fact);
+    } else if (const std::optional<Shortcut> shortcut = shortcutOf(instruction)) {
+      for (const Lane lane : twin_.fact(shortcut->number).active.ofPart(Part::Whole).list())
+        add(ShortcutStep{{shortcut->number, lane}, shortcut->isTaken, site(shortcut->refusal())});
     } else if (call != nullptr && effectOf(*call).kind != Effect::Computes) {
       visitCall(*call, fact);
     } else if (fact.active && !isa<PHINode>(at_)) {

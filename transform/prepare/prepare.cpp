@@ -7,14 +7,17 @@
 #include "prepare/call_targets.hpp"
 #include "prepare/calls.hpp"
 #include "prepare/drives.hpp"
+#include "prepare/eigen_rotations.hpp"
 #include "prepare/forms.hpp"
 #include "prepare/joins.hpp"
+#include "prepare/library_shortcuts.hpp"
 #include "prepare/library_threads.hpp"
 #include "prepare/link_line.hpp"
 #include "prepare/mpi_calls.hpp"
 #include "prepare/replays.hpp"
 #include "prepare/retyping.hpp"
 #include "prepare/rule_checks.hpp"
+#include "prepare/shortcuts.hpp"
 #include "prepare/simplify.hpp"
 #include "prepare/strays.hpp"
 #include "prepare/strict_math.hpp"
@@ -171,6 +174,7 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
   Workspace workspace(program);
   CallLowering calls(workspace, targets, link, prepared.open, diagnostics);
   Strays strays(program, targets);
+  LibraryShortcuts shortcuts(workspace);
 
   for (Entry& entry : prepared.entries) entry.body = &workspace.copyOf(*entry.body);
   for (const Entry& entry : prepared.entries) {
@@ -186,6 +190,8 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
     relaxStrictMath(*copy);
     replaceEigenPacketMath(*copy);
     alignVectorsAsElements(*copy);
+    shortcuts.mend(*copy);
+    steadyEigenRotations(*copy, workspace);
     calls.lowerCallsIn(*copy);
     protectDerivatives(*copy);
   }
@@ -207,6 +213,7 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
     copy->setLinkage(GlobalValue::InternalLinkage);
     addJoins(*copy, exported.contains(copy));
     lowerToPlainForms(*copy);
+    markSkippedTerms(*copy);
     if (prepared.byteViews.written != 0) recomputeScannedIntegers(*copy, prepared.retyped);
   }
   if (hasOwnFree && !link.staticUserOfFree.empty() && anyCallsLibrary(prepared.copies)) {

@@ -136,12 +136,19 @@ struct ChunkDirectory {
   std::uint64_t pageCount = 0;
 };
 
+struct Site;
+
 // Where a sweep has lost track of a derivative. The tasks of one sweep share these.
 struct Losses {
   // It has gone into one end of a code, so the other ends are poisoned.
   std::atomic<bool> inCode = false;
   // A store was undone that had poison in no lane. Any load may be where its bits came from.
   std::atomic<bool> betweenLanes = false;
+  // A shortcut that it has undone: of those after `onlyShortcut`, the one at the lowest address.
+  std::atomic<const Site*> shortcut = nullptr;
+  // A probe seeds the zeros of that one, or of all if it is null.
+  bool isProbe = false;
+  const Site* onlyShortcut = nullptr;
 };
 
 struct TouchCheck;
@@ -266,6 +273,7 @@ void revenant_clear(TaskState* task, PseudoAddress first, std::size_t bytes, Pla
 void revenant_expect_none(TaskState* task, PseudoAddress first, std::size_t bytes, Plane plane,
                           std::uint64_t exceptLastBytes, const Site* site, double inEveryLane);
 // After a load is undone: poison in the sum of its adjoints may be meant for a number in no lane.
+double revenant_shortcut_seed(TaskState* task, const Site* site) noexcept;
 void revenant_poison_between_lanes(TaskState* task, PseudoAddress first, std::size_t bytes,
                                    Plane plane, std::uint64_t exceptLastBytes, const Site* site,
                                    double adjoint);

@@ -1,0 +1,208 @@
+// Libraries' special cases, met exactly. Each gives the slope of the function, or is refused.
+#include <Eigen/Dense>
+#include <Eigen/Sparse>
+#include <cmath>
+#include <complex>
+#include <random>
+#include <vector>
+
+#include "errors.hpp"
+
+namespace {
+
+using Eigen::Matrix3d;
+using Eigen::MatrixXd;
+using Eigen::Vector3d;
+using Eigen::VectorXd;
+using Numbers = std::vector<double>;
+using Sparse = Eigen::SparseMatrix<double>;
+
+constexpr const char* kCause = "special case";
+
+template <class F>
+void expectDifferences(F f, const Numbers& x,
+                       std::source_location test = std::source_location::current()) {
+  const auto check = revenant::check_gradient(f, x);
+  EXPECT_TRUE(check.passed && check.dot_product_error < 1e-9) << test.line() << ": " << check;
+}
+
+double weigh(const VectorXd& v) { return v.dot(VectorXd::LinSpaced(v.size(), 1, 2)); }
+
+// Its outer corners are constant zeros.
+Matrix3d banded(double diagonal, double beside) {
+  return Matrix3d{{diagonal, beside, 0}, {beside, 2 * diagonal, beside}, {0, beside, 7}};
+}
+
+Matrix3d withCorners(double corner) {
+  Matrix3d a = banded(2, 0.5);
+  a(0, 2) = a(2, 0) = corner;
+  return a;
+}
+
+double eigenvalues(const Matrix3d& a) {
+  return weigh(Eigen::SelfAdjointEigenSolver<Matrix3d>(a).eigenvalues());
+}
+double singularValues(const Matrix3d& a) { return weigh(a.jacobiSvd().singularValues()); }
+double solveByQr(const Matrix3d& a) { return weigh(a.householderQr().solve(Vector3d(1, 2, 3))); }
+double spectrum(const Matrix3d& a) {
+  return Eigen::EigenSolver<Matrix3d>(a, false).eigenvalues().cwiseAbs2().sum();
+}
+double decomposed(const Matrix3d& a) {
+  return eigenvalues(a) + singularValues(a) + solveByQr(a) + spectrum(a);
+}
+double decomposeNumbers(const Numbers& x) { return decomposed(Matrix3d::Map(x.data())); }
+
+double iterate(const VectorXd& b) {
+  const Sparse a = banded(2, 0.5).sparseView();
+  return weigh(Eigen::ConjugateGradient<Sparse>(a).solve(b));
+}
+
+TEST(Shortcuts, TriangularSolvesKeepTheSlopesOfZerosInTheRightSide) {
+  const auto f = [](const Numbers& x) {
+    const VectorXd b = VectorXd::Map(x.data(), 3);
+    const MatrixXd a = withCorners(0.3);
+    const VectorXd dense = a.triangularView<Eigen::Lower>().solve(b);
+    const VectorXd byRows = a.transpose().triangularView<Eigen::Upper>().solve(b);
+    return weigh(dense) + weigh(byRows) +
+           weigh(Eigen::SimplicialLLT<Sparse>(a.sparseView()).solve(b));
+  };
+  expectDifferences(f, {0, 0, 0});
+  expectDifferences(f, {0, 1, 0});
+}
+
+double solveSingular(double b) {
+  const MatrixXd a = MatrixXd::Zero(1, 1);
+  const VectorXd x = a.triangularView<Eigen::Lower>().solve(VectorXd::Constant(1, b));
+  return x[0];
+}
+
+TEST(Shortcuts, ASingularTriangleStillGivesZeroForZero) {
+  expectSlope([](double x) { return x + solveSingular(0 * x); }, 1);
+  expectRefusal(solveSingular, kCause, 0);
+}
+
+TEST(Shortcuts, TheStandardLibraryHasSlopesAtItsSpecialValues) {
+  for (const Numbers& x : {Numbers{1, 3, 1}, {1, 3, 0}, {2, 2, 0.3}, {2, 2, 1.3}, {-1, 3, 1}})
+    expectDifferences([](const Numbers& p) { return std::lerp(p[0], p[1], p[2]); }, x);
+  expectSlope([](double x) { return std::lerp(static_cast<float>(x), 2.0F, 0.25F); }, 0.75, 2);
+  EXPECT_DOUBLE_EQ(revenant::gradient([](double x) { return std::legendre(3, x); }, 1.0).gradient,
+                   6);
+  EXPECT_DOUBLE_EQ(revenant::gradient([](double x) { return std::laguerre(3, x); }, 0.0).gradient,
+                   -3);
+  expectDifferences([](const Numbers& p) { return std::pow(std::complex(p[0], p[1]), 1.5).imag(); },
+                    {2, 0});
+}
+
+TEST(Shortcuts, SpecialFunctionsWithNoGeneralPathAreRefused) {
+  expectRefusal([](double x) { return std::cyl_bessel_j(1, x); }, kCause, 0);
+  expectRefusal([](double x) { return std::sph_bessel(1, x); }, kCause, 0);
+  expectRefusal([](double x) { return std::sph_legendre(2, 1, x); }, kCause, 0);
+  expectRefusal([](double x) { return std::riemann_zeta(x); }, kCause, 0);
+  expectRefusal([](double x) { return std::riemann_zeta(x); }, kCause, -2);
+  expectSlope([](double x) { return x * std::cyl_bessel_j(0, 0 * x); }, 1);
+}
+
+TEST(Shortcuts, ADecompositionThatSkipsAZeroWithASlopeIsRefused) {
+  for (auto* decompose : {eigenvalues, singularValues, solveByQr, spectrum})
+    expectRefusal([&](double x) { return decompose(banded(2, x)); }, kCause, 0);
+  expectRefusal([](double x) { return eigenvalues(withCorners(x)); }, kCause, 0);
+  expectRefusal([](double x) { return MatrixXd{{x, 1}, {0, 2}}.determinant(); }, kCause, 0);
+  expectRefusal([](double x) { return Sparse(withCorners(x).sparseView()).sum(); }, kCause, 0);
+  // The slopes sum to zero.
+  expectRefusal([](double x) { return iterate(Vector3d(x, -x, 0)); }, kCause, 0);
+}
+
+TEST(Shortcuts, ZerosThatStayZeroAreHarmless) {
+  expectDifferences([](const Numbers& p) { return decomposed(banded(p[0], p[1])); }, {2, 0.5});
+  expectDifferences([](const Numbers& p) { return decomposed(banded(p[0], 0 * p[1])); }, {2, 0.5});
+  expectSlope([](double x) { return x + iterate(Vector3d::Zero() * x); }, 1);
+  const auto sheared = [](const Numbers& x) { return singularValues(Matrix3d::Map(x.data())); };
+  expectDifferences(sheared, {1, 0, 0, 0.5, 2, 0, 0.3, 0.2, 3});
+  const auto both = [](const Numbers& p) {
+    return Numbers{eigenvalues(banded(p[0], 0 * p[0])), solveByQr(banded(p[0], 0 * p[0]))};
+  };
+  const auto rows = revenant::jacobian(both, Numbers{2}, revenant::Parallel{}).rows;
+  EXPECT_NEAR(rows[0][0], 4, 1e-12);
+  EXPECT_NEAR(rows[1][0], -2.5 / 4, 1e-12);
+}
+
+TEST(Shortcuts, ConvergingToZeroIsNoShortcut) {
+  std::mt19937 random(1);
+  Numbers x(9);
+  for (int k = 0; k < 2000; ++k) {
+    for (double& each : x) each = std::uniform_real_distribution(-1.0, 1.0)(random);
+    ASSERT_NO_THROW(revenant::gradient(decomposeNumbers, x)) << k;
+    ASSERT_NO_THROW(revenant::tangent(decomposeNumbers, x, Numbers(9, 1))) << k;
+  }
+}
+
+// Each of these functions multiplies a decomposition out again, and so is the identity.
+template <class Rebuild>
+void expectIdentity(Rebuild rebuild, const Numbers& x) {
+  const auto f = [&](const Numbers& p) {
+    return weigh(rebuild(Matrix3d::Map(p.data())).reshaped());
+  };
+  const Numbers gradient = revenant::gradient(f, x).gradient;
+  for (std::size_t k = 0; k < 9; ++k)
+    ASSERT_NEAR(gradient[k], 1 + 0.125 * static_cast<double>(k), 1e-8);
+  ASSERT_NEAR(revenant::tangent(f, x, Numbers{0, 1, 0, 0, 0, 0, 0, 0, 0}).slope, 1.125, 1e-8);
+}
+
+Numbers symmetricNumbers(std::mt19937& random) {
+  Numbers x(9);
+  for (double& each : x) each = std::uniform_real_distribution(-1.0, 1.0)(random);
+  std::tie(x[3], x[6], x[7]) = std::tuple(x[1], x[2], x[5]);
+  return x;
+}
+
+TEST(Rotations, SingularVectorsOfSymmetricMatricesFollowSkewSlopes) {
+  const auto rebuild = [](const Matrix3d& a) -> Matrix3d {
+    const Eigen::JacobiSVD<Matrix3d> svd(a, Eigen::ComputeFullU | Eigen::ComputeFullV);
+    return svd.matrixU() * svd.singularValues().asDiagonal() * svd.matrixV().transpose();
+  };
+  std::mt19937 random(2);
+  for (int k = 0; k < 500 && !HasFailure(); ++k) expectIdentity(rebuild, symmetricNumbers(random));
+}
+
+TEST(Rotations, EigenvectorsFollowTheGapBetweenEqualEntries) {
+  const auto f = [](const Numbers& p) {
+    const Matrix3d a{{9, 0, 0}, {0, p[0], p[1]}, {0, p[1], p[2]}};
+    return weigh(Eigen::SelfAdjointEigenSolver<Matrix3d>(a).operatorSqrt().reshaped());
+  };
+  expectDifferences(f, {2, 1, 2});
+  const auto turned = [](const Numbers& p) {
+    Eigen::JacobiRotation<double> rotation;
+    rotation.makeGivens(p[0], p[1]);
+    Vector3d v(1, 2, 3);
+    v.applyOnTheLeft(0, 1, rotation);
+    return weigh(v);
+  };
+  expectDifferences(turned, {2, 0});
+  expectDifferences(turned, {0, -2});
+}
+
+TEST(Rotations, AQrIterationThatConvergesPastRoundingStaysExact) {
+  std::mt19937 random(3);
+  for (int k = 0; k < 2000; ++k) {
+    const Numbers x = symmetricNumbers(random);
+    // The eigenvalues' squares sum to the trace of the square.
+    const auto f = [](const Numbers& p) { return spectrum(Matrix3d::Map(p.data())); };
+    const Numbers gradient = revenant::gradient(f, x).gradient;
+    for (std::size_t i = 0; i < 9; ++i) ASSERT_NEAR(gradient[i], 2 * x[i], 1e-7) << k;
+  }
+}
+
+TEST(Shortcuts, AreFoundInCheckpointedStepsAndParallelLoops) {
+  double slope = 0;
+  const auto f = [&](double x) {
+    const auto term = [&](std::size_t) { return x * std::cyl_bessel_j(0, slope * (x - 1.5)); };
+    double sum = revenant::parallel_reduce(0, 4, 0.0, term);
+    revenant::checkpointed_for(5, revenant::Snapshots{2}, [&](std::size_t k) { sum += term(k); });
+    return sum;
+  };
+  expectSlope(f, 9);
+  slope = 1;
+  expectRefusal(f, kCause);
+}
+
+}  // namespace

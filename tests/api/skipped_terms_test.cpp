@@ -1,0 +1,133 @@
+// Tests that skip a term whose factor is exactly zero, and those that only look like them.
+#include <cmath>
+#include <vector>
+
+#include "errors.hpp"
+
+namespace {
+
+using Numbers = std::vector<double>;
+
+constexpr const char* kCause = "skips a term";
+
+// The plain program cannot know these.
+volatile int size = 4;
+volatile bool isOn = true;
+
+// Solves a lower triangle of ones by columns, as the reference BLAS does.
+double substitute(Numbers b) {
+  for (int k = 0; k < size; ++k) {
+    if (b[k] == 0) continue;
+    for (int i = k + 1; i < size; ++i) b[i] -= b[k];
+  }
+  return b[0] + 2 * b[1] + 3 * b[2] + 4 * b[3];
+}
+
+// The determinant of the tridiagonal (-1, diagonal, -1), with `corner` at its bottom left.
+double eliminate(double diagonal, double corner) {
+  const int n = size;
+  std::vector<Numbers> a(n, Numbers(n));
+  for (int i = 0; i < n; ++i) {
+    a[i][i] = diagonal;
+    if (i > 0) a[i][i - 1] = a[i - 1][i] = -1;
+  }
+  a[n - 1][0] = corner;
+  double determinant = 1;
+  for (int k = 0; k < n; ++k) {
+    determinant *= a[k][k];
+    for (int i = k + 1; i < n; ++i) {
+      const double factor = a[i][k] / a[k][k];
+      if (factor != 0) {
+        for (int j = k; j < n; ++j) a[i][j] -= factor * a[k][j];
+      }
+    }
+  }
+  return determinant;
+}
+
+[[gnu::noinline]] double addMultiple(double sum, double factor) { return sum + factor * size; }
+
+double multiplyIf(bool isWanted, double x) { return x != 0 && isWanted ? x * size : 0; }
+
+double sumOfNonzeros(const Numbers& dense) {
+  Numbers kept;
+  for (const double each : dense) {
+    if (each != 0) kept.push_back(each);
+  }
+  double sum = 0;
+  for (const double each : kept) sum += each;
+  return sum;
+}
+
+TEST(SkippedTerms, AZeroWithASlopeIsRefused) {
+  expectRefusal([](double x) { return substitute({x, 1, 2, 3}); }, kCause, 0);
+  expectRefusal([](double x) { return eliminate(2, x); }, kCause, 0);
+  expectRefusal([](double x) { return sumOfNonzeros({1, x, 2}); }, kCause, 0);
+  expectRefusal([](double x) { return x == 0 ? 1 : 1 + x * size; }, kCause, 0);
+  expectRefusal([](double x) { return std::abs(x) > 0 ? x * size : 0; }, kCause, 0);
+  expectRefusal([](double x) { return multiplyIf(isOn, x); }, kCause, 0);
+  expectRefusal(
+      [](double x) {
+        const auto y = static_cast<float>(x);
+        return y != 0 ? y * 3 : 0;
+      },
+      kCause, 0);
+  expectRefusal([](double x) { return x != 1 ? x * size : 4; }, kCause, 1);
+  expectRefusal([](double x) { return x != 0 ? addMultiple(2, x) : 2; }, kCause, 0);
+  // The two slopes sum to zero.
+  expectRefusal([](double x) { return substitute({x, -x, 2, 3}); }, kCause, 0);
+}
+
+TEST(SkippedTerms, TheRefusalNamesTheTestThatDropsTheSlope) {
+  const auto f = [](double x) {
+    const double y = x - 1.5;
+    const double dropped = y != 0 ? y * size : 0;
+    return dropped + eliminate(x, 0);
+  };
+  expectRefusal(f, __LINE__ - 3, kCause);
+}
+
+TEST(SkippedTerms, AZeroThatStaysZeroIsHarmless) {
+  // The determinant is d^4 - 3 d^2 + 1.
+  const auto f = [](double d) { return eliminate(d, 0 * d); };
+  EXPECT_NEAR(revenant::gradient(f, 3.0).gradient, 90, 1e-12);
+  EXPECT_NEAR(revenant::tangent(f, 3.0, 1.0).slope, 90, 1e-12);
+  const auto uniform = [](double x) {
+    const Numbers u(static_cast<std::size_t>(100 * size), x);
+    double sum = x;
+    for (std::size_t k = 1; k < u.size(); ++k) {
+      if (u[k] - u[k - 1] != 0) sum += 3 * (u[k] - u[k - 1]);
+    }
+    return sum;
+  };
+  expectSlope(uniform, 1);
+  expectSlope([](double x) { return x + sumOfNonzeros({std::fmax(-x, 0.0), x}); }, 2);
+}
+
+TEST(SkippedTerms, OtherTestsForZeroKeepTheSlopeOfTheBranchTaken) {
+  expectSlope([](double x) { return x == 0 ? 1 : std::sin(3 * x) / (3 * x); }, 0, 0);
+  expectSlope([](double x) { return x == 0 ? 1 + x / 2 : std::expm1(x) / x; }, 0.5, 0);
+  expectSlope([](double x) { return x == 0 ? 0 : x * std::log(x); }, 0, 0);
+  expectSlope([](double x) { return x == 0 ? 0 : 3 * x * x; }, 0, 0);
+  expectSlope([](double x) { return x == 0 ? 1 : x; }, 0, 0);
+  expectSlope([](double x) { return x == 0 ? 2 * x : 2 * x + x * x * size; }, 2, 0);
+  expectSlope([](double x) { return multiplyIf(!isOn, x); }, 0, 0);
+}
+
+TEST(SkippedTerms, EveryRowOfAJacobianIsChecked) {
+  for (const double slope : {0.0, 1.0}) {
+    const auto f = [&](const Numbers& x) {
+      return Numbers{x[0], substitute({slope * (x[0] - 1), x[0], 2, 3})};
+    };
+    if (slope == 0) {
+      EXPECT_EQ(revenant::jacobian(f, Numbers{1}).rows[1][0], -1);
+      EXPECT_EQ(revenant::jacobian(f, Numbers{1}, revenant::Parallel{}).rows[1][0], -1);
+      continue;
+    }
+    EXPECT_PRED2(mentions, errorOf([&] { revenant::jacobian(f, Numbers{1}); }), kCause);
+    EXPECT_PRED2(mentions,
+                 errorOf([&] { revenant::jacobian(f, Numbers{1}, revenant::Parallel{}); }), kCause);
+  }
+}
+
+}  // namespace
