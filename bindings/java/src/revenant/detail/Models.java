@@ -74,6 +74,18 @@ public final class Models {
     Transfers.fill(cell, Memory.birth(box, task), 0, 1, task);
   }
 
+  /** The comparison gave 0 if the shortcut is taken. */
+  public static void shortcut(int cell, int comparison, Object place, Task task) {
+    if (comparison == 0 && task.frames.activity[cell] != 0) {
+      task.shortcuts.take(cell, (String) place, task);
+    }
+  }
+
+  /** Twins call these before a test that may skip a term, for the sake of that model. */
+  public static void shortcut(double number, int comparison, String place) {}
+
+  public static void shortcut(float number, int comparison, String place) {}
+
   /** Twins call these for the operator, so that it can have a rule. */
   public static double remainder(double dividend, double divisor) {
     return dividend % divisor;

@@ -1,7 +1,9 @@
 package revenant.detail;
 
+import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
+import java.util.function.IntToDoubleFunction;
 import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 import revenant.RevenantException;
@@ -82,8 +84,7 @@ public final class Run implements AutoCloseable {
   public double[] gradient(int output) {
     long seeded = outputs[output];
     if (seeded == PASSIVE) return new double[inputs.length];
-    var sweep =
-        new Sweep(recording, task.values.remembered, task.frames.activity.length, nextSerial);
+    Sweep sweep = newSweep();
     Sweep.rebase(Chunk.serialOf(seeded), sweep)[(int) seeded] = 1;
     sweep.run();
     return Sweep.rebase(inputSerial, sweep);
@@ -122,7 +123,19 @@ public final class Run implements AutoCloseable {
     task.throwIfFailed();
     // A class may have been loaded during the run.
     Coverage.requireNoFailure();
+    task.shortcuts.probe(this::reachesInputs);
     return result;
+  }
+
+  private Sweep newSweep() {
+    return new Sweep(recording, task.values.remembered, task.frames.activity.length, nextSerial);
+  }
+
+  private boolean reachesInputs(IntToDoubleFunction seeds) {
+    Sweep sweep = newSweep();
+    sweep.seeds = seeds;
+    sweep.run();
+    return Arrays.stream(Sweep.rebase(inputSerial, sweep)).anyMatch(adjoint -> adjoint != 0);
   }
 
   private void seedInputs() {

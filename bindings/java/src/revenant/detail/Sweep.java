@@ -1,6 +1,7 @@
 package revenant.detail;
 
 import java.util.Arrays;
+import java.util.function.IntToDoubleFunction;
 
 /**
  * One reverse sweep. It reads the tape without consuming it, and touches no user's object.
@@ -13,6 +14,9 @@ public final class Sweep {
   private static final int PAGE_BITS = 8;
   private static final int PAGE_MASK = (1 << PAGE_BITS) - 1;
   private static final double[][] EMPTY_PAGE = new double[1 << PAGE_BITS][];
+
+  /** What the number of each shortcut is given, by its site. */
+  IntToDoubleFunction seeds = Shortcuts.NO_SEEDS;
 
   private final long[] words = new long[ValueStack.SEGMENT_WORDS];
   private final ReverseTwin[] twins = ReverseTwin.byStep();

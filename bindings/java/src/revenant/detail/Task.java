@@ -35,6 +35,9 @@ public final class Task {
   Heap heap;
   /** Likewise. */
   UnseenThreads unseenThreads;
+  /** Those of its latest run. */
+  Shortcuts shortcuts;
+
   /** The base of the next frame. */
   int top;
 
@@ -93,6 +96,7 @@ public final class Task {
     JniWatch.setWatching(true);
     task.heap = new Heap(task, recording);
     task.unseenThreads = new UnseenThreads(task);
+    task.shortcuts = new Shortcuts();
     task.values.attach(recording);
     task.isTangent = recording == null;
     task.failure = null;

@@ -7,7 +7,8 @@ public final class Transfers extends ReverseTwin {
   private static final int COPY = 0;
   private static final int FILL = 1;
   private static final int COMBINE = 2;
-  static final int STEPS = 3;
+  private static final int SHORTCUT = 3;
+  static final int STEPS = 4;
 
   Transfers() {}
 
@@ -54,11 +55,21 @@ public final class Transfers extends ReverseTwin {
     ValueStack.commit(at, result, COMBINE, count, task);
   }
 
+  static void shortcut(int cell, int site, Task task) {
+    int at = ValueStack.reserve(task);
+    task.values.words[at] = site;
+    ValueStack.commit(at + 1, cell, SHORTCUT, 0, task);
+  }
+
   @Override
   public int undo(long[] words, int top, Sweep sweep, int successors) {
     long header = words[--top];
     int step = ValueStack.stepOf(header);
     if (step == COMBINE) return undoCombine(header, words, top, Sweep.frames(sweep));
+    if (step == SHORTCUT) {
+      Sweep.frames(sweep)[ValueStack.high(header)] += sweep.seeds.applyAsDouble((int) words[--top]);
+      return top;
+    }
     long to = words[--top];
     long from = words[--top];
     double[] target = Sweep.rebase(Chunk.serialOf(to), sweep);

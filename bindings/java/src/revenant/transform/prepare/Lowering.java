@@ -70,6 +70,7 @@ public final class Lowering {
 
   public static MethodNode lower(ClassNode type, MethodNode original) {
     var lowering = new Lowering(original);
+    SkippedTerms.mark(type, lowering.method);
     lowering.labelCreations();
     lowering.replaceNewBoxes(type);
     lowering.emptyStacks(type);

@@ -1,0 +1,165 @@
+package revenant.transform.prepare;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.Type;
+import org.objectweb.asm.tree.AbstractInsnNode;
+import org.objectweb.asm.tree.ClassNode;
+import org.objectweb.asm.tree.InsnList;
+import org.objectweb.asm.tree.InsnNode;
+import org.objectweb.asm.tree.JumpInsnNode;
+import org.objectweb.asm.tree.LdcInsnNode;
+import org.objectweb.asm.tree.LineNumberNode;
+import org.objectweb.asm.tree.MethodInsnNode;
+import org.objectweb.asm.tree.MethodNode;
+import revenant.detail.Models;
+
+/**
+ * Marks the shortcuts of the form {@code if (a != 0) y += a * x}, which drop the slope of a. See
+ * {@code revenant.detail.Shortcuts}.
+ */
+final class SkippedTerms implements Opcodes {
+  /** What one side does with the number. To divide by it may be to guard a singularity. */
+  private enum Role {
+    NONE,
+    TERM,
+    OTHER
+  }
+
+  /** The instructions from {@code first} to before {@code end}. */
+  private record Side(int first, int end) {}
+
+  private static final Set<Integer> CONSTANTS = Set.of(DCONST_0, DCONST_1, FCONST_0, FCONST_1);
+  private static final Set<Integer> KEEP_DEGREE =
+      Set.of(DNEG, FNEG, D2F, F2D, DDIV, FDIV, DLOAD, FLOAD, DSTORE, FSTORE);
+
+  private final InsnList code;
+  private final Sources sources;
+  private final AbstractInsnNode number;
+  private final Map<AbstractInsnNode, Integer> degrees = new HashMap<>();
+
+  private SkippedTerms(InsnList code, Sources sources, AbstractInsnNode number) {
+    this.code = code;
+    this.sources = sources;
+    this.number = number;
+  }
+
+  static void mark(ClassNode type, MethodNode method) {
+    Sources sources = null;
+    var marks = new HashMap<AbstractInsnNode, InsnList>();
+    int line = -1;
+    for (AbstractInsnNode node : method.instructions) {
+      if (node instanceof LineNumberNode start) line = start.line;
+      if (node.getOpcode() != IFEQ && node.getOpcode() != IFNE) continue;
+      AbstractInsnNode test = node.getPrevious();
+      if (!compares(test) || !CONSTANTS.contains(test.getPrevious().getOpcode())) continue;
+      if (sources == null) sources = Sources.in(type.name, method);
+      if (sources.of(test).isEmpty()) continue;
+      var terms = new SkippedTerms(method.instructions, sources, sources.only(test, 0));
+      if (!terms.skipsTerm((JumpInsnNode) node)) continue;
+      String place =
+          "%s.%s(%s:%d)".formatted(type.name.replace('/', '.'), method.name, type.sourceFile, line);
+      marks.put(test.getPrevious(), markOf(test, place));
+    }
+    marks.forEach(method.instructions::insertBefore);
+    if (!marks.isEmpty()) method.maxStack += 4;
+  }
+
+  private static boolean compares(AbstractInsnNode node) {
+    return node.getOpcode() >= FCMPL && node.getOpcode() <= DCMPG;
+  }
+
+  /** It leaves the number on the stack. */
+  private static InsnList markOf(AbstractInsnNode test, String place) {
+    boolean isWide = test.getOpcode() >= DCMPL;
+    var mark = new InsnList();
+    int copy = isWide ? DUP2 : DUP;
+    for (int opcode : new int[] {copy, copy, test.getPrevious().getOpcode(), test.getOpcode()}) {
+      mark.add(new InsnNode(opcode));
+    }
+    mark.add(new LdcInsnNode(place));
+    String descriptor = "(" + (isWide ? "D" : "F") + "ILjava/lang/String;)V";
+    mark.add(
+        new MethodInsnNode(
+            INVOKESTATIC, Type.getInternalName(Models.class), "shortcut", descriptor));
+    return mark;
+  }
+
+  /** Compilers put the first side before the jump's target, and any other right after that. */
+  private boolean skipsTerm(JumpInsnNode jump) {
+    var first = new Side(code.indexOf(jump) + 1, code.indexOf(jump.label));
+    if (first.end <= first.first) return false;
+    AbstractInsnNode last = jump.label;
+    while (last.getOpcode() < 0) last = last.getPrevious();
+    int end = first.end;
+    if (last.getOpcode() == GOTO && code.indexOf(((JumpInsnNode) last).label) > first.end) {
+      end = code.indexOf(((JumpInsnNode) last).label);
+    } else if (leaves(last) && !(last.getOpcode() == GOTO && jump.getOpcode() == IFEQ)) {
+      end = code.size();
+    }
+    var second = new Side(first.end, end);
+    boolean skipsFirst = jump.getOpcode() == IFEQ;
+    return roleIn(skipsFirst ? first : second) == Role.TERM
+        && roleIn(skipsFirst ? second : first) == Role.NONE;
+  }
+
+  private static boolean leaves(AbstractInsnNode node) {
+    return node.getOpcode() == GOTO || (node.getOpcode() >= IRETURN && node.getOpcode() <= RETURN);
+  }
+
+  private Role roleIn(Side side) {
+    var roles = new ArrayList<>(List.of(Role.NONE));
+    for (int at = side.first; at < side.end; ++at) {
+      AbstractInsnNode user = code.get(at);
+      List<Set<AbstractInsnNode>> operands = sources.of(user);
+      for (int k = 0; k < operands.size(); ++k) {
+        int degree = degreeOf(operands.get(k));
+        if (degree > 0) roles.add(roleOf(user, k, degree));
+      }
+      // The side's own value, as in `a != 0 ? a * x : 0`, is used after the two have joined.
+      boolean isProduct = user.getOpcode() == DMUL || user.getOpcode() == FMUL;
+      if (isProduct && degreeOf(user) == 1 && endsSide(user, side)) roles.add(Role.TERM);
+    }
+    return Collections.max(roles);
+  }
+
+  private boolean endsSide(AbstractInsnNode node, Side side) {
+    return node.getNext().getOpcode() == GOTO || code.indexOf(node) + 1 == side.end;
+  }
+
+  private Role roleOf(AbstractInsnNode user, int operand, int degree) {
+    int opcode = user.getOpcode();
+    if ((opcode == DDIV || opcode == FDIV) && operand == 1) return Role.OTHER;
+    if (user instanceof MethodInsnNode call && !call.name.equals("valueOf")) return Role.OTHER;
+    // Returning the number itself, or else some default, is a jump.
+    boolean isChosen =
+        leaves(user) && sources.areSpelledAlike(sources.only(user, operand), number);
+    boolean isPassedOn = KEEP_DEGREE.contains(opcode) || opcode == DMUL || opcode == FMUL;
+    return degree > 1 || isPassedOn || isChosen || compares(user) ? Role.NONE : Role.TERM;
+  }
+
+  private int degreeOf(Set<AbstractInsnNode> makers) {
+    return makers.stream().mapToInt(this::degreeOf).max().orElse(0);
+  }
+
+  /** The power of the number that its result is a multiple of, up to 2. */
+  private int degreeOf(AbstractInsnNode maker) {
+    if (sources.areSpelledAlike(maker, number)) return 1;
+    Integer known = degrees.putIfAbsent(maker, 0);
+    if (known != null) return known;
+    List<Set<AbstractInsnNode>> operands = sources.of(maker);
+    int degree = 0;
+    if (maker.getOpcode() == DMUL || maker.getOpcode() == FMUL) {
+      degree = Math.min(2, degreeOf(operands.get(0)) + degreeOf(operands.get(1)));
+    } else if (KEEP_DEGREE.contains(maker.getOpcode())) {
+      degree = degreeOf(operands.get(0));
+    }
+    degrees.put(maker, degree);
+    return degree;
+  }
+}

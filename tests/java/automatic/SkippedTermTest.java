@@ -1,0 +1,100 @@
+package automatic;
+
+import static automatic.Oracle.check;
+import static automatic.Oracle.expect;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.util.HashMap;
+import java.util.function.DoubleUnaryOperator;
+import java.util.function.ToDoubleFunction;
+import org.junit.jupiter.api.Test;
+import revenant.Revenant;
+import revenant.RevenantException;
+
+/** Tests that skip a term whose factor is exactly 0 or 1, and those that only look like them. */
+class SkippedTermTest {
+  /** Solves a lower triangle of ones by columns. */
+  private static double substitute(double... b) {
+    for (int k = 0; k < b.length; ++k) {
+      if (b[k] == 0) continue;
+      for (int i = k + 1; i < b.length; ++i) b[i] -= b[k];
+    }
+    return b[0] + 2 * b[1] + 3 * b[2];
+  }
+
+  /** The determinant of the tridiagonal (-1, diagonal, -1), with a corner at its bottom left. */
+  private static double eliminate(double diagonal, double corner) {
+    double[][] a = {{diagonal, -1, 0}, {-1, diagonal, -1}, {corner, -1, diagonal}};
+    double determinant = 1;
+    for (int k = 0; k < 3; ++k) {
+      determinant *= a[k][k];
+      for (int i = k + 1; i < 3; ++i) {
+        if (a[i][k] != 0) {
+          double factor = a[i][k] / a[k][k];
+          for (int j = k; j < 3; ++j) a[i][j] -= factor * a[k][j];
+        }
+      }
+    }
+    return determinant;
+  }
+
+  private static double sumOfNonzeros(double... dense) {
+    var kept = new HashMap<Integer, Double>();
+    for (int k = 0; k < dense.length; ++k) {
+      if (dense[k] != 0) kept.put(k, dense[k]);
+    }
+    double sum = 0;
+    for (double each : kept.values()) sum += each;
+    return sum;
+  }
+
+  private static float scaled(float factor, float value) {
+    if (factor == 1) return value;
+    return factor * value;
+  }
+
+  private static void assertRefusedIn(String method, DoubleUnaryOperator f) {
+    ToDoubleFunction<double[]> g = x -> f.applyAsDouble(x[0]);
+    double[] zero = {0};
+    for (var thrown :
+        new RevenantException[] {
+          assertThrows(RevenantException.class, () -> Revenant.gradient(g, zero)),
+          assertThrows(RevenantException.class, () -> Revenant.tangent(g, zero, new double[] {1}))
+        }) {
+      String message = thrown.getMessage();
+      assertTrue(message.matches(".*" + method + ".*Test[.]java:\\d+\\).*0 or 1.*"), message);
+    }
+  }
+
+  private static void assertSlopeAtZero(double slope, DoubleUnaryOperator f) {
+    expect(x -> f.applyAsDouble(x[0]), new double[] {0}, slope);
+  }
+
+  @Test
+  void aZeroWithASlopeIsRefused() {
+    assertRefusedIn("substitute", x -> substitute(x, 1, 2));
+    assertRefusedIn("substitute", x -> substitute(x, -x, 2));
+    assertRefusedIn("eliminate", x -> eliminate(2, x));
+    assertRefusedIn("sumOfNonzeros", x -> sumOfNonzeros(1, x));
+    assertRefusedIn("scaled", x -> scaled((float) (1 + x), 3));
+    assertRefusedIn("lambda", x -> 1 + (x != 0 ? 3 * x : 0));
+    assertRefusedIn("lambda", x -> 1 + (x == 0 ? 0 : 3 * x));
+    // The first that it meets is harmless.
+    assertRefusedIn("substitute", x -> eliminate(2 + x, 0 * x) + substitute(x, 1, 2));
+  }
+
+  @Test
+  void aZeroThatStaysZeroIsHarmless() {
+    check(x -> eliminate(3 + x[0], 0 * x[1]) + substitute(x[2] - x[2], x[0], 0));
+  }
+
+  @Test
+  void otherTestsForZeroKeepTheSlopeOfTheBranchTaken() {
+    assertSlopeAtZero(0, x -> x == 0 ? 1 : Math.sin(3 * x) / (3 * x));
+    assertSlopeAtZero(0.5, x -> x == 0 ? 1 + x / 2 : Math.expm1(x) / x);
+    assertSlopeAtZero(0, x -> x == 0 ? 0 : 3 * x * x);
+    assertSlopeAtZero(0, x -> x == 0 ? 1 : x);
+    assertSlopeAtZero(2, x -> x == 0 ? 2 * x : 2 * x + x * x);
+  }
+}
