@@ -4,6 +4,7 @@
 #include <absl/cleanup/cleanup.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "task/task.hpp"
 
@@ -11,14 +12,15 @@ namespace revenant::detail {
 
 namespace {
 
-template <class Number>
-bool areZeros(const void* first, std::size_t count) {
-  const auto* numbers = static_cast<const Number*>(first);
-  return std::all_of(numbers, numbers + count, [](Number each) { return each == 0; });
+template <class Test>
+bool anyOf(const void* first, std::size_t count, Plane plane, Test test) {
+  const auto among = [&](const auto* numbers) { return std::any_of(numbers, numbers + count, test); };
+  return plane == Plane::Doubles ? among(static_cast<const double*>(first))
+                                 : among(static_cast<const float*>(first));
 }
 
 bool areZeros(const void* first, std::size_t count, Plane plane) {
-  return plane == Plane::Doubles ? areZeros<double>(first, count) : areZeros<float>(first, count);
+  return !anyOf(first, count, plane, [](double each) { return each != 0; });
 }
 
 }  // namespace
@@ -30,9 +32,29 @@ double revenant_shortcut_seed(TaskState* task, const Site* site) noexcept {
          (known == nullptr || addressOf(site) < addressOf(known)) &&
          !losses.shortcut.compare_exchange_weak(known, site, std::memory_order_relaxed)) {
   }
+  if (losses.poisonsShortcuts) return site->poison;
   if (!losses.isProbe || (losses.onlyShortcut != nullptr && losses.onlyShortcut != site)) return 0;
   // Random, so that the slopes of different zeros do not cancel; whole, so that one's own do.
   return static_cast<double>(1 + Task::of(task).probeWeights() % (1U << 16));
+}
+
+// Most zeros are stored constants, which stop poison, and then no probe is needed. That cannot be
+// known of a recorded run's inputs or of other ranks', and is not tried twice on one function.
+void Task::sweepSparingProbe() {
+  if (isProbed_ || mode_ == Mode::Record || partners || parent_ != nullptr ||
+      twins_.reverse == lastProbed_)
+    return sweep();
+  {
+    ownLosses_.poisonsShortcuts = true;
+    const absl::Cleanup stop = [&] { ownLosses_.poisonsShortcuts = false; };
+    sweep();
+  }
+  if (!needsProbe()) return;
+  isProbed_ = !anyOf(inputAdjoints_, inputs_.count, inputs_.plane,
+                     [](double each) { return std::isnan(each); });
+  if (isProbed_) return;
+  lastProbed_ = twins_.reverse;
+  sweep();
 }
 
 bool Task::needsProbe() const {

@@ -176,7 +176,7 @@ void Task::sweep() {
 void Task::sweepFromOutput(std::size_t output, void* inputAdjoints) {
   seededOutput_ = output;
   inputAdjoints_ = inputAdjoints;
-  sweep();
+  sweepSparingProbe();
   if (inputs_.plane == Plane::Doubles) {
     throwIfAnyPoisoned(static_cast<const double*>(inputAdjoints), inputs_.count);
   } else {

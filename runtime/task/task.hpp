@@ -271,6 +271,7 @@ class Task : public TaskState {
   Fate fateOf(void* block);
   void guardReplays();
   void sweep();
+  void sweepSparingProbe();
   void refuseIfProbeReached(std::uintptr_t address, Plane plane);
   void forgetLosses() noexcept;
 
@@ -301,6 +302,8 @@ class Task : public TaskState {
   std::vector<Seed> seeds_;
   bool swept_ = false;
   bool isProbed_ = false;
+  // It outlasts the run.
+  decltype(Twins::reverse) lastProbed_ = nullptr;
   // What the probe of a recorded run left in the caller's memory.
   CallerMemory probed_;
 };

@@ -104,6 +104,21 @@ TEST(SkippedTerms, AZeroThatStaysZeroIsHarmless) {
   expectSlope([](double x) { return x + sumOfNonzeros({std::fmax(-x, 0.0), x}); }, 2);
 }
 
+TEST(SkippedTerms, AFunctionIsJudgedAnewAtEachPoint) {
+  const auto f = [](const Numbers& x) {
+    return substitute({x[1] > 0 ? 0 : x[1] * (x[0] - 1), x[0], 2, 3});
+  };
+  // A constant zero, a computed one, and one with a slope, in every order.
+  for (const double kind : {1.0, 0.0, -1.0, 0.0, 1.0, -1.0, 1.0, 1.0}) {
+    const auto slope = [&] { return revenant::gradient(f, Numbers{1, kind}).gradient[0]; };
+    if (kind < 0) {
+      EXPECT_PRED2(mentions, errorOf(slope), kCause);
+    } else {
+      EXPECT_EQ(slope(), -1);
+    }
+  }
+}
+
 TEST(SkippedTerms, OtherTestsForZeroKeepTheSlopeOfTheBranchTaken) {
   expectSlope([](double x) { return x == 0 ? 1 : std::sin(3 * x) / (3 * x); }, 0, 0);
   expectSlope([](double x) { return x == 0 ? 1 + x / 2 : std::expm1(x) / x; }, 0.5, 0);

@@ -146,6 +146,8 @@ struct Losses {
   std::atomic<bool> betweenLanes = false;
   // A shortcut that it has undone: of those after `onlyShortcut`, the one at the lowest address.
   std::atomic<const Site*> shortcut = nullptr;
+  // An ordinary sweep may give their zeros poison, in the hope that it reaches no input.
+  bool poisonsShortcuts = false;
   // A probe seeds the zeros of that one, or of all if it is null.
   bool isProbe = false;
   const Site* onlyShortcut = nullptr;
