@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -22,7 +23,8 @@ struct Series {
   std::vector<double> values;
   // An input's adjoints, or an output's seeds.
   std::vector<double> derivatives;
-  // A shortcut drops the slope of one of these inputs.
+  // An input's adjoints in a probe, and whether those show that a shortcut drops a slope.
+  std::vector<double> probed{};
   bool isProbeReached = false;
 };
 
@@ -60,6 +62,14 @@ class NamedNumbers final : public Attachment {
   void beginSweep() noexcept override {
     for (auto& [name, series] : series_) {
       if (series.isInput) std::ranges::fill(series.derivatives, 0);
+    }
+  }
+
+  void endProbe(bool isReference) override {
+    for (auto& [name, series] : series_) {
+      if (!isReference) series.probed = series.derivatives;
+      series.isProbeReached =
+          !std::ranges::equal(series.probed, series.derivatives, std::not_fn(exceeds));
     }
   }
 
@@ -120,11 +130,9 @@ void reverse(TaskState* state) {
   for (std::size_t k = 0; at != 0 && k < count; ++k) {
     const PseudoAddress lastByte = at + (k + 1) * cellBytes(plane) - 1;
     double& derivative = stretch.series->derivatives[stretch.first + k];
-    if (task.losses->isProbe) {
-      stretch.series->isProbeReached |= task.planes.read(lastByte, plane) != 0;
-    } else if (stretch.series->isInput) {
+    if (stretch.series->isInput) {
       derivative += task.planes.read(lastByte, plane);
-    } else {
+    } else if (!task.losses->isProbe()) {
       task.planes.add(lastByte, plane, derivative);
     }
   }

@@ -18,6 +18,7 @@ class Attachment {
   [[nodiscard]] virtual bool hasSeeds() const { return false; }
   virtual void clearSeeds() noexcept {}
   virtual void beginSweep() noexcept {}
+  virtual void endProbe(bool /*isReference*/) {}
 };
 
 class Attachments {
@@ -34,6 +35,9 @@ class Attachments {
   [[nodiscard]] bool haveSeeds() const { return std::ranges::any_of(all_, &Attachment::hasSeeds); }
   void clearSeeds() noexcept { std::ranges::for_each(all_, &Attachment::clearSeeds); }
   void beginSweep() noexcept { std::ranges::for_each(all_, &Attachment::beginSweep); }
+  void endProbe(bool isReference) {
+    for (const auto& each : all_) each->endProbe(isReference);
+  }
   void clear() noexcept { all_.clear(); }
 
  private:

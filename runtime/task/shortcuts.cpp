@@ -1,6 +1,9 @@
 // A shortcut skips work where a number is exactly zero, and so drops that number's derivative. That
 // is harmless if the zero has no slope, as the product of an input and a constant 0 has none.
 // Poison cannot tell, so a *probe* does: one more sweep, in which those zeros alone are seeded.
+//
+// A residual that has converged to zero is left with a slope of noise. So a probe that reaches an
+// input is compared with a *reference*, which faintly seeds every number that met the same test.
 #include <absl/cleanup/cleanup.h>
 
 #include <algorithm>
@@ -12,46 +15,53 @@ namespace revenant::detail {
 
 namespace {
 
-template <class Test>
-bool anyOf(const void* first, std::size_t count, Plane plane, Test test) {
-  const auto among = [&](const auto* numbers) { return std::any_of(numbers, numbers + count, test); };
-  return plane == Plane::Doubles ? among(static_cast<const double*>(first))
-                                 : among(static_cast<const float*>(first));
+using Seeds = Losses::Seeds;
+
+double numberAt(const void* first, std::size_t index, Plane plane) {
+  return plane == Plane::Doubles ? static_cast<const double*>(first)[index]
+                                 : static_cast<const float*>(first)[index];
 }
 
-bool areZeros(const void* first, std::size_t count, Plane plane) {
-  return !anyOf(first, count, plane, [](double each) { return each != 0; });
+template <class Test>
+bool anyInput(const Inputs& inputs, Test test) {
+  for (std::size_t k = 0; k < inputs.count; ++k) {
+    if (test(k)) return true;
+  }
+  return false;
 }
 
 }  // namespace
 
-double revenant_shortcut_seed(TaskState* task, const Site* site) noexcept {
+double revenant_shortcut_seed(TaskState* task, const Site* site, bool isTaken,
+                              double tolerance) noexcept {
   Losses& losses = *task->losses;
   const Site* known = losses.shortcut.load(std::memory_order_relaxed);
-  while (addressOf(site) > addressOf(losses.onlyShortcut) &&
+  while (isTaken && addressOf(site) > addressOf(losses.onlyShortcut) &&
          (known == nullptr || addressOf(site) < addressOf(known)) &&
          !losses.shortcut.compare_exchange_weak(known, site, std::memory_order_relaxed)) {
   }
-  if (losses.poisonsShortcuts) return site->poison;
-  if (!losses.isProbe || (losses.onlyShortcut != nullptr && losses.onlyShortcut != site)) return 0;
+  if (losses.seeds == Seeds::Poison) return site->poison;
+  if (!losses.isProbe() || (losses.onlyShortcut != nullptr && losses.onlyShortcut != site))
+    return 0;
   // Random, so that the slopes of different zeros do not cancel; whole, so that one's own do.
-  return static_cast<double>(1 + Task::of(task).probeWeights() % (1U << 16));
+  const auto weight = static_cast<double>((1U << 15) + Task::of(task).probeWeights() % (1U << 15));
+  return losses.seeds == Seeds::Reference ? tolerance * weight : weight;
 }
 
 // Most zeros are stored constants, which stop poison, and then no probe is needed. That cannot be
 // known of a recorded run's inputs or of other ranks', and is not tried twice on one function.
 void Task::sweepSparingProbe() {
-  if (isProbed_ || mode_ == Mode::Record || partners || parent_ != nullptr ||
-      twins_.reverse == lastProbed_)
+  if (isProbed_ || isRecorded_ || partners || parent_ != nullptr || twins_.reverse == lastProbed_)
     return sweep();
   {
-    ownLosses_.poisonsShortcuts = true;
-    const absl::Cleanup stop = [&] { ownLosses_.poisonsShortcuts = false; };
+    ownLosses_.seeds = Seeds::Poison;
+    const absl::Cleanup stop = [&] { ownLosses_.seeds = Seeds::None; };
     sweep();
   }
   if (!needsProbe()) return;
-  isProbed_ = !anyOf(inputAdjoints_, inputs_.count, inputs_.plane,
-                     [](double each) { return std::isnan(each); });
+  isProbed_ = !anyInput(inputs_, [&](std::size_t k) {
+    return std::isnan(numberAt(inputAdjoints_, k, inputs_.plane));
+  });
   if (isProbed_) return;
   lastProbed_ = twins_.reverse;
   sweep();
@@ -61,41 +71,58 @@ bool Task::needsProbe() const {
   return !isProbed_ && ownLosses_.shortcut.load(std::memory_order_relaxed) != nullptr;
 }
 
-void Task::probe() {
-  const Site& met = *ownLosses_.shortcut.load(std::memory_order_relaxed);
+void Task::probe(absl::FunctionRef<void(absl::FunctionRef<void()>)> together) {
   // Of either plane.
-  std::vector<double> reached(inputs_.count);
+  std::vector<double> probed(inputs_.count);
+  std::vector<double> reference(inputs_.count);
   const absl::Cleanup restore = [&, output = std::exchange(seededOutput_, std::nullopt),
-                                 adjoints = std::exchange(inputAdjoints_, reached.data())] {
+                                 adjoints = inputAdjoints_] {
     seededOutput_ = output;
     inputAdjoints_ = adjoints;
-    ownLosses_.isProbe = false;
+    ownLosses_.seeds = Seeds::None;
     ownLosses_.onlyShortcut = nullptr;
     swept_ = false;
   };
-  const auto reachesInputs = [&] {
+  const auto sweepWith = [&](Seeds seeds, std::vector<double>& adjoints, CallerMemory& kept) {
+    ownLosses_.seeds = seeds;
+    inputAdjoints_ = adjoints.data();
     probeWeights.seed();
     sweep();
-    return !areZeros(reached.data(), inputs_.count, inputs_.plane) ||
-           (mode_ == Mode::Record && planes.hasMisaligned());
+    if (!isRecorded_) return;
+    if (planes.hasMisaligned() && seeds == Seeds::Probe) throw Error(probedShortcut->message);
+    kept.takeStorage(heap.caller());
+    attachments.endProbe(seeds == Seeds::Reference);
   };
-  ownLosses_.isProbe = true;
-  probedShortcut = &met;
-  if (!reachesInputs()) {
-    if (mode_ == Mode::Record) probed_.takeStorage(heap.caller());
-    return;
+  const auto exceedsReference = [&] {
+    return anyInput(inputs_, [&](std::size_t k) {
+      return exceeds(numberAt(probed.data(), k, inputs_.plane),
+                     numberAt(reference.data(), k, inputs_.plane));
+    });
+  };
+  // Each test has units of its own. But ranks must sweep in step, and a recorded run keeps one
+  // probe.
+  const bool takesEach = !partners && !isRecorded_;
+  for (probedShortcut = ownLosses_.shortcut; probedShortcut != nullptr;) {
+    ownLosses_.onlyShortcut = takesEach ? probedShortcut : nullptr;
+    std::ranges::fill(reference, 0);
+    together([&] { sweepWith(Seeds::Probe, probed, probed_); });
+    if (!takesEach || exceedsReference()) {
+      together([&] {
+        sweepWith(Seeds::Reference, reference, probeReference_);
+        if (exceedsReference()) throw Error(probedShortcut->message);
+      });
+    }
+    if (!takesEach) break;
+    probedShortcut = ownLosses_.shortcut;
   }
-  // Now each by itself, to name the line; but other ranks would have to sweep too.
-  for (const Site* site = &met; site != nullptr && !partners; site = ownLosses_.shortcut) {
-    ownLosses_.onlyShortcut = site;
-    if (reachesInputs()) throw Error(site->message);
-  }
-  throw Error(met.message);
+  isProbed_ = true;
 }
 
 void Task::refuseIfProbeReached(std::uintptr_t address, Plane plane) {
-  if (probed_.hasStorage(address, plane) && !areZeros(probed_.storage(address, plane), 1, plane))
-    throw Error(probedShortcut->message);
+  const auto read = [&](CallerMemory& kept) {
+    return kept.hasStorage(address, plane) ? numberAt(kept.storage(address, plane), 0, plane) : 0;
+  };
+  if (exceeds(read(probed_), read(probeReference_))) throw Error(probedShortcut->message);
 }
 
 }  // namespace revenant::detail

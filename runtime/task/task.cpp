@@ -161,7 +161,7 @@ void Task::sweep() {
       heap.beginReverse();
     }
     planes.reset();
-    if (!seededOutput_ && !ownLosses_.isProbe) {
+    if (!seededOutput_ && !ownLosses_.isProbe()) {
       for (const Seed& seed : seeds_) planes.add(seed.lastByte, seed.plane, seed.weight);
     }
     values.cursor = values.start + tapeEnd_;
@@ -201,6 +201,7 @@ void Task::sweepForParent(std::size_t output, void* inputAdjoints) {
 }
 
 void Task::sweepFromSeeds() {
+  isRecorded_ = true;
   if (!seeds_.empty() || attachments.haveSeeds()) {
     seededOutput_.reset();
     return sweep();
@@ -322,6 +323,7 @@ void Task::serve(Task& parent) {
   parent_ = &parent;
   root_ = parent.root_;
   losses = parent.losses;
+  testedSlopes = {};
   mode_ = parent.mode_;
   tapeLimit_ = parent.tapeLimit_;
   failure_ = nullptr;
@@ -396,8 +398,10 @@ void Task::reset() noexcept {
   seeds_.clear();
   failure_ = nullptr;
   tapeEnd_ = 0;
-  swept_ = isProbed_ = false;
+  swept_ = isRecorded_ = isProbed_ = false;
   probed_.reset();
+  probeReference_.reset();
+  testedSlopes = {};
   if (!holds.others.empty()) holds.others.clear();
   isCheckpointed = ignoresBirths = sweepsInOrder = false;
   driven = {};

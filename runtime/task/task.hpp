@@ -5,6 +5,8 @@
 // failure is noted, recording stops, and the error is thrown when the sweep has ended.
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <atomic>
 #include <cstddef>
 #include <exception>
@@ -116,8 +118,8 @@ class Task : public TaskState {
   // Whether the last sweep undid a shortcut, and the run has had no probe yet.
   [[nodiscard]] bool needsProbe() const;
   // Throws if a shortcut drops a slope. In a recorded run, asking for that input does.
-  void probe();
-  void endProbe() { isProbed_ = true; }
+  // `together` runs one sweep.
+  void probe(absl::FunctionRef<void(absl::FunctionRef<void()>)> together);
   void reset() noexcept;
 
   // Makes this a task that runs some of `parent`'s steps.
@@ -301,11 +303,13 @@ class Task : public TaskState {
 
   std::vector<Seed> seeds_;
   bool swept_ = false;
+  // Its inputs are asked for after the sweep, by address or by name.
+  bool isRecorded_ = false;
   bool isProbed_ = false;
   // It outlasts the run.
   decltype(Twins::reverse) lastProbed_ = nullptr;
   // What the probe of a recorded run left in the caller's memory.
-  CallerMemory probed_;
+  CallerMemory probed_, probeReference_;
 };
 
 // For what plain code calls, in a run or outside one.

@@ -141,13 +141,15 @@ TEST(Record, ALibrarysSpecialCaseRefusesOnlyTheInputsThatItDrops) {
                  "special case");
     run.clear();
   }
-  for (double* input : {&factor, &offset}) {
+  for (const auto& [input, isSeeded] :
+       {std::pair{&factor, true}, {&offset, true}, {&factor, false}, {&offset, false}}) {
     auto marked = revenant::record_marked([&] {
       revenant::input("x", input);
       const double result = f();
       revenant::output("y", &result);
+      return result;
     });
-    marked.seed("y", 0, 1);
+    if (isSeeded) marked.seed("y", 0, 1);
     marked.backward();
     if (input == &factor) {
       EXPECT_EQ(marked.adjoints("x")[0], 1);

@@ -119,6 +119,37 @@ TEST(SkippedTerms, AFunctionIsJudgedAnewAtEachPoint) {
   }
 }
 
+template <class Real>
+Real root(Real a, Real x, int& shortcuts) {
+  for (int k = 0; k < 10 * size; ++k) {
+    const Real residual = x * x - a;
+    if (residual == 0) return ++shortcuts, x;
+    x -= residual / (2 * x);
+  }
+  return x;
+}
+
+TEST(SkippedTerms, AResidualThatHasConvergedToZeroIsHarmless) {
+  int shortcuts = 0;
+  const auto f = [&](auto a) { return root<decltype(a)>(a, 1, shortcuts); };
+  for (int k = 1; k <= 500; ++k) {
+    const double a = 1 + 0.137 * k;
+    ASSERT_NEAR(revenant::gradient(f, a).gradient, 0.5 / std::sqrt(a), 1e-7);
+    ASSERT_NEAR(revenant::tangent(f, a, 1.0).slope, 0.5 / std::sqrt(a), 1e-7);
+    ASSERT_NEAR(revenant::gradient(f, static_cast<float>(a)).gradient, 0.5 / std::sqrt(a), 1e-3);
+  }
+  EXPECT_GT(shortcuts, 300);
+  // A guess that is right already has not converged.
+  expectRefusal(f, kCause, 1);
+}
+
+TEST(SkippedTerms, AnotherTestInLargerUnitsHidesNoSlope) {
+  const auto f = [](double x) {
+    return sumOfNonzeros({1e12 * (1 + x), 0 * x}) + substitute({x, 1, 2, 3});
+  };
+  expectRefusal(f, "in 'substitute'", 0);
+}
+
 TEST(SkippedTerms, OtherTestsForZeroKeepTheSlopeOfTheBranchTaken) {
   expectSlope([](double x) { return x == 0 ? 1 : std::sin(3 * x) / (3 * x); }, 0, 0);
   expectSlope([](double x) { return x == 0 ? 1 + x / 2 : std::expm1(x) / x; }, 0.5, 0);

@@ -125,9 +125,22 @@ extern "C" {
   return revenant_locate_aside(task, base, accessed, alignmentMask, misaligned, plane);
 }
 
-[[gnu::always_inline]] double revenant_shortcut_seed_if(TaskState* task, bool isTaken,
-                                                        const Site* site) noexcept {
-  return isTaken ? revenant_shortcut_seed(task, site) : 0;
+[[gnu::always_inline]] double revenant_reverse_shortcut(TaskState* task, const Site* site,
+                                                        bool isTaken, double tolerance) noexcept {
+  return isTaken || task->losses->seeds == Losses::Seeds::Reference
+             ? revenant_shortcut_seed(task, site, isTaken, tolerance)
+             : 0;
+}
+
+[[gnu::always_inline]] void revenant_tangent_shortcut(TaskState* task, const Site* site,
+                                                      bool isTaken, double tolerance,
+                                                      double slope) noexcept {
+  auto& tested = task->testedSlopes[reinterpret_cast<std::uintptr_t>(site) / sizeof(Site) %
+                                    task->testedSlopes.size()];
+  if (tested.site != site) tested = {site, 0};
+  if (isTaken && exceeds(slope, tolerance * tested.largest)) [[unlikely]]
+    revenant_refuse(task, site);
+  if (std::abs(slope) > tested.largest) tested.largest = std::abs(slope);
 }
 
 [[gnu::always_inline]] void revenant_refuse_if(TaskState* task, bool condition,

@@ -171,8 +171,8 @@ class ReverseEmitter {
   }
 
   void operator()(const ShortcutStep& step) {
-    add(step.number, callSupport(builder_, "revenant_shortcut_seed_if",
-                                 {task_, valueOf(step.isTaken), step.site}));
+    add(step.number, callSupport(builder_, "revenant_reverse_shortcut",
+                                 {task_, step.site, valueOf(step.isTaken), step.tolerance()}));
   }
 
   void operator()(const EndStep& step) {

@@ -149,10 +149,9 @@ class TangentEmitter {
   }
 
   void operator()(const ShortcutStep& step) {
-    Value* hasSlope =
-        builder_.CreateFCmpUNE(tangentOf(step.number), builder_.zero(step.number.lane.carrier()));
-    callSupport(builder_, "revenant_refuse_if",
-                {twin_.task, builder_.CreateAnd(step.isTaken, hasSlope), step.site});
+    Value* slope = builder_.CreateFPCast(tangentOf(step.number), builder_.getDoubleTy());
+    callSupport(builder_, "revenant_tangent_shortcut",
+                {twin_.task, step.site, step.isTaken, step.tolerance(), slope});
   }
 
   // The runtime sets and reads these tangents when it sets and reads the values.

@@ -121,11 +121,17 @@ struct CodeStep {
   Instruction* next;
 };
 
-// Where it is taken, the number's slope must be zero.
+// Where it is taken, the number's slope must be negligible beside those of others at this test.
 struct ShortcutStep {
   Variable number;
   Value* isTaken;
   Constant* site;
+
+  // A slope lags its value: where Newton's residual is zero, its slope is the root of a rounding.
+  [[nodiscard]] Constant* tolerance() const {
+    return ConstantFP::get(Type::getDoubleTy(site->getContext()),
+                           number.lane.plane == Plane::Floats ? 3e-3 : 1e-5);
+  }
 };
 
 struct EndStep {

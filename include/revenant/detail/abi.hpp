@@ -146,12 +146,18 @@ struct Losses {
   std::atomic<bool> betweenLanes = false;
   // A shortcut that it has undone: of those after `onlyShortcut`, the one at the lowest address.
   std::atomic<const Site*> shortcut = nullptr;
-  // An ordinary sweep may give their zeros poison, in the hope that it reaches no input.
-  bool poisonsShortcuts = false;
-  // A probe seeds the zeros of that one, or of all if it is null.
-  bool isProbe = false;
+  // What the numbers of shortcuts are given. A probe seeds those of one, or of all if that is null.
+  enum class Seeds : std::uint8_t { None, Poison, Probe, Reference } seeds = Seeds::None;
   const Site* onlyShortcut = nullptr;
+
+  [[nodiscard]] bool isProbe() const { return seeds >= Seeds::Probe; }
 };
+
+// Whether a shortcut drops a slope that is more than noise. One that is not finite always is.
+inline bool exceeds(double slope, double noise) {
+  return slope != 0 &&
+         !(__builtin_fabs(slope) <= __builtin_fabs(noise) && __builtin_isfinite(noise));
+}
 
 struct TouchCheck;
 
@@ -183,6 +189,12 @@ struct TaskState {
   // Some lines whose touches need no more reports: twice the line's number, plus 1 if it is
   // written.
   std::array<std::uintptr_t, 64> touchedLines{};
+  // In a tangent, the largest slope that each of some shortcuts has tested.
+  struct TestedSlope {
+    const Site* site;
+    double largest;
+  };
+  std::array<TestedSlope, 32> testedSlopes{};
 
   std::uintptr_t& touchedLine(std::uintptr_t address) {
     // Hashed, since large arrays tend to start at the same offset in a page.
@@ -275,7 +287,8 @@ void revenant_clear(TaskState* task, PseudoAddress first, std::size_t bytes, Pla
 void revenant_expect_none(TaskState* task, PseudoAddress first, std::size_t bytes, Plane plane,
                           std::uint64_t exceptLastBytes, const Site* site, double inEveryLane);
 // After a load is undone: poison in the sum of its adjoints may be meant for a number in no lane.
-double revenant_shortcut_seed(TaskState* task, const Site* site) noexcept;
+double revenant_shortcut_seed(TaskState* task, const Site* site, bool isTaken,
+                              double tolerance) noexcept;
 void revenant_poison_between_lanes(TaskState* task, PseudoAddress first, std::size_t bytes,
                                    Plane plane, std::uint64_t exceptLastBytes, const Site* site,
                                    double adjoint);

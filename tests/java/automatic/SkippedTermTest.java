@@ -54,6 +54,16 @@ class SkippedTermTest {
     return factor * value;
   }
 
+  private static double root(double a) {
+    double x = 1;
+    for (int k = 0; k < 40; ++k) {
+      double residual = x * x - a;
+      if (residual == 0) break;
+      x -= residual / (2 * x);
+    }
+    return x;
+  }
+
   private static void assertRefusedIn(String method, DoubleUnaryOperator f) {
     ToDoubleFunction<double[]> g = x -> f.applyAsDouble(x[0]);
     double[] zero = {0};
@@ -87,6 +97,13 @@ class SkippedTermTest {
   @Test
   void aZeroThatStaysZeroIsHarmless() {
     check(x -> eliminate(3 + x[0], 0 * x[1]) + substitute(x[2] - x[2], x[0], 0));
+  }
+
+  @Test
+  void aResidualThatHasConvergedToZeroIsHarmless() {
+    for (int k = 1; k <= 200; ++k) check(x -> root(x[0]), 1 + 0.137 * k);
+    // A guess that is right already has not converged.
+    assertRefusedIn("root", x -> root(1 + x));
   }
 
   @Test

@@ -75,16 +75,16 @@ public final class Models {
   }
 
   /** The comparison gave 0 if the shortcut is taken. */
-  public static void shortcut(int cell, int comparison, Object place, Task task) {
-    if (comparison == 0 && task.frames.activity[cell] != 0) {
-      task.shortcuts.take(cell, (String) place, task);
-    }
+  public static void shortcut(int cell, int comparison, int isWide, Object place, Task task) {
+    if (task.frames.activity[cell] == 0) return;
+    double tolerance = isWide != 0 ? Shortcuts.DOUBLE_TOLERANCE : Shortcuts.FLOAT_TOLERANCE;
+    task.shortcuts.test(cell, comparison == 0, (String) place, tolerance, task);
   }
 
   /** Twins call these before a test that may skip a term, for the sake of that model. */
-  public static void shortcut(double number, int comparison, String place) {}
+  public static void shortcut(double number, int comparison, int isWide, String place) {}
 
-  public static void shortcut(float number, int comparison, String place) {}
+  public static void shortcut(float number, int comparison, int isWide, String place) {}
 
   /** Twins call these for the operator, so that it can have a rule. */
   public static double remainder(double dividend, double divisor) {

@@ -1,9 +1,7 @@
 package revenant.detail;
 
-import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
-import java.util.function.IntToDoubleFunction;
 import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 import revenant.RevenantException;
@@ -123,7 +121,7 @@ public final class Run implements AutoCloseable {
     task.throwIfFailed();
     // A class may have been loaded during the run.
     Coverage.requireNoFailure();
-    task.shortcuts.probe(this::reachesInputs);
+    task.shortcuts.probe(this::sweepFrom);
     return result;
   }
 
@@ -131,11 +129,11 @@ public final class Run implements AutoCloseable {
     return new Sweep(recording, task.values.remembered, task.frames.activity.length, nextSerial);
   }
 
-  private boolean reachesInputs(IntToDoubleFunction seeds) {
+  private double[] sweepFrom(Shortcuts.Seeds seeds) {
     Sweep sweep = newSweep();
     sweep.seeds = seeds;
     sweep.run();
-    return Arrays.stream(Sweep.rebase(inputSerial, sweep)).anyMatch(adjoint -> adjoint != 0);
+    return Sweep.rebase(inputSerial, sweep);
   }
 
   private void seedInputs() {

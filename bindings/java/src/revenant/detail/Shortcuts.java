@@ -1,44 +1,95 @@
 package revenant.detail;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.SplittableRandom;
-import java.util.function.IntToDoubleFunction;
-import java.util.function.Predicate;
+import java.util.function.Function;
+import java.util.stream.IntStream;
 
 /**
  * The tests that a run has met which skip work where an active number is exactly 0 or 1. That is
- * harmless if the number has no slope. A probe finds out: a sweep in which those alone are seeded.
+ * harmless if the number's slope is negligible beside those of the others at that test. A probe
+ * finds out: a sweep in which those alone are seeded.
  */
 final class Shortcuts {
-  /** The seeds of a sweep that is no probe. */
-  static final IntToDoubleFunction NO_SEEDS = site -> 0;
-
-  private static final int ALL = -1;
-
-  private final List<String> places = new ArrayList<>();
-
-  /** The number is in that cell of the frames, and is active. */
-  void take(int cell, String place, Task task) {
-    if (task.isTangent) {
-      if (task.frames.tangents[cell] != 0) throw task.fail(Refusals.skippedTerm(place));
-      return;
-    }
-    if (!places.contains(place)) places.add(place);
-    Transfers.shortcut(cell, places.indexOf(place), task);
+  /** What a sweep gives the number of each test. */
+  interface Seeds {
+    double of(int site, boolean isTaken);
   }
 
-  /** {@code reachesInputs} sweeps with the seeds that it is given. */
-  void probe(Predicate<IntToDoubleFunction> reachesInputs) {
-    if (places.isEmpty() || !reachesInputs.test(seedsOf(ALL))) return;
-    int site = 0;
-    while (site + 1 < places.size() && !reachesInputs.test(seedsOf(site))) ++site;
-    throw Refusals.skippedTerm(places.get(site));
+  static final Seeds NO_SEEDS = (site, isTaken) -> 0;
+
+  /** A slope lags its value, so that of a converged residual is about the root of a rounding. */
+  static final double DOUBLE_TOLERANCE = 1e-5;
+
+  static final double FLOAT_TOLERANCE = 3e-3;
+
+  private static final class Site {
+    final int number;
+    final String place;
+    final double tolerance;
+    boolean isTaken;
+    double largestSlope;
+
+    Site(int number, String place, double tolerance) {
+      this.number = number;
+      this.place = place;
+      this.tolerance = tolerance;
+    }
+  }
+
+  private final List<Site> sites = new ArrayList<>();
+  private final Map<String, Site> byPlace = new HashMap<>();
+
+  /** The number is in that cell of the frames, and is active. */
+  void test(int cell, boolean isTaken, String place, double tolerance, Task task) {
+    Site site = byPlace.get(place);
+    if (site == null) {
+      site = new Site(sites.size(), place, tolerance);
+      sites.add(site);
+      byPlace.put(place, site);
+    }
+    if (!task.isTangent) {
+      site.isTaken |= isTaken;
+      Transfers.shortcut(cell, site.number, isTaken, task);
+      return;
+    }
+    double slope = Math.abs(task.frames.tangents[cell]);
+    if (isTaken && exceeds(slope, tolerance * site.largestSlope)) {
+      throw task.fail(Refusals.skippedTerm(place));
+    }
+    if (slope > site.largestSlope) site.largestSlope = slope;
+  }
+
+  /** {@code sweep} gives the inputs' adjoints. */
+  void probe(Function<Seeds, double[]> sweep) {
+    for (Site site : sites) {
+      if (!site.isTaken) continue;
+      double[] probed = sweep.apply(seedsOf(site, false));
+      if (!anyExceeds(probed, new double[probed.length])) continue;
+      if (anyExceeds(probed, sweep.apply(seedsOf(site, true)))) {
+        throw Refusals.skippedTerm(site.place);
+      }
+    }
+  }
+
+  private static boolean anyExceeds(double[] slopes, double[] noise) {
+    return IntStream.range(0, slopes.length).anyMatch(k -> exceeds(slopes[k], noise[k]));
+  }
+
+  private static boolean exceeds(double slope, double noise) {
+    return slope != 0 && !(Math.abs(slope) <= Math.abs(noise) && Double.isFinite(noise));
   }
 
   /** Random, so that different numbers' slopes do not cancel; whole, so that one's own do. */
-  private static IntToDoubleFunction seedsOf(int wanted) {
+  private static Seeds seedsOf(Site wanted, boolean isReference) {
     var random = new SplittableRandom(1);
-    return site -> wanted == ALL || site == wanted ? random.nextInt(1, 1 << 16) : 0;
+    double scale = isReference ? wanted.tolerance : 1;
+    return (site, isTaken) ->
+        site == wanted.number && (isTaken || isReference)
+            ? scale * random.nextInt(1 << 15, 1 << 16)
+            : 0;
   }
 }

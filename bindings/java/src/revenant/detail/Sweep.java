@@ -1,7 +1,6 @@
 package revenant.detail;
 
 import java.util.Arrays;
-import java.util.function.IntToDoubleFunction;
 
 /**
  * One reverse sweep. It reads the tape without consuming it, and touches no user's object.
@@ -15,8 +14,7 @@ public final class Sweep {
   private static final int PAGE_MASK = (1 << PAGE_BITS) - 1;
   private static final double[][] EMPTY_PAGE = new double[1 << PAGE_BITS][];
 
-  /** What the number of each shortcut is given, by its site. */
-  IntToDoubleFunction seeds = Shortcuts.NO_SEEDS;
+  Shortcuts.Seeds seeds = Shortcuts.NO_SEEDS;
 
   private final long[] words = new long[ValueStack.SEGMENT_WORDS];
   private final ReverseTwin[] twins = ReverseTwin.byStep();

@@ -55,10 +55,10 @@ public final class Transfers extends ReverseTwin {
     ValueStack.commit(at, result, COMBINE, count, task);
   }
 
-  static void shortcut(int cell, int site, Task task) {
+  static void shortcut(int cell, int site, boolean isTaken, Task task) {
     int at = ValueStack.reserve(task);
     task.values.words[at] = site;
-    ValueStack.commit(at + 1, cell, SHORTCUT, 0, task);
+    ValueStack.commit(at + 1, cell, SHORTCUT, isTaken ? 1 : 0, task);
   }
 
   @Override
@@ -67,7 +67,8 @@ public final class Transfers extends ReverseTwin {
     int step = ValueStack.stepOf(header);
     if (step == COMBINE) return undoCombine(header, words, top, Sweep.frames(sweep));
     if (step == SHORTCUT) {
-      Sweep.frames(sweep)[ValueStack.high(header)] += sweep.seeds.applyAsDouble((int) words[--top]);
+      double seed = sweep.seeds.of((int) words[--top], (header & 1) != 0);
+      Sweep.frames(sweep)[ValueStack.high(header)] += seed;
       return top;
     }
     long to = words[--top];

@@ -82,8 +82,9 @@ final class SkippedTerms implements Opcodes {
     for (int opcode : new int[] {copy, copy, test.getPrevious().getOpcode(), test.getOpcode()}) {
       mark.add(new InsnNode(opcode));
     }
+    mark.add(new InsnNode(isWide ? ICONST_1 : ICONST_0));
     mark.add(new LdcInsnNode(place));
-    String descriptor = "(" + (isWide ? "D" : "F") + "ILjava/lang/String;)V";
+    String descriptor = "(" + (isWide ? "D" : "F") + "IILjava/lang/String;)V";
     mark.add(
         new MethodInsnNode(
             INVOKESTATIC, Type.getInternalName(Models.class), "shortcut", descriptor));
