@@ -143,6 +143,22 @@ TEST(SkippedTerms, AResidualThatHasConvergedToZeroIsHarmless) {
   expectRefusal(f, kCause, 1);
 }
 
+TEST(SkippedTerms, ARemainderThatIsOnlyRoundingIsHarmless) {
+  const auto f = [](double a) {
+    Numbers shares{a, 2, a * a};
+    for (double& each : shares) each /= a + 2 + a * a;
+    const double remainder = 1 - shares[0] - shares[1] - shares[2];
+    if (remainder != 0) shares[0] += remainder * size;
+    return shares[0];
+  };
+  for (int k = 1; k <= 200; ++k) {
+    const double a = 0.137 * k;
+    const double slope = (2 - a * a) / std::pow(a + 2 + a * a, 2);
+    ASSERT_NEAR(revenant::gradient(f, a).gradient, slope, 1e-13);
+    ASSERT_NEAR(revenant::tangent(f, a, 1.0).slope, slope, 1e-13);
+  }
+}
+
 TEST(SkippedTerms, AnotherTestInLargerUnitsHidesNoSlope) {
   const auto f = [](double x) {
     return sumOfNonzeros({1e12 * (1 + x), 0 * x}) + substitute({x, 1, 2, 3});

@@ -135,6 +135,14 @@ bool decidesTerm(const Instruction& decision, unsigned side, const Value& number
   return roleOf(number, follows(side), follows(1 - side)) == Role::Term;
 }
 
+SmallVector<Value*> termsOf(Value& number) {
+  auto* sum = dyn_cast<Instruction>(&number);
+  if (sum != nullptr && isMultiplyAdd(*sum)) return {sum->getOperand(2)};
+  if (!match(&number, m_CombineOr(m_FAdd(m_Value(), m_Value()), m_FSub(m_Value(), m_Value()))))
+    return {};
+  return {sum->getOperand(0), sum->getOperand(1)};
+}
+
 // Those are known by name, and some have been mended.
 bool isInKnownLibrary(const Instruction& test) {
   const StringRef file = test.getDebugLoc() ? test.getDebugLoc()->getFilename() : "";
@@ -210,6 +218,9 @@ void markSkippedTerms(Function& copy) {
         Value* lets = builder.CreateFreeze(other);
         isTaken = builder.CreateAnd(isTaken, holdsAtZero ? builder.CreateNot(lets) : lets);
       }
+      // The terms of a sum say how large its slope's noise can be.
+      for (Value* term : termsOf(*number))
+        markShortcut(builder, term, builder.getFalse(), Author::User);
       markShortcut(builder, number, isTaken, Author::User);
     }
   }

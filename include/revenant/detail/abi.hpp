@@ -155,8 +155,9 @@ struct Losses {
 
 // Whether a shortcut drops a slope that is more than noise. One that is not finite always is.
 inline bool exceeds(double slope, double noise) {
-  return slope != 0 &&
-         !(__builtin_fabs(slope) <= __builtin_fabs(noise) && __builtin_isfinite(noise));
+  const bool isWithin =
+      __builtin_isfinite(noise) != 0 && __builtin_fabs(slope) <= __builtin_fabs(noise);
+  return slope != 0 && !isWithin;
 }
 
 struct TouchCheck;
