@@ -13,7 +13,7 @@ function(add_configuration configuration)
     cmake_path(GET case STEM name)
     # Eigen takes twenty times as long to build as the rest, so it meets fewer configurations.
     if(name MATCHES "eigen" AND NOT configuration STREQUAL "O2"
-       AND NOT name STREQUAL "eigen_fixed_geometry")
+       AND NOT name MATCHES "geometry|packets")
       continue()
     endif()
     add_test(NAME Cases.${configuration}.${name}

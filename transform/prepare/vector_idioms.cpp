@@ -37,11 +37,11 @@ Value* horizontal(IRBuilderBase& builder, bool adds, Value* a, Value* b) {
                              builder.CreateShuffleVector(a, b, odd));
 }
 
-Value* addSubtract(IRBuilderBase& builder, Value* a, Value* b) {
+Value* alternate(IRBuilderBase& builder, Value* even, Value* odd) {
   SmallVector<int> mask;
-  for (unsigned k = 0; k < lengthOf(a); ++k)
-    mask.push_back(static_cast<int>(k + k % 2 * lengthOf(a)));
-  return builder.CreateShuffleVector(builder.CreateFSub(a, b), builder.CreateFAdd(a, b), mask);
+  for (unsigned k = 0; k < lengthOf(even); ++k)
+    mask.push_back(static_cast<int>(k + k % 2 * lengthOf(even)));
+  return builder.CreateShuffleVector(even, odd, mask);
 }
 
 Value* lowerX86(IRBuilderBase& builder, CallBase& call, StringRef name) {
@@ -59,7 +59,13 @@ Value* lowerX86(IRBuilderBase& builder, CallBase& call, StringRef name) {
   } else if (operation == "sqrt") {
     result = builder.CreateUnaryIntrinsic(Intrinsic::sqrt, a);
   } else if (operation == "addsub") {
-    result = addSubtract(builder, a, b());
+    result = alternate(builder, builder.CreateFSub(a, b()), builder.CreateFAdd(a, b()));
+  } else if (operation == "vfmaddsub") {
+    const auto fused = [&](Value* added) {
+      return builder.CreateIntrinsic(a->getType(), Intrinsic::fma, {a, b(), added});
+    };
+    Value* c = call.getArgOperand(2);
+    result = alternate(builder, fused(builder.CreateFNeg(c)), fused(c));
   } else {
     return nullptr;
   }
@@ -233,16 +239,17 @@ void shuffleWholeNumbers(Function& copy) {
 }
 
 void replaceEigenPacketMath(Function& copy) {
+  // A packet of complex numbers is returned as a vector too, but is a struct by its name.
   static const Regex packetMath(
-      "^_ZN5Eigen8internal[0-9]+p(log|log2|log1p|exp|expm1|sin|cos|tanh|erf|sqrt|rsqrt|pow|floor|"
-      "ceil|round|rint)I");
+      "^_ZN5Eigen8internal[0-9]+(p|generic_)(log|log2|log1p|exp|expm1|sin|cos|tanh|erf|sqrt|rsqrt|"
+      "pow|floor|ceil|round|rint)IDv");
   auto* type = dyn_cast<FixedVectorType>(copy.getReturnType());
   SmallVector<StringRef> parts;
   if (type == nullptr || !type->isFPOrFPVectorTy() || !packetMath.match(copy.getName(), &parts) ||
       any_of(copy.args(), [](const Argument& each) { return !each.getType()->isPointerTy(); })) {
     return;
   }
-  const std::string name = parts[1].str();
+  const std::string name = parts[2].str();
   copy.dropAllReferences();
   IRBuilder<> builder(BasicBlock::Create(copy.getContext(), "", &copy));
   Value* result = PoisonValue::get(type);
