@@ -70,6 +70,15 @@ TEST(Shortcuts, TriangularSolvesKeepTheSlopesOfZerosInTheRightSide) {
   expectDifferences(f, {0, 1, 0});
 }
 
+TEST(Shortcuts, SoDoesASparseQrSolve) {
+  const auto f = [](const Numbers& x) {
+    const Sparse a = withCorners(0.3).sparseView();
+    const VectorXd b = VectorXd::Map(x.data(), 3);
+    return weigh(Eigen::SparseQR<Sparse, Eigen::NaturalOrdering<int>>(a).solve(b));
+  };
+  expectDifferences(f, {0, 0, 0});
+}
+
 double solveSingular(double b) {
   const MatrixXd a = MatrixXd::Zero(1, 1);
   const VectorXd x = a.triangularView<Eigen::Lower>().solve(VectorXd::Constant(1, b));
@@ -108,6 +117,18 @@ TEST(Shortcuts, ADecompositionThatSkipsAZeroWithASlopeIsRefused) {
   expectRefusal([](double x) { return eigenvalues(withCorners(x)); }, kCause, 0);
   expectRefusal([](double x) { return MatrixXd{{x, 1}, {0, 2}}.determinant(); }, kCause, 0);
   expectRefusal([](double x) { return Sparse(withCorners(x).sparseView()).sum(); }, kCause, 0);
+  const auto pruned = [](double x) {
+    Sparse a(1, 1);
+    a.insert(0, 0) = x;
+    a.prune(0.0);
+    return a.sum();
+  };
+  expectRefusal(pruned, kCause, 0);
+  const auto turned = [](double x) {
+    const Eigen::AngleAxisd turn(Eigen::Quaterniond(1, x, 0, 0));
+    return turn.angle() * turn.axis().x();
+  };
+  expectRefusal(turned, kCause, 0);
   // The slopes sum to zero.
   expectRefusal([](double x) { return iterate(Vector3d(x, -x, 0)); }, kCause, 0);
 }

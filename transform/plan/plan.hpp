@@ -126,12 +126,7 @@ struct ShortcutStep {
   Variable number;
   Value* isTaken;
   Constant* site;
-
-  // A slope lags its value: where Newton's residual is zero, its slope is the root of a rounding.
-  [[nodiscard]] Constant* tolerance() const {
-    return ConstantFP::get(Type::getDoubleTy(site->getContext()),
-                           number.lane.plane == Plane::Floats ? 3e-3 : 1e-5);
-  }
+  Constant* tolerance;
 };
 
 struct EndStep {

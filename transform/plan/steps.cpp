@@ -42,8 +42,12 @@ class StepPlanner {
     } else if (auto* block = dyn_cast<MemIntrinsic>(at_)) {
       visitBlock(*block, fact);
     } else if (const std::optional<Shortcut> shortcut = shortcutOf(instruction)) {
-      for (const Lane lane : twin_.fact(shortcut->number).active.ofPart(Part::Whole).list())
-        add(ShortcutStep{{shortcut->number, lane}, shortcut->isTaken, site(shortcut->refusal())});
+      for (const Lane lane : twin_.fact(shortcut->number).active.ofPart(Part::Whole).list()) {
+        add(ShortcutStep{{shortcut->number, lane},
+                         shortcut->isTaken,
+                         site(shortcut->refusal()),
+                         ConstantFP::get(builder_.getDoubleTy(), shortcut->tolerance())});
+      }
     } else if (call != nullptr && effectOf(*call).kind != Effect::Computes) {
       visitCall(*call, fact);
     } else if (fact.active && !isa<PHINode>(at_)) {

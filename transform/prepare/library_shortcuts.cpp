@@ -93,7 +93,7 @@ void LibraryShortcuts::mend(Function& copy) {
   static const Regex avoided(
       "^_ZN5Eigen8internal(23triangular_solve_vector|32sparse_solve_triangular_selector|"
       "39sparse_solve_triangular_sparse_selector|13trmv_selector|23triangular_product_impl)I.*3run|"
-      "^_ZN5Eigen8internal27apply_rotation_in_the_planeI|"
+      "^_ZN5Eigen8internal27apply_rotation_in_the_planeI|^_ZNK5Eigen17SparseQR_QProductI.*6evalTo|"
       "^_ZNSt8__detail(17__poly_legendre_p|15__poly_laguerre)I|"
       "^_ZSt3powI.ESt7complexIT_ERKS2_RKS1_");
   static const Regex exact(

@@ -1,6 +1,7 @@
 #include "prepare/shortcuts.hpp"
 
 #include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/Support/Regex.h>
 
 #include <algorithm>
 #include <array>
@@ -143,10 +144,11 @@ SmallVector<Value*> termsOf(Value& number) {
   return {sum->getOperand(0), sum->getOperand(1)};
 }
 
-// Those are known by name, and some have been mended.
+// Theirs are known by name, and some have been mended.
 bool isInKnownLibrary(const Instruction& test) {
   const StringRef file = test.getDebugLoc() ? test.getDebugLoc()->getFilename() : "";
-  return file.contains("Eigen/src/") || file.contains("/include/c++/");
+  static const Regex known("Eigen/src/(Eigenvalues|Householder|Jacobi|SVD)/|/include/c[+][+]/");
+  return known.match(file);
 }
 
 }  // namespace
@@ -166,6 +168,13 @@ std::optional<Shortcut> shortcutOf(const Instruction& mark) {
   if (!calleeName(&mark).starts_with(kMark)) return std::nullopt;
   return Shortcut{mark.getOperand(0), mark.getOperand(1),
                   match(mark.getOperand(2), m_Zero()) ? Author::User : Author::Library};
+}
+
+double Shortcut::tolerance() const {
+  // All of a library's are named by the user's one line, whatever their units.
+  if (author == Author::Library) return 0;
+  // A slope lags its value: where Newton's residual is zero, its slope is the root of a rounding.
+  return number->getType()->isFloatTy() ? 3e-3 : 1e-5;
 }
 
 Refusal Shortcut::refusal() const {

@@ -17,6 +17,8 @@ struct Shortcut {
   Author author;
 
   [[nodiscard]] Refusal refusal() const;
+  // For its slope, relative to those of the other numbers at the same test.
+  [[nodiscard]] double tolerance() const;
 };
 std::optional<Shortcut> shortcutOf(const Instruction& mark);
 
