@@ -22,6 +22,7 @@ struct FixedPoint : DriverRecord {
   FixedPointArguments arguments{};
   // What the untaped iterations wrote or made, in each plane's cells, with the values at the limit.
   std::array<Touched, kPlaneCount> state;
+  Range x{};
   std::vector<Chunk> chunks;
   // The taped iteration.
   Serial firstSerial = 0, endSerial = 0;
@@ -58,6 +59,8 @@ void describeIterations(Task& task, const Footprint& footprint, const WrittenCel
     const Chunk& chunk = point.chunks.emplace_back(task.heap.chunk(serial));
     for (Touched& state : point.state) state.add({chunk.address, chunk.size, startOf(serial)});
   });
+  const FixedPointArguments& x = point.arguments;
+  if (x.count != 0) point.x = {task.heap.lookup(addressOf(x.first)), x.count * cellBytes(x.plane)};
 }
 
 void iterateUntaped(Task& task, const StepTwins& step, void* closure, FixedPoint& point,
@@ -123,6 +126,16 @@ Largest measureAdjoints(Task& task, const FixedPoint& point, Cells& notNumbers) 
     }
   });
   return largest;
+}
+
+// The taped iteration overwrites x. A NaN that is left elsewhere may be on a result that an untaped
+// one set, and could not be passed to what that came from.
+void refuseNaNsOutsideX(Task& task, const FixedPoint& point) {
+  Cells left;
+  measureAdjoints(task, point, left);
+  for (const auto& [lastByte, plane] : left) {
+    if (lastByte - point.x.first >= point.x.bytes) refuseDivergence();
+  }
 }
 
 // What a forward iteration leaves on the tape. With no fixed point, every iteration was taped.
@@ -205,8 +218,7 @@ void reverseFixedPoint(TaskState* state, const StepTwins* step) {
         left.share <= point.arguments.tolerance * scale.share && notNumbers.size() == known)
       break;
   }
-  // One may be on a result that g keeps, and then belongs to whatever set that.
-  if (!notNumbers.empty()) return;
+  if (!notNumbers.empty()) return refuseNaNsOutsideX(task, point);
   forEachPlane(kAllPlanes, [&](Plane plane) {
     for (const Extent& extent : point.state[static_cast<unsigned>(plane)].extents)
       task.planes.clear({extent.at, extent.bytes}, plane);

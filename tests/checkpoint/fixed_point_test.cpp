@@ -161,6 +161,26 @@ TEST(FixedPoint, RefusesAKeptResultWhoseValueDidNotChange) {
   EXPECT_NEAR(revenant::tangent(swaps, 3.0, 1.0).slope, 2, 1e-10);
 }
 
+template <class Use>
+double keepAndUse(double a, Use use) {
+  Numbers kept{1};
+  bool isFresh = false;
+  const auto g = [&](double x) {
+    if (!std::exchange(isFresh, true)) kept[0] = a - 3;
+    return x / 2 + 1 + use(kept[0]);
+  };
+  return revenant::fixed_point(g, 0.0);
+}
+
+TEST(FixedPoint, RefusesAKeptResultThatGetsPoison) {
+  const auto hides = [](double a) { return keepAndUse(a, [](double c) { return unfollowed(c); }); };
+  const auto skips = [](double a) {
+    return keepAndUse(a, [](double c) { return c != 0 ? 2 * c : 0; });
+  };
+  EXPECT_PRED2(mentions, errorOf([&] { revenant::gradient(hides, 4.0); }), "keeps a result");
+  EXPECT_PRED2(mentions, errorOf([&] { revenant::gradient(skips, 3.0); }), "keeps a result");
+}
+
 TEST(FixedPoint, RefusesAKeptResultInFarLargerUnits) {
   const auto f = [](double a) {
     double cached = 0;
