@@ -16,8 +16,8 @@ constexpr double kSecondsBeforeWarning = 30;
 
 constexpr Site kShortcutElsewhere{
     "cannot differentiate a test on another rank: it skips work where a number is exactly 0 or 1, "
-    "and "
-    "that number changes with this rank's inputs\n  note: a tangent along them names the line",
+    "and that number changes with this rank's inputs\n"
+    "  note: a tangent along them names the line",
     0};
 
 std::atomic<std::uint64_t> runs = 0;

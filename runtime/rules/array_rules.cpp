@@ -86,8 +86,7 @@ void runValue(Task& task, const RuleCall& call, Before before, After after) {
       throw Error(
           "cannot differentiate a rule or a linear solve that communicates with other ranks. Make "
           "the MPI calls in differentiated code, with checkpointed_while around an iteration; or "
-          "in "
-          "a passive function, if they carry only constants");
+          "in a passive function, if they carry only constants");
     }
     if (ready && !task.hasFailed()) after();
   });

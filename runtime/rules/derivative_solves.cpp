@@ -29,10 +29,6 @@ Vector tabulate(std::size_t count, Element element) {
   return all;
 }
 
-Vector times(Span x, double factor) {
-  return tabulate(x.size(), [&](std::size_t k) { return x[k] * factor; });
-}
-
 // A power of two rounds nothing.
 Vector shifted(Span x, int shift) {
   return tabulate(x.size(), [&](std::size_t k) { return std::ldexp(x[k], shift); });
@@ -52,7 +48,7 @@ Vector call(revenant_detail_linear_function* function, const System& system, Spa
   return result;
 }
 
-Vector probeOf(const System& system) {
+Vector randomVectorOf(const System& system) {
   std::minstd_rand random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same in each run.
   std::uniform_real_distribution number(-1.0, 1.0);
   return tabulate(system.count, [&](std::size_t) {
@@ -91,7 +87,8 @@ double relativeResidual(Span solution, Span product, Span right) {
 
 void requireLinear(revenant_detail_linear_function* solve, const System& system, Span right,
                    Span solution) {
-  const Vector opposite = solveScaled(solve, system, times(right, -1));
+  const auto negated = [&](std::size_t k) { return -right[k]; };
+  const Vector opposite = solveScaled(solve, system, tabulate(right.size(), negated));
   const auto sum = [&](std::size_t k) { return solution[k] + opposite[k]; };
   if (sizeOf(tabulate(right.size(), sum)) > 1e-2 * sizeOf(solution)) {
     throw Error(
@@ -150,14 +147,14 @@ double transposedResidual(Span right, Span solution, Span x, Span product) {
 }  // namespace
 
 Vector fingerprintOf(const System& system) {
-  return call(system.multiply, system, probeOf(system));
+  return call(system.multiply, system, randomVectorOf(system));
 }
 
 void solveForAdjoint(const System& system, Span fingerprint, Span right, double* solution) {
   requireUnchanged(system, fingerprint);
   const Vector found = solveScaled(system.solve_transposed, system, right);
   std::ranges::copy(found, solution);
-  if (!(transposedResidual(right, found, probeOf(system), fingerprint) > kPlausibleResidual))
+  if (!(transposedResidual(right, found, randomVectorOf(system), fingerprint) > kPlausibleResidual))
     return;
   requireLinear(system.solve_transposed, system, right, found);
   // It may be as loose as the other solver, keep to the same subspace, or be its exact transpose.
