@@ -82,7 +82,7 @@ void iterateUntaped(Task& task, const StepTwins& step, void* closure, FixedPoint
   };
   for (std::size_t k = 0; step.advance(closure, k, &task); ++k) {
   }
-  if (!footprint || !written) return;
+  if (!footprint) return;
   task.attempt([&] { describeIterations(task, *footprint, *written, firstSerial, point); });
 }
 

@@ -4,7 +4,6 @@
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <mutex>
 #include <utility>
 
 #include "mpi/library.hpp"
@@ -99,20 +98,16 @@ std::size_t slotOf(std::string_view name) {
   return found != kWatched.end() ? 2 * (found - kWatched.begin()) + isProfiling : kSlots;
 }
 
-void bindNewImports() {
-  static constinit std::mutex mutex;
-  static constinit std::size_t changesSeen = 0;
-  const std::size_t changes = countModuleChanges();
-  const std::scoped_lock lock(mutex);
-  if (changes <= changesSeen) return;
-  for (const Import& import : findImports([](auto name) { return slotOf(name) != kSlots; })) {
+std::size_t bindNewImports() {
+  const auto imports = findImports([](auto name) { return slotOf(name) != kSlots; });
+  for (const Import& import : imports) {
     const std::size_t slot = slotOf(import.name);
     if (originals[slot] == nullptr)
       originals[slot] = dlsym(RTLD_DEFAULT, std::string(import.name).c_str());
     if (originals[slot] != nullptr && (!import.isVariable || *import.slot == originals[slot]))
       bind(import, wrapperAt(slot, std::make_index_sequence<kSlots>()));
   }
-  changesSeen = changes;
+  return imports.size();
 }
 
 }  // namespace
@@ -121,7 +116,8 @@ bool isWatching() { return noticed != nullptr && isLinked(); }
 
 bool communicates(absl::FunctionRef<void()> code) {
   bool hasCommunicated = false;
-  if (isLinked()) bindNewImports();
+  static constinit ImportBinder binder;
+  if (isLinked()) binder.update(bindNewImports);
   const absl::Cleanup stopWatching = [outer = std::exchange(noticed, &hasCommunicated)] {
     noticed = outer;
   };

@@ -173,7 +173,7 @@ Numbers namedAdjoints(TaskState& task, const char* input) {
     throw Misuse(std::string("'") + input + "' is an output, and only an input has adjoints");
   }
   Task::of(&task).requireSweep();
-  if (series.isProbeReached) throw Error(Task::of(&task).probedShortcut->message);
+  if (series.isProbeReached) throw Error(Task::of(&task).probe.site->message);
   for (const double adjoint : series.derivatives) {
     if (std::isnan(adjoint)) throwIfPoisoned(adjoint);
   }

@@ -60,4 +60,14 @@ void bind(const Import& import, void* wrapper) {
   protect(PROT_READ);
 }
 
+std::size_t ImportBinder::update(std::size_t (*bindNew)()) {
+  const std::size_t changes = countModuleChanges();
+  const std::scoped_lock lock(mutex_);
+  if (changes > changesSeen_) {
+    count_ += bindNew();
+    changesSeen_ = changes;
+  }
+  return count_;
+}
+
 }  // namespace revenant::detail

@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 
-#include <mutex>
 #include <string>
 #include <string_view>
 
@@ -48,16 +47,8 @@ std::optional<AddressSpan> collectedObjectAround(std::uintptr_t address) {
 }
 
 std::size_t bindCollectorImports() {
-  static constinit std::mutex mutex;
-  static constinit std::size_t changesSeen = 0;
-  static constinit std::size_t found = 0;
-  const std::size_t changes = countModuleChanges();
-  const std::scoped_lock lock(mutex);
-  if (changes > changesSeen) {
-    found += bindNewImports();
-    changesSeen = changes;
-  }
-  return found;
+  static constinit ImportBinder binder;
+  return binder.update(bindNewImports);
 }
 
 }  // namespace revenant::detail

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <mutex>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -76,20 +75,15 @@ std::size_t bindNewImports() {
 }  // namespace
 
 std::size_t bindFreeImports() {
-  static constinit std::mutex mutex;
-  static constinit std::size_t changesSeen = 0;
-  static constinit std::size_t bound = 0;
-  const std::size_t changes = countModuleChanges();
-  const std::scoped_lock lock(mutex);
-  if (changes <= changesSeen) return bound;
-  // Code that is linked with a sanitizer calls it through no import.
-  if (!hasSanitizer()) {
-    bound += bindNewImports();
-  } else if (changesSeen == 0) {
-    hearOfSanitizersFrees(isFreed);
-  }
-  changesSeen = changes;
-  return bound;
+  static constinit ImportBinder binder;
+  static constinit bool hearsSanitizer = false;
+  return binder.update([]() -> std::size_t {
+    if (!hasSanitizer()) return bindNewImports();
+    // Code that is linked with a sanitizer calls it through no import.
+    if (!hearsSanitizer) hearOfSanitizersFrees(isFreed);
+    hearsSanitizer = true;
+    return 0;
+  });
 }
 
 }  // namespace revenant::detail

@@ -44,14 +44,15 @@ double revenant_shortcut_seed(TaskState* task, const Site* site, bool isTaken,
   if (!losses.isProbe() || (losses.onlyShortcut != nullptr && losses.onlyShortcut != site))
     return 0;
   // Random, so that the slopes of different zeros do not cancel; whole, so that one's own do.
-  const auto weight = static_cast<double>((1U << 15) + Task::of(task).probeWeights() % (1U << 15));
+  const auto weight = static_cast<double>((1U << 15) + Task::of(task).probe.weights() % (1U << 15));
   return losses.seeds == Seeds::Reference ? tolerance * weight : weight;
 }
 
 // Most zeros are stored constants, which stop poison, and then no probe is needed. That cannot be
 // known of a recorded run's inputs or of other ranks', and is not tried twice on one function.
 void Task::sweepSparingProbe() {
-  if (isProbed_ || isRecorded_ || partners || parent_ != nullptr || twins_.reverse == lastProbed_)
+  if (probe.isDone || isRecorded_ || partners || parent_ != nullptr ||
+      twins_.reverse == probe.lastUnspared)
     return sweep();
   {
     ownLosses_.seeds = Seeds::Poison;
@@ -59,19 +60,19 @@ void Task::sweepSparingProbe() {
     sweep();
   }
   if (!needsProbe()) return;
-  isProbed_ = !anyInput(inputs_, [&](std::size_t k) {
+  probe.isDone = !anyInput(inputs_, [&](std::size_t k) {
     return std::isnan(numberAt(inputAdjoints_, k, inputs_.plane));
   });
-  if (isProbed_) return;
-  lastProbed_ = twins_.reverse;
+  if (probe.isDone) return;
+  probe.lastUnspared = twins_.reverse;
   sweep();
 }
 
 bool Task::needsProbe() const {
-  return !isProbed_ && ownLosses_.shortcut.load(std::memory_order_relaxed) != nullptr;
+  return !probe.isDone && ownLosses_.shortcut.load(std::memory_order_relaxed) != nullptr;
 }
 
-void Task::probe(absl::FunctionRef<void(absl::FunctionRef<void()>)> together) {
+void Task::runProbe(absl::FunctionRef<void(absl::FunctionRef<void()>)> together) {
   // Of either plane.
   std::vector<double> probed(inputs_.count);
   std::vector<double> reference(inputs_.count);
@@ -86,10 +87,10 @@ void Task::probe(absl::FunctionRef<void(absl::FunctionRef<void()>)> together) {
   const auto sweepWith = [&](Seeds seeds, std::vector<double>& adjoints, CallerMemory& kept) {
     ownLosses_.seeds = seeds;
     inputAdjoints_ = adjoints.data();
-    probeWeights.seed();
+    probe.weights.seed();
     sweep();
     if (!isRecorded_) return;
-    if (planes.hasMisaligned() && seeds == Seeds::Probe) throw Error(probedShortcut->message);
+    if (planes.hasMisaligned() && seeds == Seeds::Probe) throw Error(probe.site->message);
     kept.takeStorage(heap.caller());
     attachments.endProbe(seeds == Seeds::Reference);
   };
@@ -102,27 +103,27 @@ void Task::probe(absl::FunctionRef<void(absl::FunctionRef<void()>)> together) {
   // Each test has units of its own. But ranks must sweep in step, and a recorded run keeps one
   // probe.
   const bool takesEach = !partners && !isRecorded_;
-  for (probedShortcut = ownLosses_.shortcut; probedShortcut != nullptr;) {
-    ownLosses_.onlyShortcut = takesEach ? probedShortcut : nullptr;
+  for (probe.site = ownLosses_.shortcut; probe.site != nullptr;) {
+    ownLosses_.onlyShortcut = takesEach ? probe.site : nullptr;
     std::ranges::fill(reference, 0);
-    together([&] { sweepWith(Seeds::Probe, probed, probed_); });
+    together([&] { sweepWith(Seeds::Probe, probed, probe.adjoints); });
     if (!takesEach || exceedsReference()) {
       together([&] {
-        sweepWith(Seeds::Reference, reference, probeReference_);
-        if (exceedsReference()) throw Error(probedShortcut->message);
+        sweepWith(Seeds::Reference, reference, probe.reference);
+        if (exceedsReference()) throw Error(probe.site->message);
       });
     }
     if (!takesEach) break;
-    probedShortcut = ownLosses_.shortcut;
+    probe.site = ownLosses_.shortcut;
   }
-  isProbed_ = true;
+  probe.isDone = true;
 }
 
-void Task::refuseIfProbeReached(std::uintptr_t address, Plane plane) {
+void Probe::refuseIfReached(std::uintptr_t address, Plane plane) {
   const auto read = [&](CallerMemory& kept) {
     return kept.hasStorage(address, plane) ? numberAt(kept.storage(address, plane), 0, plane) : 0;
   };
-  if (exceeds(read(probed_), read(probeReference_))) throw Error(probedShortcut->message);
+  if (exceeds(read(adjoints), read(reference))) throw Error(site->message);
 }
 
 }  // namespace revenant::detail

@@ -64,6 +64,7 @@ void Task::forward(const Twins& twins, void* callable, Mode mode, const Inputs& 
   twins_ = twins;
   thread = pthread_self();
   mode_ = mode;
+  if (mode == Mode::Tangent) testedSlopes = {};
   rounding = Rounding::current();
   inputs_ = inputs;
   tapeLimit_ = tapeLimit;
@@ -242,7 +243,7 @@ double Task::adjointAt(const void* number, Plane plane) {
   }
   const double adjoint = planes.read(kCallerTag + addressOf(number) + cellBytes(plane) - 1, plane);
   throwIfAnyPoisoned(&adjoint, 1);
-  refuseIfProbeReached(addressOf(number), plane);
+  probe.refuseIfReached(addressOf(number), plane);
   return adjoint;
 }
 
@@ -323,8 +324,8 @@ void Task::serve(Task& parent) {
   parent_ = &parent;
   root_ = parent.root_;
   losses = parent.losses;
-  testedSlopes = {};
   mode_ = parent.mode_;
+  if (mode_ == Mode::Tangent) testedSlopes = {};
   tapeLimit_ = parent.tapeLimit_;
   failure_ = nullptr;
   budget = parent.budget;
@@ -398,10 +399,8 @@ void Task::reset() noexcept {
   seeds_.clear();
   failure_ = nullptr;
   tapeEnd_ = 0;
-  swept_ = isRecorded_ = isProbed_ = false;
-  probed_.reset();
-  probeReference_.reset();
-  testedSlopes = {};
+  swept_ = isRecorded_ = false;
+  probe.endRun();
   if (!holds.others.empty()) holds.others.clear();
   isCheckpointed = ignoresBirths = sweepsInOrder = false;
   driven = {};

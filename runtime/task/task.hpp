@@ -12,7 +12,6 @@
 #include <exception>
 #include <memory>
 #include <optional>
-#include <random>
 #include <span>
 #include <utility>
 #include <vector>
@@ -32,6 +31,7 @@
 #include "task/collected_chunks.hpp"
 #include "task/guard.hpp"
 #include "task/partners.hpp"
+#include "task/probe.hpp"
 #include "task/strays.hpp"
 
 namespace revenant::detail {
@@ -119,7 +119,7 @@ class Task : public TaskState {
   [[nodiscard]] bool needsProbe() const;
   // Throws if a shortcut drops a slope. In a recorded run, asking for that input does.
   // `together` runs one sweep.
-  void probe(absl::FunctionRef<void(absl::FunctionRef<void()>)> together);
+  void runProbe(absl::FunctionRef<void(absl::FunctionRef<void()>)> together);
   void reset() noexcept;
 
   // Makes this a task that runs some of `parent`'s steps.
@@ -217,9 +217,7 @@ class Task : public TaskState {
   Attachments attachments;
   CollectedChunks collected{heap};
   Strays strays;
-  std::minstd_rand probeWeights;  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same in each run.
-  // The one that is named when an input is refused.
-  const Site* probedShortcut = nullptr;
+  Probe probe;
   std::unique_ptr<Partners> partners;
   // How many are being iterated. No call that waits for a partner may come from one.
   std::size_t fixedPoints = 0;
@@ -274,7 +272,6 @@ class Task : public TaskState {
   void guardReplays();
   void sweep();
   void sweepSparingProbe();
-  void refuseIfProbeReached(std::uintptr_t address, Plane plane);
   void forgetLosses() noexcept;
 
   // Tells a task from a block of the user's that has its size.
@@ -305,11 +302,6 @@ class Task : public TaskState {
   bool swept_ = false;
   // Its inputs are asked for after the sweep, by address or by name.
   bool isRecorded_ = false;
-  bool isProbed_ = false;
-  // It outlasts the run.
-  decltype(Twins::reverse) lastProbed_ = nullptr;
-  // What the probe of a recorded run left in the caller's memory.
-  CallerMemory probed_, probeReference_;
 };
 
 // For what plain code calls, in a run or outside one.

@@ -68,7 +68,7 @@ void together(Task& task, Mode mode, Sweep sweep) {
 // Ranks have told each other of their shortcuts, so all probe or none does.
 bool probeIfNeeded(Task& task, Mode mode) {
   if (!task.needsProbe()) return false;
-  task.probe([&](absl::FunctionRef<void()> sweep) { together(task, mode, sweep); });
+  task.runProbe([&](absl::FunctionRef<void()> sweep) { together(task, mode, sweep); });
   return true;
 }
 

@@ -74,9 +74,8 @@ class Steadier {
     less->setOperand(0, sizes[0]);
   }
 
-  // A QR step may chase a bulge that is far below the rounding of its matrix, whose largest entry
-  // is
-  // 1. Any reflection would do there, so it is taken as a constant.
+  // A QR step may chase a bulge that is far below the rounding of its matrix, which has been scaled
+  // to unit size. Any reflection would do there, so it is taken as a constant.
   void francisStep() {
     splitNormalEdges(copy_);
     // Its results are the reflection's direction and factor, and the bulge's length.

@@ -287,9 +287,10 @@ void revenant_clear(TaskState* task, PseudoAddress first, std::size_t bytes, Pla
 // `inEveryLane` is the poison that all of a store's lanes had, and else 0.
 void revenant_expect_none(TaskState* task, PseudoAddress first, std::size_t bytes, Plane plane,
                           std::uint64_t exceptLastBytes, const Site* site, double inEveryLane);
-// After a load is undone: poison in the sum of its adjoints may be meant for a number in no lane.
+// What a reverse sweep adds to the adjoint of a shortcut's number.
 double revenant_shortcut_seed(TaskState* task, const Site* site, bool isTaken,
                               double tolerance) noexcept;
+// After a load is undone: poison in the sum of its adjoints may be meant for a number in no lane.
 void revenant_poison_between_lanes(TaskState* task, PseudoAddress first, std::size_t bytes,
                                    Plane plane, std::uint64_t exceptLastBytes, const Site* site,
                                    double adjoint);

@@ -1,0 +1,30 @@
+// What a task keeps of the sweeps that judge a run's shortcuts (task/shortcuts.cpp).
+#pragma once
+
+#include <random>
+
+#include "alloc/caller_memory.hpp"
+#include "revenant/detail/abi.hpp"
+
+namespace revenant::detail {
+
+struct Probe {
+  bool isDone = false;
+  // The shortcut that is named when an input is refused.
+  const Site* site = nullptr;
+  std::minstd_rand weights;  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same in each run.
+  // What the probe of a recorded run, and its reference, left in the caller's memory.
+  CallerMemory adjoints, reference;
+  // The function for which poison last failed to spare a probe. It outlasts the run.
+  decltype(Twins::reverse) lastUnspared = nullptr;
+
+  void refuseIfReached(std::uintptr_t address, Plane plane);
+
+  void endRun() noexcept {
+    isDone = false;
+    adjoints.reset();
+    reference.reset();
+  }
+};
+
+}  // namespace revenant::detail
