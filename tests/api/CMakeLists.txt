@@ -13,10 +13,12 @@ find_package(TBB REQUIRED)
 target_link_libraries(binary_data_test PRIVATE TBB::tbb)
 target_link_libraries(skipped_terms_test PRIVATE TBB::tbb)
 
-add_differentiated_program(shortcuts_test SOURCES shortcuts_test.cpp FLAGS -O2
-                           LIBRARIES GTest::gtest_main TBB::tbb)
-target_include_directories(shortcuts_test SYSTEM PRIVATE /usr/include/eigen3)
-gtest_discover_tests(shortcuts_test DISCOVERY_MODE PRE_TEST)
+foreach(name shortcuts decompositions)
+  add_differentiated_program(${name}_test SOURCES ${name}_test.cpp FLAGS -O2
+                             LIBRARIES GTest::gtest_main TBB::tbb)
+  target_include_directories(${name}_test SYSTEM PRIVATE /usr/include/eigen3)
+  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST)
+endforeach()
 
 # Static, its data lies among the program's own.
 set(kinds STATIC SHARED)

@@ -256,7 +256,7 @@ bool Activity::stepUseful(Context& context, const Instruction& instruction) {
   if (const std::optional<Shortcut> shortcut = shortcutOf(instruction)) {
     // The skipped term may load the number again.
     const auto* load = dyn_cast<LoadInst>(shortcut->number);
-    const PlaneSet planes = shortcut->author == Author::Library ? kAllPlanes
+    const PlaneSet planes = shortcut->author != Author::User ? kAllPlanes
                             : load != nullptr ? memory_.at(load->getPointerOperand()).useful
                                               : 0;
     return use(shortcut->number, Lanes::every().ofPart(Part::Whole).only(planes));

@@ -4,6 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 
+#define INLINED [[gnu::always_inline]] inline
+#define INLINED_LAMBDA __attribute__((always_inline))
+
 extern "C" {
 
 // Returns `value`, and adds p dx + q dy to its derivative.
@@ -21,5 +24,7 @@ void revenant_mark_applied(const void* rule, const void* value, const void* data
 bool revenant_mark_read(const void* first, std::uint32_t planes) noexcept;
 // Fails the run, if the condition holds, with the cause that the call carries.
 void revenant_mark_refused(bool condition) noexcept;
+// A shortcut: if the condition holds, a repeated eigenvalue has dropped this number's slope.
+void revenant_mark_repeated(double number, bool isDropped) noexcept;
 std::size_t revenant_mark_block_size(void* block) noexcept;
 }

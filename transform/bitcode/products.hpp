@@ -8,8 +8,6 @@
 
 #include "bitcode/operands.hpp"
 
-#define INLINED [[gnu::always_inline]] inline
-
 namespace revenant::detail::products {
 
 using In = const double*;

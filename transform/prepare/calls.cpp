@@ -54,6 +54,7 @@ CallLowering::CallLowering(Workspace& workspace, const CallTargets& targets, con
       link_(link),
       open_(open),
       rules_(workspace),
+      decompositions_(workspace.program()),
       regions_(workspace, targets, rules_, open, diagnostics) {}
 
 void CallLowering::lowerCallsIn(Function& copy) {
@@ -89,7 +90,7 @@ void CallLowering::lowerDirect(CallBase& call, Function& callee) {
                     "llvm.set.rounding"},
                    name))
     refuseOtherRounding(call);
-  if (original == nullptr || callee.isIntrinsic()) return;
+  if (original == nullptr || callee.isIntrinsic() || call.hasFnAttr(kModelAttribute)) return;
   if (original->isDeclarationForLinker() && refuseUnsupported(call, name)) return;
   if (is_contained({Effect::Operates, Effect::Active}, effectOf(call).kind)) return;
   if (isNamed(&callee, "revenant_drive")) {
@@ -120,6 +121,7 @@ void CallLowering::lowerDirect(CallBase& call, Function& callee) {
     return addAttribute(call, kPassiveAttribute);
   }
   if (lowerEigenProduct(call, *original, workspace_)) return;
+  original = &decompositions_.redirect(*original);
   markPrintedInteger(call);
   if (original->isDeclarationForLinker()) {
     Function* model = modelOf(workspace_.program(), name);

@@ -51,7 +51,7 @@ class Steadier {
   // The rotation that makes a block symmetric comes from trace / skew, its only division.
   void symmetrising() {
     promoteSlots(copy_);
-    const SmallVector<CallBase*> uses = callsOf("14applyOnTheLeftI");
+    const SmallVector<CallBase*> uses = callsNaming(copy_, "14applyOnTheLeftI");
     Instruction* ratio =
         first([](Instruction& each) { return each.getOpcode() == Instruction::FDiv; });
     if (uses.empty() || ratio == nullptr || !operandsPrecede(*ratio, *uses[0])) return;
@@ -60,26 +60,12 @@ class Steadier {
          widened(ratio->getOperand(0)), 1);
   }
 
-  // Where half the gap between two entries is zero, the shift takes only |e| from the last, and not
-  // |e| less that half gap.
-  void wilkinsonShift() {
-    promoteSlots(copy_);
-    const SmallVector<CallBase*> sizes = callsOf("6numext3absI");
-    Instruction* test = first([](Instruction& each) { return isa<FCmpInst>(each); });
-    if (sizes.empty() || test == nullptr || !operandsPrecede(*test, *sizes[0])) return;
-    splitNormalEdges(copy_);
-    builder_.SetInsertPoint(placeAfter(*sizes[0]));
-    auto* less = cast<Instruction>(builder_.CreateFSub(sizes[0], test->getOperand(0)));
-    sizes[0]->replaceAllUsesWith(less);
-    less->setOperand(0, sizes[0]);
-  }
-
   // A QR step may chase a bulge that is far below the rounding of its matrix, which has been scaled
   // to unit size. Any reflection would do there, so it is taken as a constant.
   void francisStep() {
     splitNormalEdges(copy_);
     // Its results are the reflection's direction and factor, and the bulge's length.
-    for (CallBase* reflect : callsOf("15makeHouseholderI")) {
+    for (CallBase* reflect : callsNaming(copy_, "15makeHouseholderI")) {
       builder_.SetInsertPoint(placeAfter(*reflect));
       Value* isNoise =
           builder_.CreateFCmpOLT(abs(load(reflect->getArgOperand(3))), number(rounding_ / 16));
@@ -123,12 +109,6 @@ class Steadier {
     store(sine, s, c);
   }
 
-  SmallVector<CallBase*> callsOf(StringRef part) {
-    SmallVector<CallBase*> calls = all<CallBase>(copy_);
-    erase_if(calls, [&](const CallBase* each) { return !calleeName(each).contains(part); });
-    return calls;
-  }
-
   Instruction* first(function_ref<bool(Instruction&)> fits) {
     const auto found = find_if(instructions(copy_), fits);
     return found != inst_end(copy_) ? &*found : nullptr;
@@ -167,7 +147,6 @@ void steadyEigenRotations(Function& copy, Workspace& workspace) {
       {Regex("^_ZN5Eigen14JacobiRotationI([df])E10makeGivensE.*false_type"), &Steadier::givens},
       {Regex("^_ZN5Eigen14JacobiRotationI([df])E10makeJacobiERK"), &Steadier::jacobi},
       {Regex("^_ZN5Eigen8internal19real_2x2_jacobi_svdI.*E([df])lEEv"), &Steadier::symmetrising},
-      {Regex("^_ZN5Eigen8internalL19tridiagonal_qr_stepILi.E([df])"), &Steadier::wilkinsonShift},
       {Regex("^_ZN5Eigen9RealSchurINS_6MatrixI([df]).*20performFrancisQRStepE"),
        &Steadier::francisStep}};
   if (!copy.getName().starts_with("_ZN5Eigen")) return;

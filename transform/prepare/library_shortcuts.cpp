@@ -108,10 +108,6 @@ void LibraryShortcuts::mend(Function& copy) {
              "^_ZN5Eigen8internal(18conjugate_gradient|31least_square_conjugate_gradient|8bicgstab|"
              "5gmres|6minres)I"),
        Regex(kNorm)},
-      {Regex("^_ZN5Eigen8internal35tridiagonalization_inplace_selectorI.*Li3ELb0EE3run"),
-       Regex(kAbs)},
-      {Regex("^_ZN5Eigen8internal27computeFromTridiagonal_implI"), Regex(kAbs), 0, 1, true},
-      {Regex("^_ZN5Eigen9JacobiSVDI.*7computeE"), Regex(kAbs), 0, 2, true},
       {Regex("^_ZN5Eigen9RealSchurI.*21computeFromHessenbergI"), Regex("21findSmallSubdiagEntryE"),
        0, 1, true},
       {Regex("^revenant.reporting.*21findSmallSubdiagEntryE"), Regex(kAbs), 2},

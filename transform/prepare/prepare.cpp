@@ -7,6 +7,7 @@
 #include "prepare/call_targets.hpp"
 #include "prepare/calls.hpp"
 #include "prepare/drives.hpp"
+#include "prepare/eigen_decompositions.hpp"
 #include "prepare/eigen_rotations.hpp"
 #include "prepare/forms.hpp"
 #include "prepare/joins.hpp"
@@ -192,6 +193,7 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
     alignVectorsAsElements(*copy);
     shortcuts.mend(*copy);
     steadyEigenRotations(*copy, workspace);
+    markRepeatedValues(*copy);
     calls.lowerCallsIn(*copy);
     protectDerivatives(*copy);
   }

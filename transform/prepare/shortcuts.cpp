@@ -156,8 +156,8 @@ bool isInKnownLibrary(const Instruction& test) {
 void markShortcut(IRBuilderBase& builder, Value* number, Value* isTaken, Author author) {
   std::string name = kMark.str();
   raw_string_ostream(name) << *number->getType();
-  CallInst* mark =
-      callRuntime(builder, name, {number, isTaken, builder.getInt1(author == Author::Library)});
+  CallInst* mark = callRuntime(
+      builder, name, {number, isTaken, builder.getInt8(static_cast<std::uint8_t>(author))});
   mark->getCalledFunction()->addFnAttr("call-inline-cost", "0");
   // So that simplifying keeps it.
   mark->getCalledFunction()->setOnlyAccessesInaccessibleMemory();
@@ -167,12 +167,13 @@ void markShortcut(IRBuilderBase& builder, Value* number, Value* isTaken, Author 
 std::optional<Shortcut> shortcutOf(const Instruction& mark) {
   if (!calleeName(&mark).starts_with(kMark)) return std::nullopt;
   return Shortcut{mark.getOperand(0), mark.getOperand(1),
-                  match(mark.getOperand(2), m_Zero()) ? Author::User : Author::Library};
+                  static_cast<Author>(cast<ConstantInt>(mark.getOperand(2))->getZExtValue())};
 }
 
 double Shortcut::tolerance() const {
   // All of a library's are named by the user's one line, whatever their units.
   if (author == Author::Library) return 0;
+  if (author == Author::Decomposition) return 1e-9;
   // A slope lags its value: where Newton's residual is zero, its slope is the root of a rounding.
   return number->getType()->isFloatTy() ? 3e-3 : 1e-5;
 }
@@ -184,6 +185,15 @@ Refusal Shortcut::refusal() const {
         "a number is exactly 0 or 1, so the work on it is skipped, but it changes with the inputs",
         "remove the test, or decide by the structure and not by the value; or call "
         "stop_gradient on that number if it does not count"};
+  }
+  if (author == Author::Decomposition) {
+    return {
+        "a repeated eigenvalue or singular value",
+        "the inputs split it, so its vectors have no derivative; nor has a defective eigenvalue, "
+        "or a vector "
+        "on the long side of a singular value of zero",
+        "move the point a little; or ask only for the values, as EigenvaluesOnly does; or give the "
+        "function of the matrix a rule"};
   }
   return {"a library's special case",
           "the library skips work where a number is exactly zero, such as a right side or an entry "

@@ -8,7 +8,7 @@
 namespace revenant::transform {
 
 // A library's mark also makes the number useful, since the library may have no other use for it.
-enum class Author : bool { User, Library };
+enum class Author : std::uint8_t { User, Library, Decomposition };
 void markShortcut(IRBuilderBase& builder, Value* number, Value* isTaken, Author author);
 
 struct Shortcut {

@@ -331,6 +331,12 @@ StringRef calleeName(const Value* value) {
   return call != nullptr ? call->getCalledOperand()->getName() : "";
 }
 
+SmallVector<CallBase*> callsNaming(Function& function, StringRef part) {
+  SmallVector<CallBase*> calls = all<CallBase>(function);
+  erase_if(calls, [&](const CallBase* each) { return !calleeName(each).contains(part); });
+  return calls;
+}
+
 bool isNamed(const Function* function, StringRef name) {
   return function != nullptr && function->getName().split('.').first == name;
 }

@@ -101,6 +101,8 @@ bool isBlockOperation(const Instruction& instruction);
 bool isNamed(const Function* function, StringRef name);
 // Empty unless the value is a call.
 StringRef calleeName(const Value* value);
+// Those of its calls whose callee has `part` in its name.
+SmallVector<CallBase*> callsNaming(Function& function, StringRef part);
 
 // False for constants, and for the variables of the standard library, MPI and Revenant.
 bool isUsersVariable(const GlobalVariable& variable);

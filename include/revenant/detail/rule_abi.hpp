@@ -73,6 +73,7 @@ struct NormOperands {
 struct SolveOperands {
   enum : unsigned char { A, B, Factors, X, Pivots, Info };
 };
+inline constexpr std::size_t kChoiceRulePairs = 3;
 
 extern "C" {
 #pragma GCC visibility push(default)
@@ -81,6 +82,7 @@ extern const Operation revenant_named_operation;
 extern const revenant_array_rule revenant_product_rule;
 extern const revenant_array_rule revenant_norm_rule;
 extern const revenant_array_rule revenant_solve_rule;
+extern const revenant_array_rule revenant_choice_rule;
 #pragma GCC visibility pop
 }
 
