@@ -1,5 +1,7 @@
 #include "prepare/workspace.hpp"
 
+#include <llvm/IR/DebugInfo.h>
+
 namespace revenant::transform {
 
 namespace {
@@ -97,6 +99,49 @@ bool Workspace::canCopy(const Function& original) {
          });
 }
 
+// As CloneFunctionInto, which with -g would walk all the types of the unit for every function.
+void Workspace::cloneBody(Function& original, Function& copy, ValueToValueMapTy& map) {
+  copy.copyAttributesFrom(&original);
+  copy.copyMetadata(&original, 0);
+  for (auto [from, to] : zip(original.args(), copy.args())) map[&from] = &to;
+  for (const BasicBlock& block : original) map[&block] = CloneBasicBlock(&block, map, "", &copy);
+  at::deleteAll(&copy);
+  const auto lighten = [&](DISubprogram* source) {
+    if (source != nullptr && !map.getMappedMD(source)) map.MD()[source].reset(linesOnly(*source));
+  };
+  lighten(original.getSubprogram());
+  for (Instruction* instruction : all<Instruction>(copy)) {
+    instruction->dropDbgRecords();
+    instruction->setMetadata("heapallocsite", nullptr);
+    for (const DILocation* at = instruction->getDebugLoc(); at != nullptr; at = at->getInlinedAt())
+      lighten(at->getScope()->getSubprogram());
+    if (isa<DbgInfoIntrinsic>(instruction)) instruction->eraseFromParent();
+  }
+  RemapFunction(copy, map, RF_None, nullptr, this);
+}
+
+// A copy has no variables to describe, so it names no types, and nor does its unit.
+DISubprogram* Workspace::linesOnly(const DISubprogram& source) {
+  LLVMContext& context = source.getContext();
+  DICompileUnit*& unit = units_[source.getUnit()];
+  if (unit == nullptr) {
+    TempDICompileUnit bare = source.getUnit()->clone();
+    bare->replaceEnumTypes(nullptr);
+    bare->replaceRetainedTypes(nullptr);
+    bare->replaceGlobalVariables(nullptr);
+    bare->replaceImportedEntities(nullptr);
+    bare->replaceMacros(nullptr);
+    unit = MDNode::replaceWithDistinct(std::move(bare));
+    program_.getOrInsertNamedMetadata("llvm.dbg.cu")->addOperand(unit);
+  }
+  return DISubprogram::getDistinct(
+      context, source.getFile(), source.getName(), source.getLinkageName(), source.getFile(),
+      source.getLine(),
+      DISubroutineType::get(context, DINode::FlagZero, 0, MDTuple::get(context, {})),
+      source.getScopeLine(), nullptr, 0, 0, source.getFlags() & DINode::FlagArtificial,
+      source.getSPFlags() & ~DISubprogram::SPFlagVirtuality, unit);
+}
+
 Function& Workspace::copyOf(Function& original) {
   Function*& copy = copies_[&original];
   if (copy != nullptr) return *copy;
@@ -104,22 +149,13 @@ Function& Workspace::copyOf(Function& original) {
 
   SmallVector<Type*> parameters(original.getFunctionType()->params());
   if (original.isVarArg()) parameters.push_back(PointerType::getUnqual(original.getContext()));
-  // It joins the workspace only afterwards, so that it shares the original's compile unit.
   copy = Function::Create(FunctionType::get(original.getReturnType(), parameters, false),
-                          GlobalValue::InternalLinkage, 0U, original.getName() + ".copy");
+                          GlobalValue::InternalLinkage, original.getName() + ".copy", *module_);
   ValueToValueMapTy map;
-  for (auto [from, to] : zip(original.args(), copy->args())) map[&from] = &to;
-  SmallVector<ReturnInst*> returns;
-  CloneFunctionInto(copy, &original, map, CloneFunctionChangeType::LocalChangesOnly, returns, "",
-                    nullptr, nullptr, this);
-  module_->getFunctionList().push_back(copy);
+  cloneBody(original, *copy, map);
   copy->setVisibility(GlobalValue::DefaultVisibility);
   copy->setLinkage(GlobalValue::InternalLinkage);
   copy->setSection("");
-  for (Instruction* instruction : all<Instruction>(*copy)) {
-    instruction->dropDbgRecords();
-    if (isa<DbgInfoIntrinsic>(instruction)) instruction->eraseFromParent();
-  }
 
   // Constants keep their contents, so that loads from tables and vtables can fold.
   while (!constantsToFill_.empty()) {

@@ -34,11 +34,14 @@ class Workspace : private ValueMaterializer {
 
  private:
   Value* materialize(Value* value) override;
+  void cloneBody(Function& original, Function& copy, ValueToValueMapTy& map);
+  DISubprogram* linesOnly(const DISubprogram& source);
 
   Module& program_;
   std::unique_ptr<Module> module_;
   StringSet<> standInNames_;
   DenseMap<const Function*, Function*> copies_;
+  DenseMap<const DICompileUnit*, DICompileUnit*> units_;
   SmallVector<Function*> newCopies_;
   SmallVector<std::pair<GlobalVariable*, GlobalVariable*>> constantsToFill_;
 };
