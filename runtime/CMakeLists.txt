@@ -40,6 +40,7 @@ add_library(revenant SHARED
             task/library_threads.cpp
             task/modules.cpp
             task/operations.cpp
+            task/patches.cpp
             task/shortcuts.cpp
             task/strays.cpp
             task/task.cpp

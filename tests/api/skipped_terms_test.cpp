@@ -1,4 +1,5 @@
 // Tests that skip a term whose factor is exactly zero, and those that only look like them.
+#include <cerrno>
 #include <cmath>
 #include <vector>
 
@@ -174,6 +175,88 @@ TEST(SkippedTerms, OtherTestsForZeroKeepTheSlopeOfTheBranchTaken) {
   expectSlope([](double x) { return x == 0 ? 1 : x; }, 0, 0);
   expectSlope([](double x) { return x == 0 ? 2 * x : 2 * x + x * x * size; }, 2, 0);
   expectSlope([](double x) { return multiplyIf(!isOn, x); }, 0, 0);
+}
+
+constexpr const char* kPatchCause = "patches a formula";
+
+template <class Real>
+Real bernoulli(Real x) {
+  if (x > 50) return 0;
+  if (x == 0) return 1;
+  return x < -50 ? -x : x / std::expm1(x);
+}
+
+double logarithmicMean(double a, double b) { return a == b ? a : (a - b) / std::log(a / b); }
+
+// By Rodrigues' formula, to first order in the cosine.
+[[gnu::noinline]] void rotate(const double* axis, const double* point, double* turned) {
+  const double angle = std::sqrt(axis[0] * axis[0] + axis[1] * axis[1] + axis[2] * axis[2]);
+  if (angle == 0) {
+    turned[0] = point[0];
+    turned[1] = point[1];
+    return;
+  }
+  turned[0] = point[0] * std::cos(angle) - axis[2] * point[1] * std::sin(angle) / angle;
+  turned[1] = point[1] * std::cos(angle) + axis[2] * point[0] * std::sin(angle) / angle;
+}
+
+double rotated(double x) {
+  const Numbers axis{0, 0 * x, x};
+  const Numbers point{1, 1.0 * size};
+  Numbers turned(2);
+  rotate(axis.data(), point.data(), turned.data());
+  return turned[0];
+}
+
+double sumOfFluxes(const Numbers& drops) {
+  Numbers fluxes(drops.size());
+  const Numbers areas(drops.size(), size);
+  for (std::size_t k = 0; k < drops.size(); ++k) {
+    if (drops[k] != 0) fluxes[k] += areas[k] * std::tanh(drops[k]);
+  }
+  return fluxes[0] + fluxes[1];
+}
+
+TEST(Patches, OneThatDropsTheFormulasSlopeIsRefused) {
+  expectRefusal([](double x) { return bernoulli(x); }, kPatchCause, 0);
+  expectRefusal([](double x) { return bernoulli(static_cast<float>(x)); }, kPatchCause, 0);
+  expectRefusal([](double x) { return logarithmicMean(x, 300); }, kPatchCause, 300);
+  expectRefusal([](double x) { return x - 2 == 0 ? 4 : (x * x - 4) / (x - 2); }, kPatchCause, 2);
+  expectRefusal([](double x) { return x == 0 ? 0 : 2 / (1 / x + 1.0 / size); }, kPatchCause, 0);
+  expectRefusal([](double x) { return x == 0 ? 0.5 : (std::exp(x) - 1 - x) / (x * x); },
+                kPatchCause, 0);
+  expectRefusal([](double x) { return x == 0 ? 1e7 : std::expm1(1e7 * x) / x; }, kPatchCause, 0);
+  expectRefusal([](double x) { return sumOfFluxes({x, 1}); }, kPatchCause, 0);
+  expectRefusal(rotated, kPatchCause, 0);
+}
+
+TEST(Patches, OneWhoseNumbersStayEqualIsHarmless) {
+  expectSlope([](double x) { return x * bernoulli(0 * x); }, 1);
+  expectSlope([](double x) { return logarithmicMean(2 * x, x + x * size / 4); }, 2);
+  expectSlope([](double x) { return x * rotated(0 * x); }, 1);
+}
+
+TEST(Patches, SoAreKinksJumpsAndPatchesWithTheRightSlope) {
+  expectSlope([](double x) { return x == 0 ? 1 + x / 2 : (std::exp(x) - 1) / x; }, 0.5, 0);
+  expectSlope([](double x) { return x == 0 ? 0.5 : (1 - std::cos(x)) / (x * x); }, 0, 0);
+  expectSlope([](double x) { return x == 0 ? 0 : x * x * x / (x * x + 1e-6); }, 0, 0);
+  expectSlope([](double x) { return x == 0 ? 0 : std::sqrt(std::sin(x * x)); }, 0, 0);
+  expectSlope([](double x) { return x == 0 ? 0 : x / std::abs(x); }, 0, 0);
+  expectSlope([](double x) { return x == 3 ? (x + 3) / 2 : (x - 3) / std::log(x / 3); }, 0.5, 3);
+  const auto narrow = [](double x) {
+    const auto y = static_cast<float>(x);
+    return y == 0 ? 1 + y / 2 : (std::exp(y) - 1) / y;
+  };
+  expectSlope(narrow, 0.5, 0);
+}
+
+TEST(Patches, TryingOneLeavesErrnoAlone) {
+  const auto f = [](double x) {
+    errno = 0;
+    const double entropy = x == 0 ? 0 : x * std::log(x);
+    return entropy + x * (1 + errno);
+  };
+  expectSlope(f, 1, 0);
 }
 
 TEST(SkippedTerms, EveryRowOfAJacobianIsChecked) {

@@ -254,11 +254,14 @@ bool Activity::stepUseful(Context& context, const Instruction& instruction) {
     return exit->getReturnValue() != nullptr && use(exit->getReturnValue(), context.usefulResult);
   }
   if (const std::optional<Shortcut> shortcut = shortcutOf(instruction)) {
-    // The skipped term may load the number again.
+    // The skipped term may load the number again, or use the terms that it is the difference of.
     const auto* load = dyn_cast<LoadInst>(shortcut->number);
-    const PlaneSet planes = shortcut->author != Author::User ? kAllPlanes
-                            : load != nullptr ? memory_.at(load->getPointerOperand()).useful
-                                              : 0;
+    PlaneSet planes = shortcut->author >= Author::Library ? kAllPlanes
+                      : load != nullptr ? memory_.at(load->getPointerOperand()).useful
+                                        : 0;
+    for (Value* term : termsOf(*shortcut->number)) {
+      if (shortcut->author == Author::Patch) planes |= context.useful.lookup(term).planes();
+    }
     return use(shortcut->number, Lanes::every().ofPart(Part::Whole).only(planes));
   }
   const auto* call = dyn_cast<CallBase>(&instruction);

@@ -9,6 +9,7 @@
 #include "prepare/drives.hpp"
 #include "prepare/eigen_decompositions.hpp"
 #include "prepare/eigen_rotations.hpp"
+#include "prepare/equality_tests.hpp"
 #include "prepare/forms.hpp"
 #include "prepare/joins.hpp"
 #include "prepare/library_shortcuts.hpp"
@@ -18,7 +19,6 @@
 #include "prepare/replays.hpp"
 #include "prepare/retyping.hpp"
 #include "prepare/rule_checks.hpp"
-#include "prepare/shortcuts.hpp"
 #include "prepare/simplify.hpp"
 #include "prepare/strays.hpp"
 #include "prepare/strict_math.hpp"
@@ -215,7 +215,7 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
     copy->setLinkage(GlobalValue::InternalLinkage);
     addJoins(*copy, exported.contains(copy));
     lowerToPlainForms(*copy);
-    markSkippedTerms(*copy);
+    markEqualityTests(*copy);
     if (prepared.byteViews.written != 0) recomputeScannedIntegers(*copy, prepared.retyped);
   }
   if (hasOwnFree && !link.staticUserOfFree.empty() && anyCallsLibrary(prepared.copies)) {

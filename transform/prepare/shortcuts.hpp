@@ -8,7 +8,7 @@
 namespace revenant::transform {
 
 // A library's mark also makes the number useful, since the library may have no other use for it.
-enum class Author : std::uint8_t { User, Library, Decomposition };
+enum class Author : std::uint8_t { User, Patch, Library, Decomposition };
 void markShortcut(IRBuilderBase& builder, Value* number, Value* isTaken, Author author);
 
 struct Shortcut {
@@ -22,7 +22,11 @@ struct Shortcut {
 };
 std::optional<Shortcut> shortcutOf(const Instruction& mark);
 
-// Finds those of the form `if (a != 0) y += a * x`, in a simplified copy.
-void markSkippedTerms(Function& copy);
+bool holdsIfEqual(const FCmpInst& test);
+bool isMultiplyAdd(const Instruction& step);
+// Those of a sum, which say how large the noise in its slope can be.
+SmallVector<Value*> termsOf(Value& number);
+// As `a[i][k]` is twice, even where a store between might have changed `a[i]`.
+bool isSpelledAlike(const Value* a, const Value* b, unsigned depth = 8);
 
 }  // namespace revenant::transform

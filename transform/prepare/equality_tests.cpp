@@ -1,0 +1,198 @@
+#include "prepare/equality_tests.hpp"
+
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/Support/Regex.h>
+
+#include <algorithm>
+#include <array>
+
+#include "prepare/patches.hpp"
+#include "prepare/shortcuts.hpp"
+#include "rules/effects.hpp"
+
+namespace revenant::transform {
+
+namespace {
+
+using namespace PatternMatch;
+using Side = function_ref<bool(const Use&)>;
+
+constexpr unsigned kDeepestCall = 2;
+
+// The number, wherever it is loaded again, and its products with other numbers.
+SetVector<const Value*> multiplesOf(const Value& number, Side isSkipped) {
+  SetVector<const Value*> multiples;
+  multiples.insert(&number);
+  if (const auto* load = dyn_cast<LoadInst>(&number)) {
+    for (const Instruction& again : instructions(*load->getFunction())) {
+      if (isa<LoadInst>(again) && isSpelledAlike(&again, load) && isSkipped(again.getOperandUse(0)))
+        multiples.insert(&again);
+    }
+  }
+  for (const Value* each : growing(multiples)) {
+    for (const Use& use : each->uses()) {
+      const auto& user = cast<Instruction>(*use.getUser());
+      const unsigned opcode = user.getOpcode();
+      if (is_contained<unsigned>(
+              {Instruction::FMul, Instruction::FNeg, Instruction::FPExt, Instruction::FPTrunc},
+              opcode) ||
+          (opcode == Instruction::FDiv && use.getOperandNo() == 0))
+        multiples.insert(&user);
+    }
+  }
+  return multiples;
+}
+
+// Whether a multiple is a product of two others, or a multiple of such.
+bool isHigherPower(const Value& multiple, const SetVector<const Value*>& multiples) {
+  const auto* step = dyn_cast<Instruction>(&multiple);
+  if (step == nullptr || step == multiples.front()) return false;
+  const auto isMultiple = [&](const Value* each) { return multiples.contains(each); };
+  const auto factors = to_vector(make_filter_range(step->operand_values(), isMultiple));
+  return factors.size() > 1 || (factors.size() == 1 && isHigherPower(*factors[0], multiples));
+}
+
+// What the skipped side does with the number. One that divides by it, or takes a function of it,
+// guards a singularity and may well be right. So may any, if the other side uses the number too.
+enum class Role : std::uint8_t { None, Term, Other };
+
+Role roleOf(const Value& number, Side isSkipped, Side isInstead, unsigned depth = 0) {
+  const SetVector<const Value*> multiples = multiplesOf(number, isSkipped);
+  const auto ofOne = [&](const Use& use) {
+    const auto& user = cast<Instruction>(*use.getUser());
+    if (isa<FCmpInst>(user) || shortcutOf(user)) return Role::None;
+    if (isInstead(use)) return Role::Other;
+    if (!isSkipped(use)) return Role::None;
+    if (user.getOpcode() == Instruction::FDiv && use.getOperandNo() == 1) return Role::Other;
+    if (const auto* call = dyn_cast<CallBase>(&user); call != nullptr && !isMultiplyAdd(user)) {
+      if (depth == kDeepestCall || effectOf(*call).kind != Effect::Body) return Role::Other;
+      return roleOf(
+          *call->getCalledFunction()->getArg(use.getOperandNo()), [](const Use&) { return true; },
+          [](const Use&) { return false; }, depth + 1);
+    }
+    const bool isSquared = isMultiplyAdd(user) && use.getOperandNo() < 2 &&
+                           multiples.contains(user.getOperand(1 - use.getOperandNo()));
+    // Choosing the number itself, or else some default, is a jump.
+    const bool isChosen = use == &number && isa<PHINode, SelectInst>(user);
+    return multiples.contains(&user) || isSquared || isChosen || isHigherPower(*use, multiples)
+               ? Role::None
+               : Role::Term;
+  };
+  Role found = Role::None;
+  for (const Value* multiple : multiples) {
+    for (const Use& use : multiple->uses()) found = std::max(found, ofOne(use));
+  }
+  return found;
+}
+
+// The arithmetic of its block that an arm is computed by.
+SetVector<const Value*> sourcesOf(const Value* arm, const SelectInst& choice) {
+  SetVector<const Value*> sources;
+  sources.insert(arm);
+  for (const Value* each : growing(sources)) {
+    const auto* step = dyn_cast<Instruction>(each);
+    if (step != nullptr && step->getParent() == choice.getParent() && !isa<PHINode, LoadInst>(step))
+      sources.insert(step->value_op_begin(), step->value_op_end());
+  }
+  return sources;
+}
+
+// `side` is the successor, or the arm, that is skipped where the number is zero.
+bool decidesTerm(const Instruction& decision, unsigned side, const Value& number,
+                 const DominatorTree& dominators) {
+  if (const auto* choice = dyn_cast<SelectInst>(&decision)) {
+    if (!choice->getType()->isFloatingPointTy()) return false;
+    const std::array arms{sourcesOf(choice->getTrueValue(), *choice),
+                          sourcesOf(choice->getFalseValue(), *choice)};
+    const auto feeds = [&](unsigned arm) {
+      return [&, arm](const Use& use) {
+        if (use.getUser() == choice) return use.getOperandNo() == 1 + arm;
+        return arms[arm].contains(use.getUser()) && !arms[1 - arm].contains(use.getUser());
+      };
+    };
+    return roleOf(number, feeds(side), feeds(1 - side)) == Role::Term;
+  }
+  const auto* branch = dyn_cast<BranchInst>(&decision);
+  if (branch == nullptr) return false;
+  const auto follows = [&](unsigned successor) {
+    return [&, edge = BasicBlockEdge(branch->getParent(), branch->getSuccessor(successor))](
+               const Use& use) { return dominators.dominates(edge, use); };
+  };
+  return roleOf(number, follows(side), follows(1 - side)) == Role::Term;
+}
+
+// Theirs are known by name, and some have been mended.
+bool isInKnownLibrary(const Instruction& test) {
+  const StringRef file = test.getDebugLoc() ? test.getDebugLoc()->getFilename() : "";
+  static const Regex known("Eigen/src/(Eigenvalues|Householder|Jacobi|SVD)/|/include/c[+][+]/");
+  return known.match(file);
+}
+
+struct Decision {
+  Instruction* choice;
+  // The rest of `a != b && other` or `a == b || other`, which decides where that lets it.
+  Value* other;
+};
+
+SmallVector<Decision> decisionsOf(FCmpInst& test) {
+  SmallVector<std::pair<Instruction*, Value*>> conditions{{&test, nullptr}};
+  for (User* user : test.users()) {
+    Value* other = nullptr;
+    if (holdsIfEqual(test) ? match(user, m_c_LogicalOr(m_Specific(&test), m_Value(other)))
+                           : match(user, m_c_LogicalAnd(m_Specific(&test), m_Value(other))))
+      conditions.emplace_back(cast<Instruction>(user), other);
+  }
+  SmallVector<Decision> decisions;
+  for (const auto& [condition, other] : conditions) {
+    for (User* user : condition->users()) {
+      if (isa<SelectInst, BranchInst>(user) && user->getOperand(0) == condition)
+        decisions.push_back({cast<Instruction>(user), other});
+    }
+  }
+  return decisions;
+}
+
+void markSkippedTerm(FCmpInst& test, const Decision& decision) {
+  IRBuilder<> builder(decision.choice);
+  if (test.getDebugLoc()) builder.SetCurrentDebugLocation(test.getDebugLoc());
+  Value* isTaken = holdsIfEqual(test) ? &test : builder.CreateNot(&test);
+  if (decision.other != nullptr) {
+    Value* lets = builder.CreateFreeze(decision.other);
+    isTaken = builder.CreateAnd(isTaken, holdsIfEqual(test) ? builder.CreateNot(lets) : lets);
+  }
+  for (Value* term : termsOf(*test.getOperand(0)))
+    markShortcut(builder, term, builder.getFalse(), Author::User);
+  markShortcut(builder, test.getOperand(0), isTaken, Author::User);
+}
+
+}  // namespace
+
+void markEqualityTests(Function& copy) {
+  std::optional<DominatorTree> dominators;
+  for (FCmpInst* test : all<FCmpInst>(copy)) {
+    Value* number = test->getOperand(0);
+    if (!test->isEquality() || !isa<Instruction, Argument>(number) ||
+        !number->getType()->isFloatingPointTy() || isInKnownLibrary(*test))
+      continue;
+    if (!dominators) dominators.emplace(copy);
+    const unsigned special = holdsIfEqual(*test) ? 0 : 1;
+    // A factor of 1 is skipped as a term of 0 is.
+    const bool maySkipTerm = match(test->getOperand(1), m_CombineOr(m_AnyZeroFP(), m_FPOne()));
+    SmallPtrSet<Value*, 2> marked;
+    for (const Decision& each : decisionsOf(*test)) {
+      if (marked.contains(each.other)) continue;
+      if (maySkipTerm && decidesTerm(*each.choice, 1 - special, *number, *dominators)) {
+        markSkippedTerm(*test, each);
+        marked.insert(each.other);
+      } else {
+        markPatch(*test, *each.choice, special, *dominators);
+      }
+    }
+  }
+  // From here on, one must keep no loop from being planned.
+  for (CallBase* call : all<CallBase>(copy)) {
+    if (shortcutOf(*call)) call->setDoesNotAccessMemory();
+  }
+}
+
+}  // namespace revenant::transform

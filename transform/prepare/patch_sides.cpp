@@ -1,0 +1,311 @@
+#include "prepare/patch_sides.hpp"
+
+#include <llvm/Analysis/ValueTracking.h>
+
+#include <cmath>
+
+#include "prepare/shortcuts.hpp"
+#include "revenant/detail/patch_abi.hpp"
+#include "rules/effects.hpp"
+
+namespace revenant::transform {
+
+namespace {
+
+// Formulas are short, and a longer chain would cost more than it finds.
+constexpr unsigned kDeepest = 48;
+
+bool isArithmetic(const Instruction& step) {
+  const auto isPointer = [](const Value* each) { return each->getType()->isPointerTy(); };
+  if (const auto* call = dyn_cast<CallBase>(&step)) {
+    return isa<CallInst>(call) && !calleeName(call).starts_with("revenant") &&
+           effectOf(*call).kind == Effect::Computes && none_of(call->args(), isPointer);
+  }
+  return !isa<PHINode, LoadInst>(step) && !isPointer(&step) && isSafeToSpeculativelyExecute(&step);
+}
+
+class SidesWriter {
+ public:
+  SidesWriter(const Patch& patch, Value& moved, const DominatorTree& dominators)
+      : patch_(patch), moved_(moved), dominators_(dominators), builder_(moved.getContext()) {}
+
+  // One that only divides by the number has a pole there, or a jump.
+  bool mayPart(Instruction& result) {
+    auto* store = dyn_cast<StoreInst>(&result);
+    return (powersIn(store != nullptr ? store->getValueOperand() : &result, 0) & kMultiplies) != 0;
+  }
+
+  // Returns how many it could compute.
+  unsigned write(Function& function, ArrayRef<Instruction*> results) {
+    builder_.SetInsertPoint(BasicBlock::Create(function.getContext(), "", &function));
+    inputsAt_ = function.getArg(1);
+    shifted_ = builder_.CreateFAdd(input(&moved_),
+                                   builder_.CreateFPCast(function.getArg(0), moved_.getType()));
+    unsigned count = 0;
+    for (Instruction* result : results) {
+      Value* general = bySide(*result, false);
+      Value* special = bySide(*result, true);
+      if (general == nullptr || special == nullptr) continue;
+      for (const auto [k, value] : enumerate(std::array{general, special})) {
+        builder_.CreateStore(
+            builder_.CreateFPCast(value, builder_.getDoubleTy()),
+            builder_.CreateConstGEP1_64(builder_.getDoubleTy(), function.getArg(2), 2 * count + k));
+      }
+      if (++count == detail::kMostPatchedResults) break;
+    }
+    builder_.CreateRetVoid();
+    return count;
+  }
+
+  // The first is the number that moves.
+  [[nodiscard]] ArrayRef<Value*> inputs() const { return inputs_.getArrayRef(); }
+
+  static Value* slotOf(IRBuilderBase& builder, Value* inputs, std::size_t index) {
+    return builder.CreateConstGEP1_64(builder.getInt128Ty(), inputs, index);
+  }
+
+ private:
+  static constexpr unsigned kMultiplies = 1, kDivides = 2, kDecides = 4;
+
+  [[nodiscard]] bool isInside(const Instruction& step) const {
+    return patch_.region.contains(const_cast<BasicBlock*>(step.getParent()));
+  }
+  [[nodiscard]] bool isJoin(const Instruction& step) const {
+    return isa<PHINode>(step) && (isInside(step) || is_contained(patch_.results, &step));
+  }
+  [[nodiscard]] bool isMoved(const Value* value) const {
+    return value == &moved_ || (isa<LoadInst>(value) && isSpelledAlike(value, &moved_));
+  }
+
+  // How a value depends on the moved number, or on the test.
+  unsigned powersIn(Value* value, unsigned depth) {
+    if (isMoved(value)) return kMultiplies;
+    if (value == patch_.test) return kDecides;
+    auto* step = dyn_cast<Instruction>(value);
+    if (step == nullptr || depth == kDeepest || !(isJoin(*step) || isArithmetic(*step))) return 0;
+    if (const auto [known, isNew] = powers_.try_emplace(step); !isNew) return known->second;
+    unsigned found = 0;
+    for (const Use& operand : step->operands()) {
+      const unsigned each = powersIn(operand, depth + 1);
+      const bool isDivisor = step->getOpcode() == Instruction::FDiv && operand.getOperandNo() == 1;
+      if (each != 0) found |= kDecides;
+      if (isa<CmpInst>(step)) continue;
+      if ((each & kMultiplies) != 0) found |= isDivisor ? kDivides : kMultiplies;
+      if ((each & kDivides) != 0) found |= isDivisor ? kMultiplies : kDivides;
+    }
+    return powers_[step] = found;
+  }
+
+  Value* input(Value* value) {
+    inputs_.insert(value);
+    const auto index = static_cast<std::size_t>(find(inputs_, value) - inputs_.begin());
+    return builder_.CreateLoad(value->getType(), slotOf(builder_, inputsAt_, index));
+  }
+
+  // A store's result is what its place holds in the end.
+  Value* bySide(Instruction& result, bool isSpecial) {
+    isSpecial_ = isSpecial;
+    auto* store = dyn_cast<StoreInst>(&result);
+    if (store == nullptr) return compute(&result, 0);
+    Value* held = contents(store->getPointerOperand(), store->getValueOperand()->getType());
+    for (BasicBlock* block : patch_.region) {
+      for (Instruction& step : *block) {
+        auto* each = dyn_cast<StoreInst>(&step);
+        if (each == nullptr || !each->isSameOperationAs(store) ||
+            !isSpelledAlike(each->getPointerOperand(), store->getPointerOperand()))
+          continue;
+        held = choose(reaches(*block, 0), compute(each->getValueOperand(), 0), held);
+      }
+    }
+    return held;
+  }
+
+  Value* choose(Value* condition, Value* then, Value* otherwise) {
+    return condition != nullptr && then != nullptr && otherwise != nullptr
+               ? builder_.CreateSelect(condition, then, otherwise)
+               : nullptr;
+  }
+
+  // Null for what cannot be computed, here and below.
+  Value* compute(Value* value, unsigned depth) {
+    if (isMoved(value)) return shifted_;
+    if (value == patch_.test) return builder_.getInt1(isSpecial_ == holdsIfEqual(*patch_.test));
+    if (isa<Constant>(value)) return value;
+    if (depth == kDeepest) return nullptr;
+    if (Value* known = computed_.lookup({value, isSpecial_})) return known;
+    Value* made = computeAnew(value, depth + 1);
+    return computed_[{value, isSpecial_}] = made;
+  }
+
+  Value* computeAnew(Value* value, unsigned depth) {
+    auto* step = dyn_cast<Instruction>(value);
+    if (step == nullptr || (dominators_.dominates(step, patch_.place) && powersIn(step, 0) == 0))
+      return value->getType()->isFloatingPointTy() || value->getType()->isIntegerTy() ? input(value)
+                                                                                      : nullptr;
+    if (auto* load = dyn_cast<LoadInst>(step))
+      return contents(load->getPointerOperand(), load->getType());
+    if (isJoin(*step)) {
+      Value* joined = PoisonValue::get(step->getType());
+      auto& phi = cast<PHINode>(*step);
+      for (const auto [from, incoming] : zip(phi.blocks(), phi.incoming_values())) {
+        if (isOnTheWay(*from))
+          joined =
+              choose(crosses(*from, *phi.getParent(), depth), compute(incoming, depth), joined);
+      }
+      return joined;
+    }
+    if (!isArithmetic(*step)) return nullptr;
+    const auto operands =
+        map_to_vector(step->operands(), [&](Value* each) { return compute(each, depth); });
+    if (is_contained(operands, nullptr))
+      return isa<SIToFPInst, UIToFPInst>(step) ? anyNumber(step->getType()) : nullptr;
+    Instruction* clone = builder_.Insert(step->clone());
+    for (const auto [k, operand] : enumerate(operands)) clone->setOperand(k, operand);
+    clone->dropPoisonGeneratingAnnotations();
+    clone->dropUBImplyingAttrsAndMetadata();
+    clone->setDebugLoc({});
+    return clone;
+  }
+
+  [[nodiscard]] bool isOnTheWay(BasicBlock& block) const { return patch_.region.contains(&block); }
+
+  Value* reaches(BasicBlock& block, unsigned depth) {
+    if (&block == patch_.region.front()) return builder_.getTrue();
+    if (Value* known = computed_.lookup({&block, isSpecial_})) return known;
+    Value* any = builder_.getFalse();
+    for (BasicBlock* from : predecessors(&block)) {
+      if (isOnTheWay(*from)) any = choose(crosses(*from, block, depth), builder_.getTrue(), any);
+    }
+    return computed_[{&block, isSpecial_}] = any;
+  }
+
+  Value* crosses(BasicBlock& from, BasicBlock& to, unsigned depth) {
+    const auto& branch = cast<BranchInst>(*from.getTerminator());
+    Value* isThere = reaches(from, depth);
+    if (branch.isUnconditional()) return isThere;
+    return choose(isThere,
+                  choose(compute(branch.getCondition(), depth),
+                         builder_.getInt1(branch.getSuccessor(0) == &to),
+                         builder_.getInt1(branch.getSuccessor(1) == &to)),
+                  builder_.getFalse());
+  }
+
+  // What only the general side reads may not be there. Any value shows the formula's form.
+  Value* anyNumber(Type* type) { return ConstantFP::get(type, 0.73 + 0.17 * unknowns_++); }
+
+  Value* contents(Value* address, Type* type) {
+    for (const auto& [other, value] : contents_) {
+      if (value->getType() == type && isSpelledAlike(other, address)) return value;
+    }
+    Value* loaded = loadAtPlace(address, type, 0);
+    if (loaded == nullptr && !type->isFloatingPointTy()) return nullptr;
+    contents_.emplace_back(address, loaded != nullptr ? input(loaded) : anyNumber(type));
+    return contents_.back().second;
+  }
+
+  Value* loadAtPlace(Value* address, Type* type, unsigned depth) {
+    BasicBlock* place = patch_.place->getParent();
+    const auto accesses = [&](BasicBlock* block) {
+      return block != nullptr && any_of(*block, [&](Instruction& each) {
+               return isa<LoadInst, StoreInst>(each) && getLoadStoreType(&each) == type &&
+                      isSpelledAlike(getLoadStorePointerOperand(&each), address);
+             });
+    };
+    if (!accesses(patch_.test->getParent()) && !accesses(place->getSingleSuccessor()))
+      return nullptr;
+    Value* there = atPlace(address, depth + 1);
+    return there != nullptr ? IRBuilder<>(patch_.place).CreateLoad(type, there) : nullptr;
+  }
+
+  Value* atPlace(Value* value, unsigned depth) {
+    auto* step = dyn_cast<Instruction>(value);
+    if (step == nullptr || dominators_.dominates(step, patch_.place)) return value;
+    if (depth == kDeepest) return nullptr;
+    if (auto* load = dyn_cast<LoadInst>(step))
+      return loadAtPlace(load->getPointerOperand(), load->getType(), depth);
+    if (!isa<GetElementPtrInst>(step) && !isArithmetic(*step)) return nullptr;
+    const auto operands =
+        map_to_vector(step->operands(), [&](Value* each) { return atPlace(each, depth + 1); });
+    if (is_contained(operands, nullptr)) return nullptr;
+    Instruction* clone = IRBuilder<>(patch_.place).Insert(step->clone());
+    for (const auto [k, operand] : enumerate(operands)) clone->setOperand(k, operand);
+    return clone;
+  }
+
+  const Patch& patch_;
+  Value& moved_;
+  const DominatorTree& dominators_;
+  IRBuilder<> builder_;
+  Value* inputsAt_ = nullptr;
+  Value* shifted_ = nullptr;
+  bool isSpecial_ = false;
+  unsigned unknowns_ = 0;
+  SetVector<Value*> inputs_;
+  DenseMap<const Instruction*, unsigned> powers_;
+  DenseMap<std::pair<Value*, unsigned>, Value*> computed_;
+  SmallVector<std::pair<Value*, Value*>> contents_;
+};
+
+// Both functions are plain code, and this one counts as arithmetic on its arguments.
+Function& addTrial(Function& sides, unsigned results, ArrayRef<Value*> arguments) {
+  LLVMContext& context = sides.getContext();
+  IRBuilder<> builder(context);
+  const auto types = map_to_vector(arguments, [](Value* each) { return each->getType(); });
+  Function& trial =
+      *Function::Create(FunctionType::get(builder.getInt1Ty(), types, false),
+                        GlobalValue::InternalLinkage, "revenant.patch.trial", sides.getParent());
+  copyTargetAttributes(sides, trial);
+  trial.addFnAttr(Attribute::AlwaysInline);
+  BasicBlock* entry = BasicBlock::Create(context, "", &trial);
+  BasicBlock* equal = BasicBlock::Create(context, "", &trial);
+  BasicBlock* unequal = BasicBlock::Create(context, "", &trial);
+  builder.SetInsertPoint(entry);
+  Value* inputs = builder.CreateAlloca(ArrayType::get(builder.getInt128Ty(), arguments.size() - 1));
+  builder.CreateCondBr(trial.getArg(0), equal, unequal);
+  builder.SetInsertPoint(unequal);
+  builder.CreateRet(builder.getFalse());
+  builder.SetInsertPoint(equal);
+  for (const auto [k, input] : enumerate(drop_begin(trial.args())))
+    builder.CreateStore(&input, SidesWriter::slotOf(builder, inputs, k));
+  Value* number = trial.getArg(1);
+  const int digits = std::min(number->getType()->getFPMantissaWidth(), 53);
+  builder.CreateRet(callRuntime(builder, "revenant_call_sides_part",
+                                {&sides, inputs, builder.getInt64(results),
+                                 builder.CreateFPCast(number, builder.getDoubleTy()),
+                                 ConstantFP::get(builder.getDoubleTy(), std::ldexp(2.0, -digits))},
+                                builder.getInt1Ty()));
+  return trial;
+}
+
+}  // namespace
+
+Value* emitSidesPart(const Patch& patch, Value& moved, Value* isEqual,
+                     const DominatorTree& dominators) {
+  SidesWriter writer(patch, moved, dominators);
+  SmallVector<Instruction*> results(patch.results);
+  erase_if(results, [&](Instruction* each) { return !writer.mayPart(*each); });
+  if (results.empty()) return nullptr;
+
+  Function& owner = *patch.test->getFunction();
+  IRBuilder<> builder(patch.place);
+  builder.SetCurrentDebugLocation(patch.test->getDebugLoc());
+  Function& sides = *Function::Create(
+      FunctionType::get(builder.getVoidTy(),
+                        {builder.getDoubleTy(), builder.getPtrTy(), builder.getPtrTy()}, false),
+      GlobalValue::InternalLinkage, "revenant.patch.sides", owner.getParent());
+  copyTargetAttributes(owner, sides);
+  const unsigned count = writer.write(sides, results);
+  if (count == 0) {
+    sides.eraseFromParent();
+    return nullptr;
+  }
+  SmallVector<Value*> arguments{isEqual};
+  append_range(arguments, writer.inputs());
+  CallInst* call = builder.CreateCall(&addTrial(sides, count, arguments), arguments);
+  call->setDoesNotThrow();
+  call->setDoesNotAccessMemory();
+  call->addFnAttr(Attribute::WillReturn);
+  return call;
+}
+
+}  // namespace revenant::transform
