@@ -37,7 +37,7 @@ Verdict judge(const std::array<double, kMultiples.size()>& gaps, double noise) {
 }  // namespace
 
 bool revenant_call_sides_part(PatchSides sides, const void* inputs, std::size_t results,
-                              double number, double rounding) noexcept {
+                              double scale, double rounding) noexcept {
   std::fenv_t environment;
   std::feholdexcept(&environment);
   const absl::Cleanup restore = [&, error = errno] {
@@ -46,10 +46,10 @@ bool revenant_call_sides_part(PatchSides sides, const void* inputs, std::size_t 
   };
   std::bitset<kMostPatchedResults> decided;
   for (const double distance : kDistances) {
-    if (distance < 1000 * rounding && number != 0) continue;
+    if (distance < 1000 * rounding && scale != 0) continue;
     std::array<std::array<PatchedResult, kMostPatchedResults>, kMultiples.size()> tried;
     for (std::size_t m = 0; m < tried.size(); ++m)
-      sides(kMultiples[m] * distance * (number != 0 ? number : 1), inputs, tried[m].data());
+      sides(kMultiples[m] * distance * (scale != 0 ? scale : 1), inputs, tried[m].data());
     for (std::size_t k = 0; k < results; ++k) {
       if (decided[k]) continue;
       std::array<double, kMultiples.size()> gaps{};

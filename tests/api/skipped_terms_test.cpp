@@ -177,6 +177,80 @@ TEST(SkippedTerms, OtherTestsForZeroKeepTheSlopeOfTheBranchTaken) {
   expectSlope([](double x) { return multiplyIf(!isOn, x); }, 0, 0);
 }
 
+volatile double tolerance = 1e-12;
+
+double beyond(double least, double x) { return std::abs(x) > least ? x * size : 0; }
+
+TEST(SkippedTerms, ATinyToleranceIsATestForZeroAndALargerOneIsADeadZone) {
+  expectRefusal([](double x) { return beyond(1e-14, x); }, kCause, 0);
+  expectRefusal([](double x) { return beyond(tolerance, x); }, kCause, 0);
+  expectSlope([](double x) { return beyond(0.01, x); }, 0, 0);
+  expectSlope([](double x) { return beyond(1e9 * tolerance, x); }, 0, 0);
+}
+
+// Solves a lower triangle of ones by rows, from the first entry that is not zero.
+double substituteFromFirst(Numbers b) {
+  int first = -1;
+  for (int i = 0; i < size; ++i) {
+    if (first >= 0) {
+      for (int j = first; j < i; ++j) b[i] -= b[j];
+    } else if (b[i] != 0) {
+      first = i;
+    }
+  }
+  return b[0] + 2 * b[1] + 3 * b[2] + 4 * b[3];
+}
+
+double sumByPattern(const Numbers& dense) {
+  std::vector<int> pattern;
+  for (int k = 0; k < size; ++k) {
+    if (dense[k] != 0) pattern.push_back(k);
+  }
+  double sum = 0;
+  for (const int k : pattern) sum += dense[k];
+  return sum;
+}
+
+TEST(SkippedTerms, SoIsAPatternThatIsTakenFromTheValues) {
+  expectRefusal([](double x) { return substituteFromFirst({x, 0, 1, 2}); }, kCause, 0);
+  expectRefusal([](double x) { return sumByPattern({1, x, 1, 2}); }, kCause, 0);
+  expectSlope([](double x) { return sumByPattern({0, x, 0 * x, 2}); }, 1);
+  const auto counted = [](double x) {
+    int count = 0;
+    for (const double each : Numbers(size, x)) count += each != 0 ? 1 : 0;
+    return x + count * 0.0;
+  };
+  expectSlope(counted, 1, 0);
+}
+
+double rootToTolerance(double a, double x) {
+  while (std::abs(x * x - a) > 1e-12) x -= (x * x - a) / (2 * x);
+  return x;
+}
+
+double rootWithBreak(double a, double x) {
+  for (int k = 0; k < 10 * size; ++k) {
+    const double residual = x * x - a;
+    if (std::abs(residual) < tolerance) break;
+    x -= residual / (2 * x);
+  }
+  return x;
+}
+
+TEST(SkippedTerms, AnIterationThatTakesNoStepIsRefusedUnlessItsGuessHasTheSlope) {
+  for (auto* root : {rootToTolerance, rootWithBreak}) {
+    expectRefusal([&](double a) { return root(a, std::sqrt(2.0)); }, "takes no step", 2);
+    const auto twice = [&](double a) { return root(a, root(a, 1)); };
+    for (int k = 1; k <= 200; ++k) {
+      const double a = 1 + 0.137 * k;
+      ASSERT_NEAR(revenant::gradient(twice, a).gradient, 0.5 / std::sqrt(a), 1e-6);
+      ASSERT_NEAR(revenant::tangent(twice, a, 1.0).slope, 0.5 / std::sqrt(a), 1e-6);
+    }
+  }
+}
+
+[[gnu::noinline]] double saturate(double x) { return std::tanh(x); }
+
 constexpr const char* kPatchCause = "patches a formula";
 
 template <class Real>
@@ -228,6 +302,9 @@ TEST(Patches, OneThatDropsTheFormulasSlopeIsRefused) {
   expectRefusal([](double x) { return x == 0 ? 1e7 : std::expm1(1e7 * x) / x; }, kPatchCause, 0);
   expectRefusal([](double x) { return sumOfFluxes({x, 1}); }, kPatchCause, 0);
   expectRefusal(rotated, kPatchCause, 0);
+  expectRefusal([](double x) { return x == 0 ? 0 : saturate(x); }, kPatchCause, 0);
+  expectRefusal([](double x) { return std::abs(x) < 1e-8 ? 1 : std::expm1(x) / x; }, kPatchCause,
+                1e-17);
 }
 
 TEST(Patches, OneWhoseNumbersStayEqualIsHarmless) {

@@ -260,7 +260,7 @@ bool Activity::stepUseful(Context& context, const Instruction& instruction) {
                       : load != nullptr ? memory_.at(load->getPointerOperand()).useful
                                         : 0;
     for (Value* term : termsOf(*shortcut->number)) {
-      if (shortcut->author == Author::Patch) planes |= context.useful.lookup(term).planes();
+      if (shortcut->author != Author::User) planes |= context.useful.lookup(term).planes();
     }
     return use(shortcut->number, Lanes::every().ofPart(Part::Whole).only(planes));
   }

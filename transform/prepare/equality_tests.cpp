@@ -134,12 +134,13 @@ struct Decision {
   Value* other;
 };
 
-SmallVector<Decision> decisionsOf(FCmpInst& test) {
-  SmallVector<std::pair<Instruction*, Value*>> conditions{{&test, nullptr}};
-  for (User* user : test.users()) {
+SmallVector<Decision> decisionsOf(const ZeroTest& test) {
+  SmallVector<std::pair<Instruction*, Value*>> conditions{{test.comparison, nullptr}};
+  const auto itself = m_Specific(test.comparison);
+  for (User* user : test.comparison->users()) {
     Value* other = nullptr;
-    if (holdsIfEqual(test) ? match(user, m_c_LogicalOr(m_Specific(&test), m_Value(other)))
-                           : match(user, m_c_LogicalAnd(m_Specific(&test), m_Value(other))))
+    if (test.holdsIfEqual ? match(user, m_c_LogicalOr(itself, m_Value(other)))
+                          : match(user, m_c_LogicalAnd(itself, m_Value(other))))
       conditions.emplace_back(cast<Instruction>(user), other);
   }
   SmallVector<Decision> decisions;
@@ -152,42 +153,118 @@ SmallVector<Decision> decisionsOf(FCmpInst& test) {
   return decisions;
 }
 
-void markSkippedTerm(FCmpInst& test, const Decision& decision) {
-  IRBuilder<> builder(decision.choice);
-  if (test.getDebugLoc()) builder.SetCurrentDebugLocation(test.getDebugLoc());
-  Value* isTaken = holdsIfEqual(test) ? &test : builder.CreateNot(&test);
-  if (decision.other != nullptr) {
-    Value* lets = builder.CreateFreeze(decision.other);
-    isTaken = builder.CreateAnd(isTaken, holdsIfEqual(test) ? builder.CreateNot(lets) : lets);
+class Finder {
+ public:
+  explicit Finder(Function& copy) : dominators_(copy), loops_(dominators_) {}
+
+  void visit(const ZeroTest& test) {
+    SmallPtrSet<Value*, 2> marked;
+    for (const Decision& each : decisionsOf(test)) {
+      if (marked.contains(each.other)) continue;
+      if (const std::optional<Author> author = kindOf(test, *each.choice)) {
+        mark(test, each, *author);
+        marked.insert(each.other);
+      } else {
+        markPatch(test, *each.choice, dominators_, loops_);
+      }
+    }
   }
-  for (Value* term : termsOf(*test.getOperand(0)))
-    markShortcut(builder, term, builder.getFalse(), Author::User);
-  markShortcut(builder, test.getOperand(0), isTaken, Author::User);
-}
+
+ private:
+  // Of the shortcuts that their form gives away.
+  std::optional<Author> kindOf(const ZeroTest& test, const Instruction& decision) {
+    const unsigned skipped = test.unequalSide();
+    if (test.tolerance != nullptr) {
+      if (!test.components.empty()) return std::nullopt;
+      if (startsIterating(test, decision, skipped)) return Author::Iteration;
+      if (endsLoop(decision, test.equalSide())) {
+        const bool stepsAfter = decidesTerm(decision, skipped, *test.a, dominators_);
+        return stepsAfter ? std::optional(Author::Iteration) : std::nullopt;
+      }
+    }
+    // A factor of 1 is skipped as a term of 0 is.
+    if (!match(test.b, m_CombineOr(m_AnyZeroFP(), m_FPOne()))) return std::nullopt;
+    if (decidesTerm(decision, skipped, *test.a, dominators_) ||
+        (match(test.b, m_AnyZeroFP()) && recordsIndex(decision, skipped)))
+      return Author::User;
+    return std::nullopt;
+  }
+
+  bool endsLoop(const Instruction& decision, unsigned side) {
+    const Loop* loop = loops_.getLoopFor(decision.getParent());
+    return loop != nullptr && isa<BranchInst>(decision) &&
+           !loop->contains(decision.getSuccessor(side));
+  }
+
+  // `while (fabs(residual) > tolerance)` has been rotated, so its first test stands before the
+  // loop.
+  bool startsIterating(const ZeroTest& test, const Instruction& decision, unsigned side) {
+    if (!isa<BranchInst>(decision)) return false;
+    const BasicBlock* next = decision.getSuccessor(side);
+    if (!loops_.isLoopHeader(next)) next = next->getSingleSuccessor();
+    const Loop* loop = next != nullptr ? loops_.getLoopFor(next) : nullptr;
+    if (loop == nullptr || loop->contains(&decision)) return false;
+    return any_of(loop->blocks(), [&](BasicBlock* block) {
+      return any_of(*block, [&](Instruction& each) {
+        return isa<FCmpInst>(each) && each.getDebugLoc() == test.comparison->getDebugLoc();
+      });
+    });
+  }
+
+  // Noting where the numbers are not zero makes a pattern, and later code skips the rest.
+  bool recordsIndex(const Instruction& decision, unsigned side) {
+    const Loop* loop = loops_.getLoopFor(decision.getParent());
+    const auto isIndex = [&](const Value* value) {
+      while (isa<TruncInst, SExtInst, ZExtInst>(value)) value = cast<User>(value)->getOperand(0);
+      const auto* phi = dyn_cast<PHINode>(value);
+      return phi != nullptr && phi->getParent() == loop->getHeader() &&
+             any_of(phi->incoming_values(),
+                    [&](Value* next) { return match(next, m_Add(m_Specific(phi), m_Constant())); });
+    };
+    if (loop == nullptr) return false;
+    if (isa<SelectInst>(decision)) return isIndex(decision.getOperand(1 + side));
+    const BasicBlockEdge edge(decision.getParent(), decision.getSuccessor(side));
+    return any_of(instructions(*decision.getFunction()), [&](const Instruction& step) {
+      return isa<PHINode, StoreInst>(step) && any_of(step.operands(), [&](const Use& use) {
+               return isIndex(use) && dominators_.dominates(edge, use);
+             });
+    });
+  }
+
+  void mark(const ZeroTest& test, const Decision& decision, Author author) {
+    IRBuilder<> builder(decision.choice);
+    if (const DebugLoc& line = test.comparison->getDebugLoc())
+      builder.SetCurrentDebugLocation(line);
+    Value* isTaken = test.emitIsEqual(builder);
+    // A term that is only small tends to have a small slope, and a probe would cost whole sweeps.
+    if (test.tolerance != nullptr && author == Author::User)
+      isTaken = builder.CreateAnd(isTaken, builder.CreateFCmpOEQ(test.a, test.b));
+    // An iteration's later passes end there as a matter of course.
+    if (author == Author::Iteration && endsLoop(*decision.choice, test.equalSide()) &&
+        !startsIterating(test, *decision.choice, test.unequalSide()))
+      isTaken = builder.CreateAnd(
+          isTaken, emitIsFirstPass(*loops_.getLoopFor(decision.choice->getParent())));
+    if (decision.other != nullptr) {
+      Value* lets = builder.CreateFreeze(decision.other);
+      isTaken = builder.CreateAnd(isTaken, test.holdsIfEqual ? builder.CreateNot(lets) : lets);
+    }
+    for (Value* term : termsOf(*test.a)) markShortcut(builder, term, builder.getFalse(), author);
+    markShortcut(builder, test.a, isTaken, author);
+  }
+
+  DominatorTree dominators_;
+  LoopInfo loops_;
+};
 
 }  // namespace
 
 void markEqualityTests(Function& copy) {
-  std::optional<DominatorTree> dominators;
-  for (FCmpInst* test : all<FCmpInst>(copy)) {
-    Value* number = test->getOperand(0);
-    if (!test->isEquality() || !isa<Instruction, Argument>(number) ||
-        !number->getType()->isFloatingPointTy() || isInKnownLibrary(*test))
-      continue;
-    if (!dominators) dominators.emplace(copy);
-    const unsigned special = holdsIfEqual(*test) ? 0 : 1;
-    // A factor of 1 is skipped as a term of 0 is.
-    const bool maySkipTerm = match(test->getOperand(1), m_CombineOr(m_AnyZeroFP(), m_FPOne()));
-    SmallPtrSet<Value*, 2> marked;
-    for (const Decision& each : decisionsOf(*test)) {
-      if (marked.contains(each.other)) continue;
-      if (maySkipTerm && decidesTerm(*each.choice, 1 - special, *number, *dominators)) {
-        markSkippedTerm(*test, each);
-        marked.insert(each.other);
-      } else {
-        markPatch(*test, *each.choice, special, *dominators);
-      }
-    }
+  std::optional<Finder> finder;
+  for (FCmpInst* comparison : all<FCmpInst>(copy)) {
+    const std::optional<ZeroTest> test = ZeroTest::of(*comparison);
+    if (!test || isInKnownLibrary(*comparison)) continue;
+    if (!finder) finder.emplace(copy);
+    finder->visit(*test);
   }
   // From here on, one must keep no loop from being planned.
   for (CallBase* call : all<CallBase>(copy)) {

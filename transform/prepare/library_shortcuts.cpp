@@ -29,15 +29,9 @@ Value* isFirstPass(Instruction& at) {
   Function& function = *at.getFunction();
   const DominatorTree dominators(function);
   const LoopInfo loops(dominators);
-  IRBuilder<> builder(&at);
   const Loop* loop = loops.getLoopFor(at.getParent());
-  if (loop == nullptr) return builder.getTrue();
-  loop = loop->getOutermostLoop();
-  builder.SetInsertPoint(loop->getHeader(), loop->getHeader()->begin());
-  PHINode* isFirst = builder.CreatePHI(builder.getInt1Ty(), 2);
-  for (BasicBlock* from : predecessors(loop->getHeader()))
-    isFirst->addIncoming(builder.getInt1(!loop->contains(from)), from);
-  return isFirst;
+  return loop != nullptr ? emitIsFirstPass(*loop->getOutermostLoop())
+                         : ConstantInt::getTrue(at.getContext());
 }
 
 void report(IRBuilderBase& builder, Value* number) {

@@ -15,11 +15,28 @@ namespace {
 // Formulas are short, and a longer chain would cost more than it finds.
 constexpr unsigned kDeepest = 48;
 
-bool isArithmetic(const Instruction& step) {
+bool isArithmetic(const Instruction& step, unsigned depth = 0);
+
+// It is safe to call with any numbers.
+bool isFormula(const Function& callee, unsigned depth) {
+  constexpr unsigned kDeepestCall = 2;
+  return depth < kDeepestCall && callee.willReturn() &&
+         all_of(
+             instructions(callee),
+             [&](const Instruction& each) {
+               return isa<PHINode, BranchInst, ReturnInst>(each) || isArithmetic(each, depth + 1);
+             });
+}
+
+bool isArithmetic(const Instruction& step, unsigned depth) {
   const auto isPointer = [](const Value* each) { return each->getType()->isPointerTy(); };
   if (const auto* call = dyn_cast<CallBase>(&step)) {
-    return isa<CallInst>(call) && !calleeName(call).starts_with("revenant") &&
-           effectOf(*call).kind == Effect::Computes && none_of(call->args(), isPointer);
+    if (!isa<CallInst>(call) || calleeName(call).starts_with("revenant") ||
+        any_of(call->args(), isPointer))
+      return false;
+    const Effect::Kind kind = effectOf(*call).kind;
+    return kind == Effect::Computes ||
+           (kind == Effect::Body && isFormula(*call->getCalledFunction(), depth));
   }
   return !isa<PHINode, LoadInst>(step) && !isPointer(&step) && isSafeToSpeculativelyExecute(&step);
 }
@@ -57,7 +74,6 @@ class SidesWriter {
     return count;
   }
 
-  // The first is the number that moves.
   [[nodiscard]] ArrayRef<Value*> inputs() const { return inputs_.getArrayRef(); }
 
   static Value* slotOf(IRBuilderBase& builder, Value* inputs, std::size_t index) {
@@ -80,7 +96,7 @@ class SidesWriter {
   // How a value depends on the moved number, or on the test.
   unsigned powersIn(Value* value, unsigned depth) {
     if (isMoved(value)) return kMultiplies;
-    if (value == patch_.test) return kDecides;
+    if (value == patch_.test->comparison) return kDecides;
     auto* step = dyn_cast<Instruction>(value);
     if (step == nullptr || depth == kDeepest || !(isJoin(*step) || isArithmetic(*step))) return 0;
     if (const auto [known, isNew] = powers_.try_emplace(step); !isNew) return known->second;
@@ -129,7 +145,8 @@ class SidesWriter {
   // Null for what cannot be computed, here and below.
   Value* compute(Value* value, unsigned depth) {
     if (isMoved(value)) return shifted_;
-    if (value == patch_.test) return builder_.getInt1(isSpecial_ == holdsIfEqual(*patch_.test));
+    if (value == patch_.test->comparison)
+      return builder_.getInt1(isSpecial_ == patch_.test->holdsIfEqual);
     if (isa<Constant>(value)) return value;
     if (depth == kDeepest) return nullptr;
     if (Value* known = computed_.lookup({value, isSpecial_})) return known;
@@ -211,7 +228,7 @@ class SidesWriter {
                       isSpelledAlike(getLoadStorePointerOperand(&each), address);
              });
     };
-    if (!accesses(patch_.test->getParent()) && !accesses(place->getSingleSuccessor()))
+    if (!accesses(patch_.test->comparison->getParent()) && !accesses(place->getSingleSuccessor()))
       return nullptr;
     Value* there = atPlace(address, depth + 1);
     return there != nullptr ? IRBuilder<>(patch_.place).CreateLoad(type, there) : nullptr;
@@ -260,18 +277,18 @@ Function& addTrial(Function& sides, unsigned results, ArrayRef<Value*> arguments
   BasicBlock* equal = BasicBlock::Create(context, "", &trial);
   BasicBlock* unequal = BasicBlock::Create(context, "", &trial);
   builder.SetInsertPoint(entry);
-  Value* inputs = builder.CreateAlloca(ArrayType::get(builder.getInt128Ty(), arguments.size() - 1));
+  Value* inputs = builder.CreateAlloca(ArrayType::get(builder.getInt128Ty(), arguments.size() - 2));
   builder.CreateCondBr(trial.getArg(0), equal, unequal);
   builder.SetInsertPoint(unequal);
   builder.CreateRet(builder.getFalse());
   builder.SetInsertPoint(equal);
-  for (const auto [k, input] : enumerate(drop_begin(trial.args())))
+  for (const auto [k, input] : enumerate(drop_begin(trial.args(), 2)))
     builder.CreateStore(&input, SidesWriter::slotOf(builder, inputs, k));
-  Value* number = trial.getArg(1);
-  const int digits = std::min(number->getType()->getFPMantissaWidth(), 53);
+  Value* scale = trial.getArg(1);
+  const int digits = std::min(scale->getType()->getFPMantissaWidth(), 53);
   builder.CreateRet(callRuntime(builder, "revenant_call_sides_part",
                                 {&sides, inputs, builder.getInt64(results),
-                                 builder.CreateFPCast(number, builder.getDoubleTy()),
+                                 builder.CreateFPCast(scale, builder.getDoubleTy()),
                                  ConstantFP::get(builder.getDoubleTy(), std::ldexp(2.0, -digits))},
                                 builder.getInt1Ty()));
   return trial;
@@ -279,16 +296,16 @@ Function& addTrial(Function& sides, unsigned results, ArrayRef<Value*> arguments
 
 }  // namespace
 
-Value* emitSidesPart(const Patch& patch, Value& moved, Value* isEqual,
+Value* emitSidesPart(const Patch& patch, Value& moved, Value* scale, Value* isEqual,
                      const DominatorTree& dominators) {
   SidesWriter writer(patch, moved, dominators);
   SmallVector<Instruction*> results(patch.results);
   erase_if(results, [&](Instruction* each) { return !writer.mayPart(*each); });
   if (results.empty()) return nullptr;
 
-  Function& owner = *patch.test->getFunction();
+  Function& owner = *patch.place->getFunction();
   IRBuilder<> builder(patch.place);
-  builder.SetCurrentDebugLocation(patch.test->getDebugLoc());
+  builder.SetCurrentDebugLocation(patch.test->comparison->getDebugLoc());
   Function& sides = *Function::Create(
       FunctionType::get(builder.getVoidTy(),
                         {builder.getDoubleTy(), builder.getPtrTy(), builder.getPtrTy()}, false),
@@ -299,7 +316,7 @@ Value* emitSidesPart(const Patch& patch, Value& moved, Value* isEqual,
     sides.eraseFromParent();
     return nullptr;
   }
-  SmallVector<Value*> arguments{isEqual};
+  SmallVector<Value*> arguments{isEqual, scale};
   append_range(arguments, writer.inputs());
   CallInst* call = builder.CreateCall(&addTrial(sides, count, arguments), arguments);
   call->setDoesNotThrow();

@@ -2,12 +2,12 @@
 // sides, with one number moved.
 #pragma once
 
-#include "ir.hpp"
+#include "prepare/zero_tests.hpp"
 
 namespace revenant::transform {
 
 struct Patch {
-  FCmpInst* test;
+  const ZeroTest* test;
   // The blocks from the test to where its sides join, in order; none for a select.
   SetVector<BasicBlock*> region;
   // Where the test has held, and before anything that it decides.
@@ -17,8 +17,9 @@ struct Patch {
 };
 
 // A call at the patch's place that tells whether the sides part as `moved` does, if `isEqual`.
-// Null if no result could, or none can be computed there.
-Value* emitSidesPart(const Patch& patch, Value& moved, Value* isEqual,
+// It moves by fractions of `scale`, or of 1 if that is 0. Null if no result could, or none can be
+// computed there.
+Value* emitSidesPart(const Patch& patch, Value& moved, Value* scale, Value* isEqual,
                      const DominatorTree& dominators);
 
 }  // namespace revenant::transform

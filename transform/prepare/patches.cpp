@@ -3,36 +3,13 @@
 #include <llvm/Analysis/PostDominators.h>
 
 #include "prepare/patch_sides.hpp"
-#include "rules/effects.hpp"
+#include "prepare/shortcuts.hpp"
 
 namespace revenant::transform {
 
 namespace {
 
-using namespace PatternMatch;
-
 constexpr std::size_t kMostBlocks = 16;
-constexpr std::size_t kMostComponents = 4;
-
-// False unless the number is a sum of squares, or the root of one.
-bool addComponents(Value* number, SetVector<Value*>& found) {
-  Value* a = nullptr;
-  Value* b = nullptr;
-  const StringRef callee = calleeName(number);
-  if (is_contained({"hypot", "hypotf"}, callee)) {
-    found.insert(cast<CallBase>(number)->arg_begin(), cast<CallBase>(number)->arg_end());
-    return true;
-  }
-  if (is_contained({"sqrt", "sqrtf"}, callee) || callee.starts_with("llvm.sqrt."))
-    return addComponents(cast<CallBase>(number)->getArgOperand(0), found);
-  if (match(number, m_FAdd(m_Value(a), m_Value(b))))
-    return addComponents(a, found) && addComponents(b, found);
-  if (!match(number, m_FMul(m_Value(a), m_Deferred(a))) &&
-      !match(number, m_Intrinsic<Intrinsic::fmuladd>(m_Value(a), m_Deferred(a), m_Value(b))))
-    return match(number, m_AnyZeroFP());
-  found.insert(a);
-  return found.size() <= kMostComponents && (b == nullptr || addComponents(b, found));
-}
 
 // The blocks from `first` up to `join`, each after all that lead to it. Empty if they loop, or do
 // not just branch.
@@ -61,14 +38,14 @@ SetVector<BasicBlock*> regionBetween(BasicBlock& first, const BasicBlock* join) 
   return ordered;
 }
 
-std::optional<Patch> patchOfBranch(FCmpInst& test, BranchInst& branch, unsigned special,
-                                   DominatorTree& dominators) {
+std::optional<Patch> patchOfBranch(const ZeroTest& test, BranchInst& branch,
+                                   DominatorTree& dominators, LoopInfo& loops) {
   BasicBlock& first = *branch.getParent();
-  const PostDominatorTree joins(*test.getFunction());
+  const PostDominatorTree joins(*first.getParent());
   BasicBlock* join = joins.getNode(&first)->getIDom()->getBlock();
   if (join == nullptr || dominators.dominates(join, &first) || regionBetween(first, join).empty())
     return std::nullopt;
-  BasicBlock* edge = SplitEdge(&first, branch.getSuccessor(special), &dominators);
+  BasicBlock* edge = SplitEdge(&first, branch.getSuccessor(test.equalSide()), &dominators, &loops);
   Patch patch{&test, regionBetween(first, join), edge->getTerminator(), {}};
   for (PHINode& phi : join->phis()) {
     if (phi.getType()->isFloatingPointTy()) patch.results.push_back(&phi);
@@ -84,34 +61,34 @@ std::optional<Patch> patchOfBranch(FCmpInst& test, BranchInst& branch, unsigned 
 
 }  // namespace
 
-void markPatch(FCmpInst& test, Instruction& decision, unsigned special, DominatorTree& dominators) {
+void markPatch(const ZeroTest& test, Instruction& decision, DominatorTree& dominators,
+               LoopInfo& loops) {
   std::optional<Patch> patch;
   if (auto* branch = dyn_cast<BranchInst>(&decision)) {
-    patch = patchOfBranch(test, *branch, special, dominators);
+    patch = patchOfBranch(test, *branch, dominators, loops);
   } else if (isa<SelectInst>(decision) && decision.getType()->isFloatingPointTy()) {
     patch = Patch{&test, {}, &decision, {&decision}};
   }
   if (!patch) return;
   IRBuilder<> builder(patch->place);
-  builder.SetCurrentDebugLocation(test.getDebugLoc());
-  Value* isEqual = holdsIfEqual(test) ? &test : builder.CreateNot(&test);
-  Value* a = test.getOperand(0);
-  Value* b = test.getOperand(1);
+  builder.SetCurrentDebugLocation(test.comparison->getDebugLoc());
+  Value* isEqual = test.emitIsEqual(builder);
+  Value* a = test.a;
+  Value* b = test.b;
+  Value* zero = ConstantFP::getZero(a->getType());
 
   // A norm has no slope at zero, but what it is made of has.
-  SetVector<Value*> components;
-  if (match(b, m_AnyZeroFP()) && addComponents(a, components)) {
-    for (Value* each : components) {
-      if (Value* parts = emitSidesPart(*patch, *each, isEqual, dominators))
-        markShortcut(builder, each, parts, Author::Patch);
-    }
-    return;
+  for (Value* each : test.components) {
+    if (Value* parts = emitSidesPart(*patch, *each, zero, isEqual, dominators))
+      markShortcut(builder, each, parts, Author::Patch);
   }
+  if (!test.components.empty()) return;
   // The formula may use the terms of a difference, and not only the difference.
   const SmallVector<Value*> terms = isa<Constant>(b) ? termsOf(*a) : SmallVector<Value*>{a, b};
   const auto* variable = find_if(terms, [](Value* each) { return !isa<Constant>(each); });
-  Value* parts =
-      emitSidesPart(*patch, variable != terms.end() ? **variable : *a, isEqual, dominators);
+  Value* parts = variable != terms.end()
+                     ? emitSidesPart(*patch, **variable, *variable, isEqual, dominators)
+                     : emitSidesPart(*patch, *a, b, isEqual, dominators);
   if (parts == nullptr) return;
   for (Value* term : terms) markShortcut(builder, term, builder.getFalse(), Author::Patch);
   markShortcut(builder, isa<Constant>(b) ? a : builder.CreateFSub(a, b), parts, Author::Patch);

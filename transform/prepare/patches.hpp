@@ -3,12 +3,12 @@
 // that, so a run that takes one tries both sides nearby (runtime/task/patches.cpp).
 #pragma once
 
-#include "prepare/shortcuts.hpp"
+#include "prepare/zero_tests.hpp"
 
 namespace revenant::transform {
 
-// `decision` is a select or a branch, whose arm or successor `special` is taken if the test's two
-// numbers are equal. This may split that edge, and keeps `dominators` up to date.
-void markPatch(FCmpInst& test, Instruction& decision, unsigned special, DominatorTree& dominators);
+// `decision` is a select or a branch. This may split an edge, and keeps the analyses up to date.
+void markPatch(const ZeroTest& test, Instruction& decision, DominatorTree& dominators,
+               LoopInfo& loops);
 
 }  // namespace revenant::transform

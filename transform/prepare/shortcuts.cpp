@@ -47,13 +47,19 @@ Refusal Shortcut::refusal() const {
         "remove the test, or decide by the structure and not by the value; or call "
         "stop_gradient on that number if it does not count"};
   }
+  if (author == Author::Iteration) {
+    return {"an iteration that takes no step",
+            "its first guess is right already, but does not change with the inputs as the solution "
+            "does",
+            "take at least one step of Newton's method, or use revenant::fixed_point; or call "
+            "stop_gradient on the residual if it does not count"};
+  }
   if (author == Author::Patch) {
-    return {
-        "a test that patches a formula",
-        "two numbers are exactly equal, and the branch for that has the formula's value but not "
-        "its slope",
-        "give that branch its term of first order, as in x == 0 ? 1 + x / 2 : expm1(x) / x; or "
-        "call stop_gradient on that number if it does not count"};
+    return {"a test that patches a formula",
+            "two numbers are equal, and the branch for that has the formula's value but not "
+            "its slope",
+            "give that branch its term of first order, as in x == 0 ? 1 + x / 2 : expm1(x) / x; or "
+            "call stop_gradient on that number if it does not count"};
   }
   if (author == Author::Decomposition) {
     return {
@@ -71,8 +77,12 @@ Refusal Shortcut::refusal() const {
           "revenant::linear_solve; or call stop_gradient on that number if it does not count"};
 }
 
-bool holdsIfEqual(const FCmpInst& test) {
-  return is_contained({FCmpInst::FCMP_OEQ, FCmpInst::FCMP_UEQ}, test.getPredicate());
+Value* emitIsFirstPass(const Loop& loop) {
+  IRBuilder<> builder(loop.getHeader(), loop.getHeader()->begin());
+  PHINode* isFirst = builder.CreatePHI(builder.getInt1Ty(), 2);
+  for (BasicBlock* from : predecessors(loop.getHeader()))
+    isFirst->addIncoming(builder.getInt1(!loop.contains(from)), from);
+  return isFirst;
 }
 
 bool isMultiplyAdd(const Instruction& step) {

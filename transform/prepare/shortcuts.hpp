@@ -8,7 +8,7 @@
 namespace revenant::transform {
 
 // A library's mark also makes the number useful, since the library may have no other use for it.
-enum class Author : std::uint8_t { User, Patch, Library, Decomposition };
+enum class Author : std::uint8_t { User, Patch, Iteration, Library, Decomposition };
 void markShortcut(IRBuilderBase& builder, Value* number, Value* isTaken, Author author);
 
 struct Shortcut {
@@ -22,7 +22,7 @@ struct Shortcut {
 };
 std::optional<Shortcut> shortcutOf(const Instruction& mark);
 
-bool holdsIfEqual(const FCmpInst& test);
+Value* emitIsFirstPass(const Loop& loop);
 bool isMultiplyAdd(const Instruction& step);
 // Those of a sum, which say how large the noise in its slope can be.
 SmallVector<Value*> termsOf(Value& number);

@@ -20,7 +20,7 @@ using PatchSides = void (*)(double shift, const void* inputs, PatchedResult* res
 extern "C" [[gnu::visibility("default")]] bool revenant_call_sides_part(PatchSides sides,
                                                                         const void* inputs,
                                                                         std::size_t results,
-                                                                        double number,
+                                                                        double scale,
                                                                         double rounding) noexcept;
 
 }  // namespace revenant::detail

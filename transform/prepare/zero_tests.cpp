@@ -1,0 +1,82 @@
+#include "prepare/zero_tests.hpp"
+
+#include "rules/effects.hpp"
+
+namespace revenant::transform {
+
+namespace {
+
+using namespace PatternMatch;
+
+constexpr std::size_t kMostComponents = 4;
+
+// False unless the number is a sum of squares, or the root of one.
+bool addComponents(Value* number, SetVector<Value*>& found) {
+  Value* a = nullptr;
+  Value* b = nullptr;
+  const StringRef callee = calleeName(number);
+  if (is_contained({"hypot", "hypotf"}, callee)) {
+    found.insert(cast<CallBase>(number)->arg_begin(), cast<CallBase>(number)->arg_end());
+    return true;
+  }
+  if (is_contained({"sqrt", "sqrtf"}, callee) || callee.starts_with("llvm.sqrt."))
+    return addComponents(cast<CallBase>(number)->getArgOperand(0), found);
+  if (match(number, m_FAdd(m_Value(a), m_Value(b))))
+    return addComponents(a, found) && addComponents(b, found);
+  if (!match(number, m_FMul(m_Value(a), m_Deferred(a))) &&
+      !match(number, m_Intrinsic<Intrinsic::fmuladd>(m_Value(a), m_Deferred(a), m_Value(b))))
+    return match(number, m_AnyZeroFP());
+  found.insert(a);
+  return found.size() <= kMostComponents && (b == nullptr || addComponents(b, found));
+}
+
+SetVector<Value*> componentsOf(Value* number) {
+  SetVector<Value*> found;
+  if (!addComponents(number, found)) found.clear();
+  return found;
+}
+
+// Below the step of any finite difference. A larger one may be meant as a dead zone.
+Constant* largestTolerance(Type* type) {
+  return ConstantFP::get(type, type->isFloatTy() ? 1.1e-5 : 1.1e-8);
+}
+
+// One that is computed is another of the problem's numbers, as in a limiter or a search.
+bool mayBeTolerance(Value* bound) {
+  const APFloat* constant = nullptr;
+  if (!match(bound, m_APFloat(constant))) return isa<Argument, LoadInst>(bound);
+  return *constant <= cast<ConstantFP>(largestTolerance(bound->getType()))->getValue();
+}
+
+}  // namespace
+
+std::optional<ZeroTest> ZeroTest::of(FCmpInst& comparison) {
+  Value* a = comparison.getOperand(0);
+  Value* b = comparison.getOperand(1);
+  if (!a->getType()->isFloatingPointTy() || isa<Constant>(a)) return std::nullopt;
+  const auto predicate = comparison.getOrderedPredicate();
+  if (comparison.isEquality()) {
+    return ZeroTest{&comparison, a,
+                    b,           predicate == FCmpInst::FCMP_OEQ,
+                    nullptr,     match(b, m_AnyZeroFP()) ? componentsOf(a) : SetVector<Value*>()};
+  }
+  const bool isLess = is_contained({FCmpInst::FCMP_OLT, FCmpInst::FCMP_OLE}, predicate);
+  if (!isLess && !is_contained({FCmpInst::FCMP_OGT, FCmpInst::FCMP_OGE}, predicate))
+    return std::nullopt;
+  for (const auto& [size, bound, holds] : {std::tuple{a, b, isLess}, {b, a, !isLess}}) {
+    ZeroTest test{&comparison, size,  ConstantFP::getZero(a->getType()),
+                  holds,       bound, componentsOf(size)};
+    if (mayBeTolerance(bound) && (match(size, m_FAbs(m_Value(test.a))) || !test.components.empty()))
+      return test;
+  }
+  return std::nullopt;
+}
+
+Value* ZeroTest::emitIsEqual(IRBuilderBase& builder) const {
+  Value* isEqual = holdsIfEqual ? comparison : builder.CreateNot(comparison);
+  if (tolerance == nullptr) return isEqual;
+  return builder.CreateAnd(isEqual,
+                           builder.CreateFCmpOLE(tolerance, largestTolerance(a->getType())));
+}
+
+}  // namespace revenant::transform
