@@ -2,6 +2,7 @@ package automatic;
 
 import static automatic.Oracle.check;
 import static automatic.Oracle.expect;
+import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -64,7 +65,47 @@ class SkippedTermTest {
     return x;
   }
 
+  private static double beyond(double least, double x) {
+    return 1 + (Math.abs(x) > least ? 3 * x : 0);
+  }
+
+  private static double sumByPattern(double... dense) {
+    int[] pattern = new int[dense.length];
+    int count = 0;
+    for (int k = 0; k < dense.length; ++k) {
+      if (dense[k] != 0) pattern[count++] = k;
+    }
+    double sum = 0;
+    for (int k = 0; k < count; ++k) sum += dense[pattern[k]];
+    return sum;
+  }
+
+  private static double rootFrom(double x, double a) {
+    while (Math.abs(x * x - a) > 1e-12) x -= (x * x - a) / (2 * x);
+    return x;
+  }
+
+  private static double bernoulli(double x) {
+    if (x > 50) return 0;
+    if (x == 0) return 1;
+    return x < -50 ? -x : x / Math.expm1(x);
+  }
+
+  private static double logarithmicMean(double... u) {
+    return u[0] == u[1] ? u[0] : (u[0] - u[1]) / Math.log(u[0] / u[1]);
+  }
+
+  private static double rotated(double x, double y, double[] point) {
+    double angle = Math.sqrt(x * x + y * y);
+    if (angle < 1e-10) return point[0];
+    return point[0] * Math.cos(angle) + y * point[1] * Math.sin(angle) / angle;
+  }
+
   private static void assertRefusedIn(String method, DoubleUnaryOperator f) {
+    assertRefusedIn(method, "0 or 1", f);
+  }
+
+  private static void assertRefusedIn(String method, String cause, DoubleUnaryOperator f) {
     ToDoubleFunction<double[]> g = x -> f.applyAsDouble(x[0]);
     double[] zero = {0};
     for (var thrown :
@@ -73,7 +114,8 @@ class SkippedTermTest {
           assertThrows(RevenantException.class, () -> Revenant.tangent(g, zero, new double[] {1}))
         }) {
       String message = thrown.getMessage();
-      assertTrue(message.matches(".*" + method + ".*Test[.]java:\\d+\\).*0 or 1.*"), message);
+      String pattern = ".*" + method + ".*Test[.]java:\\d+\\).*" + cause + ".*";
+      assertTrue(message.matches(pattern), message);
     }
   }
 
@@ -107,11 +149,44 @@ class SkippedTermTest {
   }
 
   @Test
+  void aTinyToleranceIsATestForZeroAndALargerOneIsADeadZone() {
+    assertRefusedIn("beyond", x -> beyond(1e-14, x));
+    assertSlopeAtZero(0, x -> beyond(0.01, x));
+  }
+
+  @Test
+  void aPatternThatIsTakenFromTheValuesSkipsTermsToo() {
+    assertRefusedIn("sumByPattern", x -> sumByPattern(1, x, 2));
+    assertSlopeAtZero(1, x -> sumByPattern(1 + x, 0 * x, 2));
+  }
+
+  @Test
+  void anIterationThatTakesNoStepIsRefusedUnlessItsGuessHasTheSlope() {
+    assertRefusedIn("rootFrom", "no step", x -> rootFrom(Math.sqrt(2), 2 + x));
+    for (int k = 1; k <= 50; ++k) {
+      double a = 1 + 0.137 * k;
+      var twice = Revenant.gradient(x -> rootFrom(rootFrom(1, x[0]), x[0]), new double[] {a});
+      assertEquals(0.5 / Math.sqrt(a), twice.gradient()[0], 1e-6);
+    }
+  }
+
+  @Test
+  void aPatchThatDropsTheFormulasSlopeIsRefused() {
+    assertRefusedIn("bernoulli", "first order", x -> bernoulli(x));
+    assertRefusedIn("logarithmicMean", "first order", x -> logarithmicMean(300 + x, 300));
+    assertRefusedIn("rotated", "first order", x -> rotated(0, x, new double[] {1, 2}));
+    assertRefusedIn("lambda", "first order", x -> Math.abs(x) < 1e-9 ? 1 : Math.expm1(x) / x);
+    assertSlopeAtZero(1, x -> logarithmicMean(2 + x, 2 + x) + bernoulli(0 * x));
+  }
+
+  @Test
   void otherTestsForZeroKeepTheSlopeOfTheBranchTaken() {
     assertSlopeAtZero(0, x -> x == 0 ? 1 : Math.sin(3 * x) / (3 * x));
     assertSlopeAtZero(0.5, x -> x == 0 ? 1 + x / 2 : Math.expm1(x) / x);
     assertSlopeAtZero(0, x -> x == 0 ? 0 : 3 * x * x);
     assertSlopeAtZero(0, x -> x == 0 ? 1 : x);
+    assertSlopeAtZero(0, x -> x == 0 ? 0.5 : (1 - Math.cos(x)) / (x * x));
+    assertSlopeAtZero(0, x -> x == 0 ? 0 : x * Math.log(x));
     assertSlopeAtZero(2, x -> x == 0 ? 2 * x : 2 * x + x * x);
   }
 }

@@ -74,17 +74,16 @@ public final class Models {
     Transfers.fill(cell, Memory.birth(box, task), 0, 1, task);
   }
 
-  /** The comparison gave 0 if the shortcut is taken. */
-  public static void shortcut(int cell, int comparison, int isWide, Object place, Task task) {
-    if (task.frames.activity[cell] == 0) return;
+  /** The shortcut is taken unless one of the two comparisons is positive. */
+  public static void shortcut(
+      int cell, int size, int bound, int kind, int isWide, Object place, Task task) {
     double tolerance = isWide != 0 ? Shortcuts.DOUBLE_TOLERANCE : Shortcuts.FLOAT_TOLERANCE;
-    task.shortcuts.test(cell, comparison == 0, (String) place, tolerance, task);
+    task.shortcuts.test(cell, size <= 0 && bound <= 0, kind, (String) place, tolerance, task);
   }
 
-  /** Twins call these before a test that may skip a term, for the sake of that model. */
-  public static void shortcut(double number, int comparison, int isWide, String place) {}
-
-  public static void shortcut(float number, int comparison, int isWide, String place) {}
+  /** Twins call this before a test that may be a shortcut, for the sake of that model. */
+  public static void shortcut(
+      double number, int size, int bound, int kind, int isWide, String place) {}
 
   /** Twins call these for the operator, so that it can have a rule. */
   public static double remainder(double dividend, double divisor) {

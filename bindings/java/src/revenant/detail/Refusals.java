@@ -68,11 +68,8 @@ public final class Refusals {
         "give it a copy of the array");
   }
 
-  static RevenantException skippedTerm(String place) {
-    return new RevenantException(
-        ("cannot differentiate %s: a number is exactly 0 or 1, so the work on it is skipped, but it"
-                + " changes with the inputs: remove the test, or move the point a little")
-            .formatted(place));
+  static RevenantException shortcut(ShortcutKind kind, String place) {
+    return new RevenantException("cannot differentiate " + place + ": " + kind.cause);
   }
 
   static void lateStream(Task task) {

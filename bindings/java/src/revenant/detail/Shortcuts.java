@@ -9,7 +9,7 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /**
- * The tests that a run has met which skip work where an active number is exactly 0 or 1. That is
+ * The tests that a run has met which take a special branch where an active number is zero. That is
  * harmless if the number's slope is negligible beside those of the others at that test. A probe
  * finds out: a sweep in which those alone are seeded.
  */
@@ -28,13 +28,17 @@ final class Shortcuts {
 
   private static final class Site {
     final int number;
+    final ShortcutKind kind;
     final String place;
     final double tolerance;
+    // An iteration's test held the last time, so this is its first pass.
+    boolean isFirstPass = true;
     boolean isTaken;
     double largestSlope;
 
-    Site(int number, String place, double tolerance) {
+    Site(int number, ShortcutKind kind, String place, double tolerance) {
       this.number = number;
+      this.kind = kind;
       this.place = place;
       this.tolerance = tolerance;
     }
@@ -43,13 +47,22 @@ final class Shortcuts {
   private final List<Site> sites = new ArrayList<>();
   private final Map<String, Site> byPlace = new HashMap<>();
 
-  /** The number is in that cell of the frames, and is active. */
-  void test(int cell, boolean isTaken, String place, double tolerance, Task task) {
+  /** The number is in that cell of the frames. */
+  void test(int cell, boolean holds, int kind, String place, double tolerance, Task task) {
+    boolean isActive = task.frames.activity[cell] != 0;
+    boolean iterates = kind == ShortcutKind.ITERATION.ordinal();
+    if (!isActive && !iterates) return;
     Site site = byPlace.get(place);
     if (site == null) {
-      site = new Site(sites.size(), place, tolerance);
+      site = new Site(sites.size(), ShortcutKind.values()[kind], place, tolerance);
       sites.add(site);
       byPlace.put(place, site);
+    }
+    boolean isTaken = holds && (!iterates || site.isFirstPass);
+    if (iterates) site.isFirstPass = holds;
+    if (!isActive) return;
+    if (isTaken && kind == ShortcutKind.NORM.ordinal()) {
+      throw task.fail(Refusals.shortcut(ShortcutKind.NORM, place));
     }
     if (!task.isTangent) {
       site.isTaken |= isTaken;
@@ -58,7 +71,7 @@ final class Shortcuts {
     }
     double slope = Math.abs(task.frames.tangents[cell]);
     if (isTaken && exceeds(slope, tolerance * site.largestSlope)) {
-      throw task.fail(Refusals.skippedTerm(place));
+      throw task.fail(Refusals.shortcut(site.kind, place));
     }
     if (slope > site.largestSlope) site.largestSlope = slope;
   }
@@ -70,7 +83,7 @@ final class Shortcuts {
       double[] probed = sweep.apply(seedsOf(site, false));
       if (!anyExceeds(probed, new double[probed.length])) continue;
       if (anyExceeds(probed, sweep.apply(seedsOf(site, true)))) {
-        throw Refusals.skippedTerm(site.place);
+        throw Refusals.shortcut(site.kind, site.place);
       }
     }
   }

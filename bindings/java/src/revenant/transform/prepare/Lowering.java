@@ -47,7 +47,7 @@ public final class Lowering {
   private final int firstSpill;
   private final Set<LabelNode> handlers = new HashSet<>();
 
-  private Lowering(MethodNode original) {
+  private Lowering(ClassNode type, MethodNode original) {
     method = new MethodNode(original.access, original.name, original.desc, null, null);
     // Or the copy would share its labels with the original.
     var labels = new HashMap<LabelNode, LabelNode>();
@@ -63,14 +63,14 @@ public final class Lowering {
           new TryCatchBlockNode(start, labels.get(block.end), handler, block.type));
       handlers.add(handler);
     }
-    firstSpill = original.maxLocals;
     method.maxLocals = original.maxLocals;
     method.maxStack = original.maxStack + 2;
+    EqualityTests.mark(type, method);
+    firstSpill = method.maxLocals;
   }
 
   public static MethodNode lower(ClassNode type, MethodNode original) {
-    var lowering = new Lowering(original);
-    SkippedTerms.mark(type, lowering.method);
+    var lowering = new Lowering(type, original);
     lowering.labelCreations();
     lowering.replaceNewBoxes(type);
     lowering.emptyStacks(type);

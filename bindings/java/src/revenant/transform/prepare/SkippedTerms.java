@@ -7,22 +7,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.objectweb.asm.Opcodes;
-import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.AbstractInsnNode;
-import org.objectweb.asm.tree.ClassNode;
 import org.objectweb.asm.tree.InsnList;
-import org.objectweb.asm.tree.InsnNode;
 import org.objectweb.asm.tree.JumpInsnNode;
-import org.objectweb.asm.tree.LdcInsnNode;
-import org.objectweb.asm.tree.LineNumberNode;
 import org.objectweb.asm.tree.MethodInsnNode;
-import org.objectweb.asm.tree.MethodNode;
-import revenant.detail.Models;
 
-/**
- * Marks the shortcuts of the form {@code if (a != 0) y += a * x}, which drop the slope of a. See
- * {@code revenant.detail.Shortcuts}.
- */
+/** Finds the shortcuts of the form {@code if (a != 0) y += a * x}, which drop the slope of a. */
 final class SkippedTerms implements Opcodes {
   /** What one side does with the number. To divide by it may be to guard a singularity. */
   private enum Role {
@@ -49,50 +39,17 @@ final class SkippedTerms implements Opcodes {
     this.number = number;
   }
 
-  static void mark(ClassNode type, MethodNode method) {
-    Sources sources = null;
-    var marks = new HashMap<AbstractInsnNode, InsnList>();
-    int line = -1;
-    for (AbstractInsnNode node : method.instructions) {
-      if (node instanceof LineNumberNode start) line = start.line;
-      if (node.getOpcode() != IFEQ && node.getOpcode() != IFNE) continue;
-      AbstractInsnNode test = node.getPrevious();
-      if (!compares(test) || !CONSTANTS.contains(test.getPrevious().getOpcode())) continue;
-      if (sources == null) sources = Sources.in(type.name, method);
-      if (sources.of(test).isEmpty()) continue;
-      var terms = new SkippedTerms(method.instructions, sources, sources.only(test, 0));
-      if (!terms.skipsTerm((JumpInsnNode) node)) continue;
-      String place =
-          "%s.%s(%s:%d)".formatted(type.name.replace('/', '.'), method.name, type.sourceFile, line);
-      marks.put(test.getPrevious(), markOf(test, place));
-    }
-    marks.forEach(method.instructions::insertBefore);
-    if (!marks.isEmpty()) method.maxStack += 4;
-  }
-
-  private static boolean compares(AbstractInsnNode node) {
-    return node.getOpcode() >= FCMPL && node.getOpcode() <= DCMPG;
-  }
-
-  /** It leaves the number on the stack. */
-  private static InsnList markOf(AbstractInsnNode test, String place) {
-    boolean isWide = test.getOpcode() >= DCMPL;
-    var mark = new InsnList();
-    int copy = isWide ? DUP2 : DUP;
-    for (int opcode : new int[] {copy, copy, test.getPrevious().getOpcode(), test.getOpcode()}) {
-      mark.add(new InsnNode(opcode));
-    }
-    mark.add(new InsnNode(isWide ? ICONST_1 : ICONST_0));
-    mark.add(new LdcInsnNode(place));
-    String descriptor = "(" + (isWide ? "D" : "F") + "IILjava/lang/String;)V";
-    mark.add(
-        new MethodInsnNode(
-            INVOKESTATIC, Type.getInternalName(Models.class), "shortcut", descriptor));
-    return mark;
+  static boolean areIn(InsnList code, Sources sources, ZeroTest test) {
+    boolean hasConstant = CONSTANTS.contains(test.comparison().getPrevious().getOpcode());
+    if (test.isExact() ? !hasConstant : test.absolute() == null) return false;
+    AbstractInsnNode user = test.isExact() ? test.comparison() : test.absolute();
+    return new SkippedTerms(code, sources, sources.only(user, 0)).skipsTerm(test);
   }
 
   /** Compilers put the first side before the jump's target, and any other right after that. */
-  private boolean skipsTerm(JumpInsnNode jump) {
+  private boolean skipsTerm(ZeroTest test) {
+    JumpInsnNode jump = test.jump();
+    boolean skipsFirst = test.jumpsIfEqual();
     var first = new Side(code.indexOf(jump) + 1, code.indexOf(jump.label));
     if (first.end <= first.first) return false;
     AbstractInsnNode last = jump.label;
@@ -100,13 +57,32 @@ final class SkippedTerms implements Opcodes {
     int end = first.end;
     if (last.getOpcode() == GOTO && code.indexOf(((JumpInsnNode) last).label) > first.end) {
       end = code.indexOf(((JumpInsnNode) last).label);
-    } else if (leaves(last) && !(last.getOpcode() == GOTO && jump.getOpcode() == IFEQ)) {
+    } else if (leaves(last) && !(last.getOpcode() == GOTO && skipsFirst)) {
       end = code.size();
     }
     var second = new Side(first.end, end);
-    boolean skipsFirst = jump.getOpcode() == IFEQ;
-    return roleIn(skipsFirst ? first : second) == Role.TERM
+    Side skipped = skipsFirst ? first : second;
+    return (roleIn(skipped) == Role.TERM || recordsIndex(skipped))
         && roleIn(skipsFirst ? second : first) == Role.NONE;
+  }
+
+  /** Noting where the numbers are not zero makes a pattern, and later code skips the rest. */
+  private boolean recordsIndex(Side side) {
+    for (int at = side.first + 1; at < side.end && side.end < code.size(); ++at) {
+      AbstractInsnNode user = code.get(at);
+      boolean keeps =
+          user.getOpcode() == ISTORE
+              || user.getOpcode() == IASTORE
+              || (user instanceof MethodInsnNode call && call.name.equals("valueOf"));
+      if (keeps
+          && user.getPrevious().getOpcode() == ILOAD
+          && sources.of(user.getPrevious()).stream()
+              .flatMap(Set::stream)
+              .anyMatch(maker -> maker.getOpcode() == IINC && code.indexOf(maker) >= side.end)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private static boolean leaves(AbstractInsnNode node) {
@@ -141,7 +117,7 @@ final class SkippedTerms implements Opcodes {
     boolean isChosen =
         leaves(user) && sources.areSpelledAlike(sources.only(user, operand), number);
     boolean isPassedOn = KEEP_DEGREE.contains(opcode) || opcode == DMUL || opcode == FMUL;
-    return degree > 1 || isPassedOn || isChosen || compares(user) ? Role.NONE : Role.TERM;
+    return degree > 1 || isPassedOn || isChosen || ZeroTest.compares(user) ? Role.NONE : Role.TERM;
   }
 
   private int degreeOf(Set<AbstractInsnNode> makers) {

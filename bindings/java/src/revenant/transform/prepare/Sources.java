@@ -15,6 +15,7 @@ import org.objectweb.asm.tree.MethodNode;
 import org.objectweb.asm.tree.VarInsnNode;
 import org.objectweb.asm.tree.analysis.Analyzer;
 import org.objectweb.asm.tree.analysis.AnalyzerException;
+import org.objectweb.asm.tree.analysis.Frame;
 import org.objectweb.asm.tree.analysis.SourceInterpreter;
 import org.objectweb.asm.tree.analysis.SourceValue;
 import revenant.transform.analyse.Effects;
@@ -22,6 +23,7 @@ import revenant.transform.analyse.Effects;
 /** For each instruction of a method, those that may have made its operands. */
 final class Sources extends SourceInterpreter {
   private final Map<AbstractInsnNode, List<Set<AbstractInsnNode>>> operands = new HashMap<>();
+  private Frame<SourceValue>[] frames;
 
   private Sources() {
     super(ASM9);
@@ -30,11 +32,15 @@ final class Sources extends SourceInterpreter {
   static Sources in(String className, MethodNode method) {
     var sources = new Sources();
     try {
-      new Analyzer<>(sources).analyze(className, method);
+      sources.frames = new Analyzer<>(sources).analyze(className, method);
     } catch (AnalyzerException malformed) {
       throw new IllegalArgumentException(malformed);
     }
     return sources;
+  }
+
+  Frame<SourceValue> frameAt(int index) {
+    return frames[index];
   }
 
   /** The operand of a local's load is made by its stores. */
@@ -92,7 +98,7 @@ final class Sources extends SourceInterpreter {
     operands.put(user, values.stream().map(value -> value.insns).toList());
   }
 
-  private static Object nameOf(AbstractInsnNode node) {
+  static Object nameOf(AbstractInsnNode node) {
     if (node instanceof VarInsnNode local) return local.var;
     if (node instanceof FieldInsnNode field) return field.owner + "." + field.name;
     if (node instanceof MethodInsnNode call) return Effects.keyOf(call);

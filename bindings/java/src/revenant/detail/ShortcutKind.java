@@ -1,0 +1,24 @@
+package revenant.detail;
+
+/** The ways in which a test for zero can drop a slope. */
+public enum ShortcutKind {
+  TERM(
+      "a number is exactly 0 or 1, so the work on it is skipped, but it changes with the inputs:"
+          + " remove the test, or move the point a little"),
+  PATCH(
+      "two numbers are equal, and the branch for that has the formula's value but not its slope:"
+          + " give that branch its term of first order, as in x == 0 ? 1 + x / 2 : expm1(x) / x"),
+  /** A norm has no slope at zero to be judged by, so any active one counts. */
+  NORM(
+      "a norm is zero, and the branch for that has the formula's value but not its slope:"
+          + " give that branch its terms of first order"),
+  ITERATION(
+      "an iteration takes no step, since its first guess is right, but that does not change with"
+          + " the inputs as the solution does: take at least one step of Newton's method");
+
+  final String cause;
+
+  ShortcutKind(String cause) {
+    this.cause = cause;
+  }
+}

@@ -1,0 +1,67 @@
+package revenant.transform.prepare;
+
+import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.tree.AbstractInsnNode;
+import org.objectweb.asm.tree.JumpInsnNode;
+import org.objectweb.asm.tree.LdcInsnNode;
+import org.objectweb.asm.tree.MethodInsnNode;
+
+/**
+ * A test of whether two numbers are equal, exactly or to a tolerance so small that it means the
+ * same, as in {@code abs(x) < 1e-12}. {@code absolute} is null unless it has that call.
+ */
+record ZeroTest(AbstractInsnNode comparison, JumpInsnNode jump, AbstractInsnNode absolute)
+    implements Opcodes {
+  static boolean compares(AbstractInsnNode node) {
+    return node.getOpcode() >= FCMPL && node.getOpcode() <= DCMPG;
+  }
+
+  /** A quick look, which spares most methods an analysis. */
+  static boolean mayBe(AbstractInsnNode node) {
+    if (!compares(node) || !(node.getNext() instanceof JumpInsnNode jump)) return false;
+    if (jump.getOpcode() == IFEQ || jump.getOpcode() == IFNE) return true;
+    // Its bound is a constant, a local or a field.
+    AbstractInsnNode bound = node.getPrevious();
+    if (bound instanceof LdcInsnNode constant) {
+      return ((Number) constant.cst).doubleValue() <= largestTolerance(node);
+    }
+    return switch (bound.getOpcode()) {
+      case DLOAD, FLOAD, GETSTATIC, GETFIELD -> true;
+      default -> false;
+    };
+  }
+
+  static ZeroTest at(AbstractInsnNode comparison, Sources sources) {
+    var jump = (JumpInsnNode) comparison.getNext();
+    boolean isAbsolute =
+        sources.only(comparison, 0) instanceof MethodInsnNode call
+            && call.name.equals("abs")
+            && call.owner.endsWith("Math")
+            && isStraight(call, comparison);
+    return new ZeroTest(comparison, jump, isAbsolute ? sources.only(comparison, 0) : null);
+  }
+
+  private static boolean isStraight(AbstractInsnNode from, AbstractInsnNode to) {
+    while (from != to && from != null && from.getType() != AbstractInsnNode.FRAME) {
+      from = from.getNext();
+    }
+    return from == to;
+  }
+
+  /** Below the step of any finite difference. A larger one may be meant as a dead zone. */
+  static double largestTolerance(AbstractInsnNode comparison) {
+    return comparison.getOpcode() >= DCMPL ? 1.1e-8 : 1.1e-5;
+  }
+
+  boolean isWide() {
+    return comparison.getOpcode() >= DCMPL;
+  }
+
+  boolean isExact() {
+    return jump.getOpcode() == IFEQ || jump.getOpcode() == IFNE;
+  }
+
+  boolean jumpsIfEqual() {
+    return jump.getOpcode() == IFEQ || jump.getOpcode() == IFLT || jump.getOpcode() == IFLE;
+  }
+}
