@@ -1,4 +1,5 @@
 // Tests that skip a term whose factor is exactly zero, and those that only look like them.
+#include <algorithm>
 #include <cerrno>
 #include <cmath>
 #include <vector>
@@ -211,9 +212,24 @@ double sumByPattern(const Numbers& dense) {
   return sum;
 }
 
+double trimmedPolynomial(Numbers coefficients) {
+  std::size_t count = coefficients.size();
+  while (count > 1 && coefficients[count - 1] == 0) --count;
+  double sum = 0;
+  while (count > 0) sum = sum * size + coefficients[--count];
+  return sum;
+}
+
 TEST(SkippedTerms, SoIsAPatternThatIsTakenFromTheValues) {
   expectRefusal([](double x) { return substituteFromFirst({x, 0, 1, 2}); }, kCause, 0);
   expectRefusal([](double x) { return sumByPattern({1, x, 1, 2}); }, kCause, 0);
+  expectRefusal(
+      [](double x) {
+        Numbers all(size, x);
+        all[0] = 1;
+        return trimmedPolynomial(all);
+      },
+      kCause, 0);
   expectSlope([](double x) { return sumByPattern({0, x, 0 * x, 2}); }, 1);
   const auto counted = [](double x) {
     int count = 0;
@@ -221,6 +237,13 @@ TEST(SkippedTerms, SoIsAPatternThatIsTakenFromTheValues) {
     return x + count * 0.0;
   };
   expectSlope(counted, 1, 0);
+  const auto validated = [](double x) {
+    Numbers all(size, x);
+    all.back() = 1;
+    if (std::ranges::all_of(all, [](double each) { return each == 0; })) throw std::exception();
+    return all[0];
+  };
+  expectSlope(validated, 1, 0);
 }
 
 double rootToTolerance(double a, double x) {
@@ -247,6 +270,70 @@ TEST(SkippedTerms, AnIterationThatTakesNoStepIsRefusedUnlessItsGuessHasTheSlope)
       ASSERT_NEAR(revenant::tangent(twice, a, 1.0).slope, 0.5 / std::sqrt(a), 1e-6);
     }
   }
+}
+
+template <class Residual>
+double bisect(Residual residual, int passes) {
+  double low = 0;
+  double high = 4;
+  const double atLow = residual(low);
+  for (int k = 0; k < passes; ++k) {
+    const double middle = (low + high) / 2;
+    if (atLow * residual(middle) > 0) {
+      low = middle;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
+double rootByHalvedSteps(double a) {
+  double root = 0;
+  for (double step = size; step > 1e-12;) {
+    step *= 0.5;
+    if (std::pow(root + step, 2) <= a) root += step;
+  }
+  return root;
+}
+
+double minimumByThirds(double a) {
+  double low = 0;
+  double high = size;
+  while (high - low > 1e-6) {
+    const double left = low + (high - low) / 3;
+    const double right = high - (high - low) / 3;
+    if (std::cosh(left - a) < std::cosh(right - a)) {
+      high = right;
+    } else {
+      low = left;
+    }
+  }
+  return low;
+}
+
+TEST(Bisections, AreRefusedOnceTheyHaveClosedOnARootThatMoves) {
+  const char* cause = "a bisection";
+  expectRefusal([](double a) { return bisect([&](double x) { return x * x - a; }, 10 * size); },
+                cause);
+  expectRefusal(rootByHalvedSteps, cause);
+  expectRefusal(minimumByThirds, cause);
+}
+
+TEST(Bisections, MayFindAFirstGuessOrARootThatStays) {
+  const auto guessed = [](double a) {
+    return rootToTolerance(a, bisect([&](double x) { return x * x - a; }, 2 * size));
+  };
+  const auto polished = [](double a) {
+    const double x =
+        bisect([&](double y) { return revenant::stop_gradient(y * y - a); }, 10 * size);
+    return x - (x * x - a) / (2 * x);
+  };
+  EXPECT_NEAR(revenant::gradient(guessed, 2.0).gradient, std::sqrt(0.125), 1e-7);
+  EXPECT_NEAR(revenant::gradient(polished, 2.0).gradient, std::sqrt(0.125), 1e-7);
+  expectSlope(
+      [](double a) { return a + bisect([&](double x) { return x * x - 2 + 0 * a; }, 10 * size); },
+      1);
 }
 
 [[gnu::noinline]] double saturate(double x) { return std::tanh(x); }

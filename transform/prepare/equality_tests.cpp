@@ -218,8 +218,10 @@ class Finder {
       while (isa<TruncInst, SExtInst, ZExtInst>(value)) value = cast<User>(value)->getOperand(0);
       const auto* phi = dyn_cast<PHINode>(value);
       return phi != nullptr && phi->getParent() == loop->getHeader() &&
-             any_of(phi->incoming_values(),
-                    [&](Value* next) { return match(next, m_Add(m_Specific(phi), m_Constant())); });
+             any_of(phi->incoming_values(), [&](Value* next) {
+               return match(next, m_CombineOr(m_Add(m_Specific(phi), m_Constant()),
+                                              m_PtrAdd(m_Specific(phi), m_Constant())));
+             });
     };
     if (loop == nullptr) return false;
     if (isa<SelectInst>(decision)) return isIndex(decision.getOperand(1 + side));

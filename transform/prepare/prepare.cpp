@@ -4,6 +4,7 @@
 
 #include "bitcode/embedded.hpp"
 #include "prepare/binary_data.hpp"
+#include "prepare/bisections.hpp"
 #include "prepare/call_targets.hpp"
 #include "prepare/calls.hpp"
 #include "prepare/drives.hpp"
@@ -215,6 +216,7 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
     copy->setLinkage(GlobalValue::InternalLinkage);
     addJoins(*copy, exported.contains(copy));
     lowerToPlainForms(*copy);
+    markBisections(*copy);
     markEqualityTests(*copy);
     if (prepared.byteViews.written != 0) recomputeScannedIntegers(*copy, prepared.retyped);
   }

@@ -34,6 +34,8 @@ std::optional<Shortcut> shortcutOf(const Instruction& mark) {
 double Shortcut::tolerance() const {
   // All of a library's are named by the user's one line, whatever their units.
   if (author == Author::Library) return 0;
+  // What it compares may be a product that shrinks with the interval.
+  if (author == Author::Bisection) return 0;
   if (author == Author::Decomposition) return 1e-9;
   // A slope lags its value: where Newton's residual is zero, its slope is the root of a rounding.
   return number->getType()->isFloatTy() ? 3e-3 : 1e-5;
@@ -53,6 +55,11 @@ Refusal Shortcut::refusal() const {
             "does",
             "take at least one step of Newton's method, or use revenant::fixed_point; or call "
             "stop_gradient on the residual if it does not count"};
+  }
+  if (author == Author::Bisection) {
+    return {
+        "a bisection", "its root changes with the inputs, but is made of the first bounds alone",
+        "pass what it compares through stop_gradient, and then take one step of Newton's method"};
   }
   if (author == Author::Patch) {
     return {"a test that patches a formula",

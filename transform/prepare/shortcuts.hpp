@@ -8,7 +8,7 @@
 namespace revenant::transform {
 
 // A library's mark also makes the number useful, since the library may have no other use for it.
-enum class Author : std::uint8_t { User, Patch, Iteration, Library, Decomposition };
+enum class Author : std::uint8_t { User, Patch, Iteration, Library, Decomposition, Bisection };
 void markShortcut(IRBuilderBase& builder, Value* number, Value* isTaken, Author author);
 
 struct Shortcut {

@@ -9,6 +9,16 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import java.util.HashMap;
 import java.util.function.DoubleUnaryOperator;
 import java.util.function.ToDoubleFunction;
+import org.apache.commons.math3.analysis.polynomials.PolynomialFunction;
+import org.apache.commons.math3.analysis.solvers.BisectionSolver;
+import org.apache.commons.math3.analysis.solvers.BrentSolver;
+import org.apache.commons.math3.distribution.NormalDistribution;
+import org.apache.commons.math3.distribution.TDistribution;
+import org.apache.commons.math3.linear.MatrixUtils;
+import org.apache.commons.math3.linear.OpenMapRealMatrix;
+import org.apache.commons.math3.linear.OpenMapRealVector;
+import org.apache.commons.math3.linear.SingularValueDecomposition;
+import org.apache.commons.math3.special.Erf;
 import org.junit.jupiter.api.Test;
 import revenant.Revenant;
 import revenant.RevenantException;
@@ -85,6 +95,20 @@ class SkippedTermTest {
     return x;
   }
 
+  private static double bisect(double a, int passes) {
+    double low = 0;
+    double high = 4;
+    for (int k = 0; k < passes; ++k) {
+      double middle = 0.5 * (low + high);
+      if (middle * middle < a) {
+        low = middle;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
+  }
+
   private static double bernoulli(double x) {
     if (x > 50) return 0;
     if (x == 0) return 1;
@@ -114,7 +138,7 @@ class SkippedTermTest {
           assertThrows(RevenantException.class, () -> Revenant.tangent(g, zero, new double[] {1}))
         }) {
       String message = thrown.getMessage();
-      String pattern = ".*" + method + ".*Test[.]java:\\d+\\).*" + cause + ".*";
+      String pattern = ".*" + method + ".*[.]java:\\d+\\).*" + cause + ".*";
       assertTrue(message.matches(pattern), message);
     }
   }
@@ -177,6 +201,38 @@ class SkippedTermTest {
     assertRefusedIn("rotated", "first order", x -> rotated(0, x, new double[] {1, 2}));
     assertRefusedIn("lambda", "first order", x -> Math.abs(x) < 1e-9 ? 1 : Math.expm1(x) / x);
     assertSlopeAtZero(1, x -> logarithmicMean(2 + x, 2 + x) + bernoulli(0 * x));
+  }
+
+  @Test
+  void aBisectionIsRefusedOnceItHasClosedOnARootThatMoves() {
+    assertRefusedIn("bisect", "first bounds", x -> bisect(2 + x, 40));
+    assertRefusedIn(
+        "BisectionSolver", "first bounds", x -> new BisectionSolver().solve(99, y -> y - x, -1, 2));
+    check(x -> rootFrom(bisect(x[0], 8), x[0]), 2);
+  }
+
+  @Test
+  void commonsMathsSpecialCasesHaveTheirSlopesOrAreRefused() {
+    check(x -> new NormalDistribution(null, 0, 1).cumulativeProbability(x[0]), 0);
+    check(x -> Erf.erf(x[0]) + Erf.erf(x[0], x[1]), 0, 0.7);
+    assertRefusedIn("TDistribution", "special", x -> new TDistribution(4).cumulativeProbability(x));
+    assertRefusedIn("Brent", "special", x -> new BrentSolver().solve(99, y -> y - x, -1, 1));
+    assertRefusedIn("OpenMap", "special", x -> new OpenMapRealVector(new double[] {x}).getEntry(0));
+    assertRefusedIn("Polynomial", x -> new PolynomialFunction(new double[] {1, x}).value(3));
+    assertRefusedIn(
+        "OpenMapRealMatrix",
+        x -> {
+          var sparse = new OpenMapRealMatrix(1, 1);
+          sparse.setEntry(0, 0, x);
+          return sparse.getEntry(0, 0);
+        });
+    assertRefusedIn(
+        "SingularValue",
+        "norm",
+        x -> {
+          var a = MatrixUtils.createRealMatrix(new double[][] {{2, x, x}, {0, 3, 0}, {0, 0, 7}});
+          return new SingularValueDecomposition(a).getU().getEntry(0, 1);
+        });
   }
 
   @Test

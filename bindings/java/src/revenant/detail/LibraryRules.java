@@ -59,6 +59,14 @@ final class LibraryRules {
     rule(BOXES, "sum", (k, x, y) -> 1);
     rule(Models.class.getName(), "withValue", (k, x, y) -> k == 0 ? 1 : 0);
     rule(COMMONS + "MathArrays", "linearCombination", (k, x, y) -> x[k ^ 1]);
+    // They go by the square of their argument, which has no slope at 0. erf also has erf(from, to).
+    String errors = "org.apache.commons.math3.special.Erf";
+    rule(errors, "erf", (k, x, y) -> (k < x.length - 1 ? -1 : 1) * erfSlope(x[k]));
+    rule(errors, "erfc", (k, x, y) -> -erfSlope(x[0]));
+  }
+
+  private static double erfSlope(double x) {
+    return 2 / sqrt(Math.PI) * exp(-x * x);
   }
 
   private static double powPartial(int k, double[] x, double y) {
@@ -81,7 +89,7 @@ final class LibraryRules {
     Consumer<Declaration> passive = Declaration::setPassive;
     declare(MATH, "floor ceil rint round signum ulp getExponent", passive);
     declare(BOXES, "isNaN isInfinite isFinite compare", passive);
-    declare(Models.class.getName(), "valueAlone", passive);
+    declare(Models.class.getName(), "valueAlone compareStep", passive);
     declare("java.util.Arrays", "equals compare mismatch binarySearch toString", passive);
     declare(COMMONS + "MathUtils", "equals", passive);
     declare(

@@ -11,7 +11,13 @@ public enum ShortcutKind {
   /** A norm has no slope at zero to be judged by, so any active one counts. */
   NORM(
       "a norm is zero, and the branch for that has the formula's value but not its slope:"
-          + " give that branch its terms of first order"),
+          + " give that branch its terms of first order, or move the point a little"),
+  LIBRARY(
+      "the library has a special case for a number that is zero, and that zero changes with the"
+          + " inputs: move the point a little"),
+  BISECTION(
+      "the root of this bisection changes with the inputs, but is made of the first bounds alone:"
+          + " bisect in a passive method, and then take one step of Newton's method"),
   ITERATION(
       "an iteration takes no step, since its first guess is right, but that does not change with"
           + " the inputs as the solution does: take at least one step of Newton's method");

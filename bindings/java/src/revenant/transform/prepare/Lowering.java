@@ -65,7 +65,7 @@ public final class Lowering {
     }
     method.maxLocals = original.maxLocals;
     method.maxStack = original.maxStack + 2;
-    EqualityTests.mark(type, method);
+    Comparisons.mark(type, method);
     firstSpill = method.maxLocals;
   }
 

@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.InsnList;
@@ -27,6 +28,8 @@ final class SkippedTerms implements Opcodes {
   private static final Set<Integer> CONSTANTS = Set.of(DCONST_0, DCONST_1, FCONST_0, FCONST_1);
   private static final Set<Integer> KEEP_DEGREE =
       Set.of(DNEG, FNEG, D2F, F2D, DDIV, FDIV, DLOAD, FLOAD, DSTORE, FSTORE);
+
+  private static final Set<String> KEEPERS = Set.of("valueOf", "put");
 
   private final InsnList code;
   private final Sources sources;
@@ -61,9 +64,22 @@ final class SkippedTerms implements Opcodes {
       end = code.size();
     }
     var second = new Side(first.end, end);
+    if (!skipsFirst && trimsZeros(first)) return true;
     Side skipped = skipsFirst ? first : second;
     return (roleIn(skipped) == Role.TERM || recordsIndex(skipped))
         && roleIn(skipsFirst ? second : first) == Role.NONE;
+  }
+
+  /** As in {@code while (c[n] == 0) --n}, whose whole body this side is. */
+  private boolean trimsZeros(Side side) {
+    List<Integer> opcodes =
+        IntStream.range(side.first, side.end)
+            .mapToObj(at -> code.get(at).getOpcode())
+            .filter(opcode -> opcode >= 0)
+            .toList();
+    return opcodes.equals(List.of(IINC, GOTO))
+        && code.get(side.end - 1) instanceof JumpInsnNode back
+        && code.indexOf(back.label) < side.first;
   }
 
   /** Noting where the numbers are not zero makes a pattern, and later code skips the rest. */
@@ -112,7 +128,7 @@ final class SkippedTerms implements Opcodes {
   private Role roleOf(AbstractInsnNode user, int operand, int degree) {
     int opcode = user.getOpcode();
     if ((opcode == DDIV || opcode == FDIV) && operand == 1) return Role.OTHER;
-    if (user instanceof MethodInsnNode call && !call.name.equals("valueOf")) return Role.OTHER;
+    if (user instanceof MethodInsnNode call && !KEEPERS.contains(call.name)) return Role.OTHER;
     // Returning the number itself, or else some default, is a jump.
     boolean isChosen =
         leaves(user) && sources.areSpelledAlike(sources.only(user, operand), number);

@@ -16,9 +16,8 @@ record ZeroTest(AbstractInsnNode comparison, JumpInsnNode jump, AbstractInsnNode
     return node.getOpcode() >= FCMPL && node.getOpcode() <= DCMPG;
   }
 
-  /** A quick look, which spares most methods an analysis. */
   static boolean mayBe(AbstractInsnNode node) {
-    if (!compares(node) || !(node.getNext() instanceof JumpInsnNode jump)) return false;
+    var jump = (JumpInsnNode) node.getNext();
     if (jump.getOpcode() == IFEQ || jump.getOpcode() == IFNE) return true;
     // Its bound is a constant, a local or a field.
     AbstractInsnNode bound = node.getPrevious();

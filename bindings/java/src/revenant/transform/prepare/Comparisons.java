@@ -2,12 +2,14 @@ package revenant.transform.prepare;
 
 import java.util.LinkedHashMap;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.ClassNode;
 import org.objectweb.asm.tree.InsnList;
 import org.objectweb.asm.tree.InsnNode;
+import org.objectweb.asm.tree.JumpInsnNode;
 import org.objectweb.asm.tree.LdcInsnNode;
 import org.objectweb.asm.tree.LineNumberNode;
 import org.objectweb.asm.tree.MethodInsnNode;
@@ -17,11 +19,22 @@ import revenant.detail.Models;
 import revenant.detail.ShortcutKind;
 
 /**
- * Marks the shortcuts among a method's tests for equality: {@link SkippedTerms} and {@link
- * Patches}. See {@code revenant.detail.Shortcuts}.
+ * Marks the shortcuts among a method's comparisons: {@link SkippedTerms}, {@link Patches} and {@link
+ * Bisections}. See {@code revenant.detail.Shortcuts}.
  */
-final class EqualityTests implements Opcodes {
-  private record Found(ShortcutKind kind, String place) {}
+final class Comparisons implements Opcodes {
+  private record Found(ShortcutKind kind, String place, Bisections.Move move) {}
+
+  private static final String MODELS = Type.getInternalName(Models.class);
+  private static final String COMMONS = "org[.]apache[.]commons[.]math3[.]";
+  // Commons Math's whose forms do not show, since the general side is in another method.
+  private static final Pattern SPECIAL_CASES =
+      Pattern.compile(
+          COMMONS
+              + "(distribution.TDistribution.cumulativeProbability"
+              + "|linear.OpenMapRealVector.isDefaultValue|analysis.solvers.BrentSolver.doSolve)");
+  private static final Pattern ZERO_NORMS =
+      Pattern.compile(COMMONS + "linear.SingularValueDecomposition.<init>");
 
   private final ZeroTest test;
   private final Found found;
@@ -31,7 +44,7 @@ final class EqualityTests implements Opcodes {
   private final int b;
   private final int signed;
 
-  private EqualityTests(ZeroTest test, Found found, int firstFree) {
+  private Comparisons(ZeroTest test, Found found, int firstFree) {
     this.test = test;
     this.found = found;
     a = firstFree;
@@ -45,23 +58,36 @@ final class EqualityTests implements Opcodes {
     int line = -1;
     for (AbstractInsnNode node : method.instructions) {
       if (node instanceof LineNumberNode start) line = start.line;
-      if (!ZeroTest.mayBe(node)) continue;
+      if (!ZeroTest.compares(node) || !(node.getNext() instanceof JumpInsnNode jump)) continue;
+      if (!ZeroTest.mayBe(node) && !Bisections.maySteer(jump)) continue;
       if (sources == null) sources = Sources.in(type.name, method);
       if (sources.of(node).isEmpty()) continue;
+      String name = type.name.replace('/', '.') + "." + method.name;
+      String place = "%s(%s:%d)".formatted(name, type.sourceFile, line);
+      Bisections.Move move = Bisections.steeredBy(node, method.instructions, sources);
       ZeroTest test = ZeroTest.at(node, sources);
-      String place =
-          "%s.%s(%s:%d)".formatted(type.name.replace('/', '.'), method.name, type.sourceFile, line);
-      kindOf(method.instructions, sources, test)
-          .ifPresent(kind -> shortcuts.put(test, new Found(kind, place)));
+      if (move != null) {
+        shortcuts.put(test, new Found(ShortcutKind.BISECTION, place, move));
+      } else if (ZeroTest.mayBe(node)) {
+        kindOf(name, method.instructions, sources, test)
+            .ifPresent(kind -> shortcuts.put(test, new Found(kind, place, null)));
+      }
     }
     if (shortcuts.isEmpty()) return;
     shortcuts.forEach(
-        (test, found) -> new EqualityTests(test, found, method.maxLocals).insert(method));
+        (test, found) -> new Comparisons(test, found, method.maxLocals).insert(method));
     method.maxLocals += 6;
     method.maxStack += 8;
   }
 
-  private static Optional<ShortcutKind> kindOf(InsnList code, Sources sources, ZeroTest test) {
+  private static Optional<ShortcutKind> kindOf(
+      String method, InsnList code, Sources sources, ZeroTest test) {
+    if ((test.isExact() || test.absolute() != null) && SPECIAL_CASES.matcher(method).matches()) {
+      return Optional.of(ShortcutKind.LIBRARY);
+    }
+    if (test.isExact() && ZERO_NORMS.matcher(method).matches()) {
+      return Optional.of(ShortcutKind.NORM);
+    }
     boolean skipsTerm = SkippedTerms.areIn(code, sources, test);
     if (skipsTerm && test.isExact()) return Optional.of(ShortcutKind.TERM);
     Optional<ShortcutKind> rehearsed = Patches.kindOf(code, sources, test);
@@ -78,7 +104,9 @@ final class EqualityTests implements Opcodes {
     }
     access(FSTORE, b);
     access(FSTORE, a);
-    if (test.isExact()) {
+    if (found.move != null) {
+      reportBisection();
+    } else if (test.isExact()) {
       reportDifference();
     } else {
       load(test.absolute() != null ? signed : a);
@@ -98,6 +126,17 @@ final class EqualityTests implements Opcodes {
     access(FLOAD, a);
     access(FLOAD, b);
     method.instructions.insertBefore(test.comparison(), mark);
+  }
+
+  private void reportBisection() {
+    load(a);
+    load(b);
+    add(DSUB);
+    mark.add(new VarInsnNode(DLOAD, found.move.bound()));
+    mark.add(new VarInsnNode(DLOAD, found.move.point()));
+    mark.add(new MethodInsnNode(INVOKESTATIC, MODELS, "compareStep", "(DD)I"));
+    add(ICONST_0);
+    report();
   }
 
   private void reportDifference() {
@@ -120,8 +159,7 @@ final class EqualityTests implements Opcodes {
     mark.add(new LdcInsnNode(found.kind.ordinal()));
     add(test.isWide() ? ICONST_1 : ICONST_0);
     mark.add(new LdcInsnNode(found.place));
-    String owner = Type.getInternalName(Models.class);
-    mark.add(new MethodInsnNode(INVOKESTATIC, owner, "shortcut", "(DIIIILjava/lang/String;)V"));
+    mark.add(new MethodInsnNode(INVOKESTATIC, MODELS, "shortcut", "(DIIIILjava/lang/String;)V"));
   }
 
   private void add(int... opcodes) {

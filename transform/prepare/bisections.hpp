@@ -1,0 +1,12 @@
+// A bisection's result is made of its first bounds, and has none of the root's slope. So once its
+// interval is small, the comparison that steers it is a shortcut.
+#pragma once
+
+#include "ir.hpp"
+
+namespace revenant::transform {
+
+// In a simplified copy. Golden-section searches and the like count too.
+void markBisections(Function& copy);
+
+}  // namespace revenant::transform
