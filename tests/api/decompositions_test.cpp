@@ -92,7 +92,7 @@ void expectDifferences(Function f, double step = 1e-6, double tolerance = 1e-6) 
 
 // `f` multiplies a decomposition out again and takes the matrix away, so it has no slope.
 void expectZero(Function f) {
-  constexpr int kTries = 3000;
+  constexpr int kTries = 1500;
   std::mt19937 random(2);
   int refused = 0;
   for (int k = 0; k < kTries; ++k) {

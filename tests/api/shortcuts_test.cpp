@@ -3,6 +3,7 @@
 #include <Eigen/Sparse>
 #include <cmath>
 #include <complex>
+#include <numbers>
 #include <vector>
 
 #include "errors.hpp"
@@ -65,6 +66,14 @@ TEST(Shortcuts, SoDoesASparseQrSolve) {
     return weigh(Eigen::SparseQR<Sparse, Eigen::NaturalOrdering<int>>(a).solve(b));
   };
   expectDifferences(f, {0, 0, 0});
+  const auto belowDiagonal = [](double x) {
+    Sparse a = Matrix3d::Identity().sparseView();
+    a.insert(2, 0) = x;
+    a.makeCompressed();
+    return weigh(
+        Eigen::SparseQR<Sparse, Eigen::NaturalOrdering<int>>(a).solve(VectorXd::Ones(3).eval()));
+  };
+  expectRefusal(belowDiagonal, kCause, 0);
 }
 
 double solveSingular(double b) {
@@ -129,6 +138,37 @@ TEST(Shortcuts, ZerosThatStayZeroAreHarmless) {
   const auto rows = revenant::jacobian(both, Numbers{2}, revenant::Parallel{}).rows;
   EXPECT_NEAR(rows[0][0], 4, 1e-12);
   EXPECT_NEAR(rows[1][0], -2.5 / 4, 1e-12);
+}
+
+template <class Solver>
+double solveChain(double stiffness, double load) {
+  constexpr int kSize = 40;
+  Sparse a(kSize, kSize);
+  VectorXd b(kSize);
+  for (int i = 0; i < kSize; ++i) {
+    a.insert(i, i) = stiffness;
+    if (i > 0) a.insert(i, i - 1) = -1;
+    if (i > 0) a.insert(i - 1, i) = -1;
+    // An eigenvector.
+    b[i] = std::sin(std::numbers::pi * (i + 1) / (kSize + 1));
+  }
+  b[3] += load;
+  Solver solver(a);
+  solver.setTolerance(1e-12);
+  return weigh(solver.solve(b));
+}
+
+template <class Solver>
+void expectEarlyEndsToBeJudged() {
+  expectRefusal([](double x) { return solveChain<Solver>(3, x); }, "ends early", 0);
+  const auto f = [](const Numbers& p) { return solveChain<Solver>(p[0], p[1] * p[2]); };
+  expectDifferences(f, {3, 0, 0});
+  expectDifferences(f, {3, 1, 0.5});
+}
+
+TEST(Shortcuts, AKrylovSolverThatEndsAtOnceIsRefusedUnlessItsSlopesAreSolvedToo) {
+  expectEarlyEndsToBeJudged<Eigen::ConjugateGradient<Sparse>>();
+  expectEarlyEndsToBeJudged<Eigen::BiCGSTAB<Sparse>>();
 }
 
 TEST(Shortcuts, AGivensRotationFollowsAZero) {

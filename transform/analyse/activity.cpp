@@ -256,11 +256,11 @@ bool Activity::stepUseful(Context& context, const Instruction& instruction) {
   if (const std::optional<Shortcut> shortcut = shortcutOf(instruction)) {
     // The skipped term may load the number again, or use the terms that it is the difference of.
     const auto* load = dyn_cast<LoadInst>(shortcut->number);
-    PlaneSet planes = shortcut->author >= Author::Library ? kAllPlanes
+    PlaneSet planes = shortcut->kind >= ShortcutKind::Library ? kAllPlanes
                       : load != nullptr ? memory_.at(load->getPointerOperand()).useful
                                         : 0;
     for (Value* term : termsOf(*shortcut->number)) {
-      if (shortcut->author != Author::User) planes |= context.useful.lookup(term).planes();
+      if (shortcut->kind != ShortcutKind::Term) planes |= context.useful.lookup(term).planes();
     }
     return use(shortcut->number, Lanes::every().ofPart(Part::Whole).only(planes));
   }

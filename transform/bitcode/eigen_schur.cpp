@@ -1,4 +1,4 @@
-// The slopes of RealSchur's and ComplexSchur's results (prepare/eigen_decompositions.hpp), on which
+// The slopes of RealSchur's and ComplexSchur's results (prepare/eigen_solvers.hpp), on which
 // the general eigensolvers and the matrix functions stand. With P = U* dA U and dU = U W, the slope
 // of T is P + T W - W T. That must be zero below T's diagonal blocks, which fixes W there. Within a
 // block W is Eigen's own choice, and comes from its iteration.

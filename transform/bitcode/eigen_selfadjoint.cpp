@@ -1,4 +1,4 @@
-// The slopes of SelfAdjointEigenSolver's results (prepare/eigen_decompositions.hpp). With
+// The slopes of SelfAdjointEigenSolver's results (prepare/eigen_solvers.hpp). With
 // P = V* dA V, eigenvalue j moves by P(j, j), and its vector by P(i, j) / gap along each other one.
 #include "bitcode/eigen_matrices.hpp"
 

@@ -1,4 +1,4 @@
-// The slopes of JacobiSVD's and BDCSVD's results (prepare/eigen_decompositions.hpp). A wide matrix
+// The slopes of JacobiSVD's and BDCSVD's results (prepare/eigen_solvers.hpp). A wide matrix
 // is taken as its conjugate transpose, so here U is the *long* side and V the *short* one. With
 // P = U* dA V, value j moves by P(j, j). The Hermitian part of P turns U and V together, and the
 // rest turns them against each other.

@@ -26,5 +26,7 @@ bool revenant_mark_read(const void* first, std::uint32_t planes) noexcept;
 void revenant_mark_refused(bool condition) noexcept;
 // A shortcut: if the condition holds, a repeated eigenvalue has dropped this number's slope.
 void revenant_mark_repeated(double number, bool isDropped) noexcept;
+// The same, for the residual of an iterative solver.
+void revenant_mark_unsolved(double number, bool isDropped) noexcept;
 std::size_t revenant_mark_block_size(void* block) noexcept;
 }

@@ -75,7 +75,7 @@ void mark(FCmpInst& comparison, Value* bound, Value* point) {
       size(builder.CreateFSub(point, bound)),
       builder.CreateFAdd(builder.CreateFMul(size(point), number(1e-4)), number(1e-5)));
   markShortcut(builder, builder.CreateFSub(comparison.getOperand(0), comparison.getOperand(1)),
-               isSmall, Author::Bisection);
+               isSmall, ShortcutKind::Bisection);
 }
 
 // A bound either stays, or moves to a point between the bounds.

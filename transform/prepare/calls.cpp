@@ -54,7 +54,7 @@ CallLowering::CallLowering(Workspace& workspace, const CallTargets& targets, con
       link_(link),
       open_(open),
       rules_(workspace),
-      decompositions_(workspace.program()),
+      eigenSolvers_(workspace.program()),
       regions_(workspace, targets, rules_, open, diagnostics) {}
 
 void CallLowering::lowerCallsIn(Function& copy) {
@@ -121,7 +121,7 @@ void CallLowering::lowerDirect(CallBase& call, Function& callee) {
     return addAttribute(call, kPassiveAttribute);
   }
   if (lowerEigenProduct(call, *original, workspace_)) return;
-  original = &decompositions_.redirect(*original);
+  original = &eigenSolvers_.redirect(*original);
   markPrintedInteger(call);
   if (original->isDeclarationForLinker()) {
     Function* model = modelOf(workspace_.program(), name);

@@ -7,7 +7,7 @@
 #include "diagnostics/diagnostics.hpp"
 #include "ir.hpp"
 #include "prepare/call_targets.hpp"
-#include "prepare/eigen_decompositions.hpp"
+#include "prepare/eigen_solvers.hpp"
 #include "prepare/link_line.hpp"
 #include "prepare/openmp_regions.hpp"
 #include "prepare/user_rules.hpp"
@@ -42,7 +42,7 @@ class CallLowering {
   const LinkLine& link_;
   bool open_;
   UserRules rules_;
-  EigenDecompositions decompositions_;
+  EigenSolvers eigenSolvers_;
   OpenMpRegions regions_;
   std::map<SmallVector<Function*>, Function*> dispatchers_;
 };

@@ -42,7 +42,7 @@ class Steadier {
       // Where its two eigenvalues are the same, no rotation can follow y.
       Value* areEqual = builder_.CreateFCmpOLE(builder_.CreateFAdd(abs(gap), abs(y)),
                                                times(abs(x), 16 * rounding_));
-      markShortcut(builder_, y, areEqual, Author::Library);
+      markShortcut(builder_, y, areEqual, ShortcutKind::Library);
       turn(copy_.getArg(0), builder_.CreateSelect(areEqual, number(0), times(y, -2)),
            builder_.CreateSelect(areEqual, number(0), gap), 0.5);
     }

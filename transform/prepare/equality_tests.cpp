@@ -161,8 +161,8 @@ class Finder {
     SmallPtrSet<Value*, 2> marked;
     for (const Decision& each : decisionsOf(test)) {
       if (marked.contains(each.other)) continue;
-      if (const std::optional<Author> author = kindOf(test, *each.choice)) {
-        mark(test, each, *author);
+      if (const std::optional<ShortcutKind> kind = kindOf(test, *each.choice)) {
+        mark(test, each, *kind);
         marked.insert(each.other);
       } else {
         markPatch(test, *each.choice, dominators_, loops_);
@@ -172,21 +172,21 @@ class Finder {
 
  private:
   // Of the shortcuts that their form gives away.
-  std::optional<Author> kindOf(const ZeroTest& test, const Instruction& decision) {
+  std::optional<ShortcutKind> kindOf(const ZeroTest& test, const Instruction& decision) {
     const unsigned skipped = test.unequalSide();
     if (test.tolerance != nullptr) {
       if (!test.components.empty()) return std::nullopt;
-      if (startsIterating(test, decision, skipped)) return Author::Iteration;
+      if (startsIterating(test, decision, skipped)) return ShortcutKind::Iteration;
       if (endsLoop(decision, test.equalSide())) {
         const bool stepsAfter = decidesTerm(decision, skipped, *test.a, dominators_);
-        return stepsAfter ? std::optional(Author::Iteration) : std::nullopt;
+        return stepsAfter ? std::optional(ShortcutKind::Iteration) : std::nullopt;
       }
     }
     // A factor of 1 is skipped as a term of 0 is.
     if (!match(test.b, m_CombineOr(m_AnyZeroFP(), m_FPOne()))) return std::nullopt;
     if (decidesTerm(decision, skipped, *test.a, dominators_) ||
         (match(test.b, m_AnyZeroFP()) && recordsIndex(decision, skipped)))
-      return Author::User;
+      return ShortcutKind::Term;
     return std::nullopt;
   }
 
@@ -233,16 +233,16 @@ class Finder {
     });
   }
 
-  void mark(const ZeroTest& test, const Decision& decision, Author author) {
+  void mark(const ZeroTest& test, const Decision& decision, ShortcutKind kind) {
     IRBuilder<> builder(decision.choice);
     if (const DebugLoc& line = test.comparison->getDebugLoc())
       builder.SetCurrentDebugLocation(line);
     Value* isTaken = test.emitIsEqual(builder);
     // A term that is only small tends to have a small slope, and a probe would cost whole sweeps.
-    if (test.tolerance != nullptr && author == Author::User)
+    if (test.tolerance != nullptr && kind == ShortcutKind::Term)
       isTaken = builder.CreateAnd(isTaken, builder.CreateFCmpOEQ(test.a, test.b));
     // An iteration's later passes end there as a matter of course.
-    if (author == Author::Iteration && endsLoop(*decision.choice, test.equalSide()) &&
+    if (kind == ShortcutKind::Iteration && endsLoop(*decision.choice, test.equalSide()) &&
         !startsIterating(test, *decision.choice, test.unequalSide()))
       isTaken = builder.CreateAnd(
           isTaken, emitIsFirstPass(*loops_.getLoopFor(decision.choice->getParent())));
@@ -250,8 +250,8 @@ class Finder {
       Value* lets = builder.CreateFreeze(decision.other);
       isTaken = builder.CreateAnd(isTaken, test.holdsIfEqual ? builder.CreateNot(lets) : lets);
     }
-    for (Value* term : termsOf(*test.a)) markShortcut(builder, term, builder.getFalse(), author);
-    markShortcut(builder, test.a, isTaken, author);
+    for (Value* term : termsOf(*test.a)) markShortcut(builder, term, builder.getFalse(), kind);
+    markShortcut(builder, test.a, isTaken, kind);
   }
 
   DominatorTree dominators_;

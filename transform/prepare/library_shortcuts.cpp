@@ -42,7 +42,7 @@ void report(IRBuilderBase& builder, Value* number) {
   }
   markShortcut(builder, number,
                builder.CreateFCmpOEQ(number, ConstantFP::getZero(number->getType())),
-               Author::Library);
+               ShortcutKind::Library);
 }
 
 void takeGeneralPath(Function& copy) {
@@ -60,7 +60,7 @@ void takeGeneralPath(Function& copy) {
       Value* zero = ConstantFP::getZero(each->getType());
       Value* isSingular = builder.CreateAnd(builder.CreateFCmpOEQ(each->getOperand(0), zero),
                                             builder.CreateFCmpOEQ(each->getOperand(1), zero));
-      markShortcut(builder, each->getOperand(0), isSingular, Author::Library);
+      markShortcut(builder, each->getOperand(0), isSingular, ShortcutKind::Library);
       each->setOperand(1, builder.CreateSelect(isSingular, one, each->getOperand(1)));
     }
   }
@@ -102,6 +102,7 @@ void LibraryShortcuts::mend(Function& copy) {
              "^_ZN5Eigen8internal(18conjugate_gradient|31least_square_conjugate_gradient|8bicgstab|"
              "5gmres|6minres)I"),
        Regex(kNorm)},
+      {Regex("^_ZN5Eigen8SparseQRI.*9factorizeE"), Regex(kAbs)},
       {Regex("^_ZN5Eigen9RealSchurI.*21computeFromHessenbergI"), Regex("21findSmallSubdiagEntryE"),
        0, 1, true},
       {Regex("^revenant.reporting.*21findSmallSubdiagEntryE"), Regex(kAbs), 2},

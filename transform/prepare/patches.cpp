@@ -80,7 +80,7 @@ void markPatch(const ZeroTest& test, Instruction& decision, DominatorTree& domin
   // A norm has no slope at zero, but what it is made of has.
   for (Value* each : test.components) {
     if (Value* parts = emitSidesPart(*patch, *each, zero, isEqual, dominators))
-      markShortcut(builder, each, parts, Author::Patch);
+      markShortcut(builder, each, parts, ShortcutKind::Patch);
   }
   if (!test.components.empty()) return;
   // The formula may use the terms of a difference, and not only the difference.
@@ -90,8 +90,9 @@ void markPatch(const ZeroTest& test, Instruction& decision, DominatorTree& domin
                      ? emitSidesPart(*patch, **variable, *variable, isEqual, dominators)
                      : emitSidesPart(*patch, *a, b, isEqual, dominators);
   if (parts == nullptr) return;
-  for (Value* term : terms) markShortcut(builder, term, builder.getFalse(), Author::Patch);
-  markShortcut(builder, isa<Constant>(b) ? a : builder.CreateFSub(a, b), parts, Author::Patch);
+  for (Value* term : terms) markShortcut(builder, term, builder.getFalse(), ShortcutKind::Patch);
+  markShortcut(builder, isa<Constant>(b) ? a : builder.CreateFSub(a, b), parts,
+               ShortcutKind::Patch);
 }
 
 }  // namespace revenant::transform

@@ -8,8 +8,8 @@
 #include "prepare/call_targets.hpp"
 #include "prepare/calls.hpp"
 #include "prepare/drives.hpp"
-#include "prepare/eigen_decompositions.hpp"
 #include "prepare/eigen_rotations.hpp"
+#include "prepare/eigen_solvers.hpp"
 #include "prepare/equality_tests.hpp"
 #include "prepare/forms.hpp"
 #include "prepare/joins.hpp"
@@ -194,7 +194,7 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
     alignVectorsAsElements(*copy);
     shortcuts.mend(*copy);
     steadyEigenRotations(*copy, workspace);
-    markRepeatedValues(*copy);
+    markModelsShortcuts(*copy);
     calls.lowerCallsIn(*copy);
     protectDerivatives(*copy);
   }

@@ -14,11 +14,11 @@ constexpr StringLiteral kMark = "revenant.shortcut.";
 
 }  // namespace
 
-void markShortcut(IRBuilderBase& builder, Value* number, Value* isTaken, Author author) {
+void markShortcut(IRBuilderBase& builder, Value* number, Value* isTaken, ShortcutKind kind) {
   std::string name = kMark.str();
   raw_string_ostream(name) << *number->getType();
-  CallInst* mark = callRuntime(
-      builder, name, {number, isTaken, builder.getInt8(static_cast<std::uint8_t>(author))});
+  CallInst* mark = callRuntime(builder, name,
+                               {number, isTaken, builder.getInt8(static_cast<std::uint8_t>(kind))});
   mark->getCalledFunction()->addFnAttr("call-inline-cost", "0");
   // So that simplifying keeps it.
   mark->getCalledFunction()->setOnlyAccessesInaccessibleMemory();
@@ -27,55 +27,63 @@ void markShortcut(IRBuilderBase& builder, Value* number, Value* isTaken, Author 
 
 std::optional<Shortcut> shortcutOf(const Instruction& mark) {
   if (!calleeName(&mark).starts_with(kMark)) return std::nullopt;
-  return Shortcut{mark.getOperand(0), mark.getOperand(1),
-                  static_cast<Author>(cast<ConstantInt>(mark.getOperand(2))->getZExtValue())};
+  const auto kind =
+      static_cast<ShortcutKind>(cast<ConstantInt>(mark.getOperand(2))->getZExtValue());
+  return Shortcut{mark.getOperand(0), mark.getOperand(1), kind, mark.getDebugLoc()};
 }
 
 double Shortcut::tolerance() const {
   // All of a library's are named by the user's one line, whatever their units.
-  if (author == Author::Library) return 0;
+  if (kind == ShortcutKind::Library) return 0;
   // What it compares may be a product that shrinks with the interval.
-  if (author == Author::Bisection) return 0;
-  if (author == Author::Decomposition) return 1e-9;
+  if (kind == ShortcutKind::Bisection) return 0;
+  if (kind == ShortcutKind::Decomposition) return 1e-9;
   // A slope lags its value: where Newton's residual is zero, its slope is the root of a rounding.
   return number->getType()->isFloatTy() ? 3e-3 : 1e-5;
 }
 
 Refusal Shortcut::refusal() const {
-  if (author == Author::User) {
-    return {
-        "a test that skips a term",
-        "a number is exactly 0 or 1, so the work on it is skipped, but it changes with the inputs",
-        "remove the test, or decide by the structure and not by the value; or call "
-        "stop_gradient on that number if it does not count"};
-  }
-  if (author == Author::Iteration) {
-    return {"an iteration that takes no step",
-            "its first guess is right already, but does not change with the inputs as the solution "
-            "does",
-            "take at least one step of Newton's method, or use revenant::fixed_point; or call "
-            "stop_gradient on the residual if it does not count"};
-  }
-  if (author == Author::Bisection) {
-    return {
-        "a bisection", "its root changes with the inputs, but is made of the first bounds alone",
-        "pass what it compares through stop_gradient, and then take one step of Newton's method"};
-  }
-  if (author == Author::Patch) {
-    return {"a test that patches a formula",
-            "two numbers are equal, and the branch for that has the formula's value but not "
-            "its slope",
-            "give that branch its term of first order, as in x == 0 ? 1 + x / 2 : expm1(x) / x; or "
-            "call stop_gradient on that number if it does not count"};
-  }
-  if (author == Author::Decomposition) {
-    return {
-        "a repeated eigenvalue or singular value",
-        "the inputs split it, so its vectors have no derivative; nor has a defective eigenvalue, "
-        "or a vector "
-        "on the long side of a singular value of zero",
-        "move the point a little; or ask only for the values, as EigenvaluesOnly does; or give the "
-        "function of the matrix a rule"};
+  // Its user cannot change a test that was found in a header.
+  const bool isInLibrary = kind <= ShortcutKind::Patch && line != nullptr && isLibraryFile(*line);
+  switch (isInLibrary ? ShortcutKind::Library : kind) {
+    case ShortcutKind::Term:
+      return {"a test that skips a term",
+              "a number is exactly 0 or 1, so the work on it is skipped, but it changes with the "
+              "inputs",
+              "remove the test, or decide by the structure and not by the value; or call "
+              "stop_gradient on that number if it does not count"};
+    case ShortcutKind::Patch:
+      return {
+          "a test that patches a formula",
+          "two numbers are equal, and the branch for that has the formula's value but not its "
+          "slope",
+          "give that branch its term of first order, as in x == 0 ? 1 + x / 2 : expm1(x) / x; or "
+          "call stop_gradient on that number if it does not count"};
+    case ShortcutKind::Iteration:
+      return {"an iteration that takes no step",
+              "its first guess is right already, but does not change with the inputs as the "
+              "solution does",
+              "take at least one step of Newton's method, or use revenant::fixed_point; or call "
+              "stop_gradient on the residual if it does not count"};
+    case ShortcutKind::Bisection:
+      return {
+          "a bisection", "its root changes with the inputs, but is made of the first bounds alone",
+          "pass what it compares through stop_gradient, and then take one step of Newton's method"};
+    case ShortcutKind::Decomposition:
+      return {
+          "a repeated eigenvalue or singular value",
+          "the inputs split it, so its vectors have no derivative; nor has a defective eigenvalue, "
+          "or the long vector of a singular value of zero",
+          "move the point a little; or ask only for the values, as EigenvaluesOnly does; or give "
+          "the function of the matrix a rule"};
+    case ShortcutKind::Krylov:
+      return {"an iterative solver that ends early",
+              "its residual vanishes at once, as it does for an eigenvector or a guess that is "
+              "right, but "
+              "changes with the inputs",
+              "use revenant::linear_solve, or an LU or Cholesky factorisation"};
+    case ShortcutKind::Library:
+      break;
   }
   return {"a library's special case",
           "the library skips work where a number is exactly zero, such as a right side or an entry "

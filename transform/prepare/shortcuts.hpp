@@ -7,14 +7,23 @@
 
 namespace revenant::transform {
 
-// A library's mark also makes the number useful, since the library may have no other use for it.
-enum class Author : std::uint8_t { User, Patch, Iteration, Library, Decomposition, Bisection };
-void markShortcut(IRBuilderBase& builder, Value* number, Value* isTaken, Author author);
+// From Library on, a mark also makes the number useful, since there may be no other use for it.
+enum class ShortcutKind : std::uint8_t {
+  Term,
+  Patch,
+  Iteration,
+  Library,
+  Decomposition,
+  Krylov,
+  Bisection
+};
+void markShortcut(IRBuilderBase& builder, Value* number, Value* isTaken, ShortcutKind kind);
 
 struct Shortcut {
   Value* number;
   Value* isTaken;
-  Author author;
+  ShortcutKind kind;
+  const DILocation* line;
 
   [[nodiscard]] Refusal refusal() const;
   // For its slope, relative to those of the other numbers at the same test.

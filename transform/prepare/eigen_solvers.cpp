@@ -1,4 +1,4 @@
-#include "prepare/eigen_decompositions.hpp"
+#include "prepare/eigen_solvers.hpp"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Demangle/Demangle.h>
@@ -47,7 +47,7 @@ Constant* constantOf(ArrayRef<EigenLayout> layouts, Module& program) {
 
 Function& cloneOf(Function& original, ValueToValueMapTy& map) {
   Function& clone = *CloneFunction(&original, map);
-  clone.setName("revenant.decomposing." + original.getName());
+  clone.setName("revenant.solving." + original.getName());
   clone.setLinkage(GlobalValue::InternalLinkage);
   clone.setComdat(nullptr);
   promoteSlots(clone);
@@ -93,15 +93,16 @@ std::set<std::int64_t> membersOf(Function& method) {
 
 }  // namespace
 
-Function& EigenDecompositions::redirect(Function& original) {
-  static const std::pair<Regex, Function* (EigenDecompositions::*)(Function&)> kinds[] = {
+Function& EigenSolvers::redirect(Function& original) {
+  static const std::pair<Regex, Function* (EigenSolvers::*)(Function&)> kinds[] = {
       {Regex("^_ZN5Eigen22SelfAdjointEigenSolverI.*E(7computeI|22computeFromTridiagonalE)"),
-       &EigenDecompositions::selfAdjoint},
+       &EigenSolvers::selfAdjoint},
       {Regex("^_ZN5Eigen8internal30direct_selfadjoint_eigenvaluesI.*Li[23]ELb0EE3runE"),
-       &EigenDecompositions::direct},
-      {Regex("^_ZN5Eigen(9Real|12Complex)SchurI.*E7computeI"), &EigenDecompositions::schur},
-      {Regex("^_ZN5Eigen(9Jacobi|6BDC)SVDI.*E7computeERK.*j(\\.[0-9]+)?$"),
-       &EigenDecompositions::svd}};
+       &EigenSolvers::direct},
+      {Regex("^_ZN5Eigen(9Real|12Complex)SchurI.*E7computeI"), &EigenSolvers::schur},
+      {Regex("^_ZN5Eigen(9Jacobi|6BDC)SVDI.*E7computeERK.*j(\\.[0-9]+)?$"), &EigenSolvers::svd},
+      {Regex("^_ZN5Eigen8internal((18|31least_square_)conjugate_gradient|8bicgstab)I"),
+       &EigenSolvers::krylov}};
   if (!original.getName().starts_with("_ZN5Eigen") || original.isDeclaration()) return original;
   const auto [known, isNew] = replacements_.try_emplace(&original);
   for (const auto& [pattern, replace] : kinds) {
@@ -111,7 +112,7 @@ Function& EigenDecompositions::redirect(Function& original) {
 }
 
 // compute(matrix, options) and computeFromTridiagonal(diagonal, subdiagonal, options)
-Function* EigenDecompositions::selfAdjoint(Function& original) {
+Function* EigenSolvers::selfAdjoint(Function& original) {
   constexpr StringLiteral kIteration = "computeFromTridiagonal_impl";
   Function& clone = cloneOf(original);
   CallBase* iteration = firstCallOf(clone, kIteration);
@@ -144,7 +145,7 @@ Function* EigenDecompositions::selfAdjoint(Function& original) {
 }
 
 // run(solver, matrix, options), whose roots and branches have no slopes at a repeated eigenvalue.
-Function* EigenDecompositions::direct(Function& original) {
+Function* EigenSolvers::direct(Function& original) {
   const auto parsed = layoutsIn(original.getName(), "SelfAdjointEigenSolver");
   if (parsed.size() != 1) return nullptr;
   Function& clone = cloneOf(original);
@@ -173,7 +174,7 @@ Function* EigenDecompositions::direct(Function& original) {
 }
 
 // compute(matrix, computeU). The matrix may be an expression, until the reduction has copied it.
-Function* EigenDecompositions::schur(Function& original) {
+Function* EigenSolvers::schur(Function& original) {
   auto layouts = layoutsIn(original.getName(), "Schur");
   if (layouts.size() != 1) return nullptr;
   layouts.push_back(layouts.front());
@@ -216,7 +217,7 @@ Function* EigenDecompositions::schur(Function& original) {
 }
 
 // compute(matrix, options)
-Function* EigenDecompositions::svd(Function& original) {
+Function* EigenSolvers::svd(Function& original) {
   const auto layouts = layoutsIn(original.getName(), "SVD");
   if (layouts.size() != 1) return nullptr;
   Function& iterate = cloneOf(original);
@@ -244,11 +245,57 @@ Function* EigenDecompositions::svd(Function& original) {
   return &version;
 }
 
-void markRepeatedValues(Function& copy) {
-  for (CallBase* mark : callsNaming(copy, "revenant_mark_repeated")) {
-    IRBuilder<> builder(mark);
-    markShortcut(builder, mark->getArgOperand(0), mark->getArgOperand(1), Author::Decomposition);
-    mark->eraseFromParent();
+Function* EigenSolvers::krylov(Function& original) {
+  // Its calls are known by their order: the squared norms of the right side and of the residual,
+  // and the dot product whose second vector is the last step's.
+  struct Calls {
+    unsigned rightSide, firstResidual, residual, step;
+  };
+  const StringRef name = original.getName();
+  const Calls order = name.contains("bicgstab")       ? Calls{1, 2, 2, 1}
+                      : name.contains("least_square") ? Calls{0, 1, 3, 0}
+                                                      : Calls{0, 1, 2, 1};
+  Function& clone = cloneOf(original);
+  // So that its other shortcut, for a right side of zero, is still known by name.
+  clone.setName(original.getName() + ".watched");
+  const SmallVector<CallBase*> norms = callsNaming(clone, "11squaredNormEv");
+  const SmallVector<CallBase*> dots = callsNaming(clone, "3dotI");
+  // In floats, no sudden drop stands out from rounding.
+  if (norms.size() <= order.residual || dots.size() <= order.step ||
+      !norms[0]->getType()->isDoubleTy())
+    return nullptr;
+  const auto layouts = layoutsIn(calleeName(norms[order.residual]), "MatrixBase");
+  Value* step = dots[order.step]->getArgOperand(1);
+  if (layouts.size() != 1 || !isa<AllocaInst>(step)) return nullptr;
+
+  CallBase* ofRightSide = norms[order.rightSide];
+  IRBuilder<> builder(placeAfter(*ofRightSide));
+  Value* previous = newSlot(clone, builder.getDoubleTy());
+  Value* isFirst = newSlot(clone, builder.getInt1Ty());
+  builder.CreateStore(ofRightSide, previous);
+  builder.CreateStore(builder.getTrue(), isFirst);
+  const std::array residuals{norms[order.firstResidual], norms[order.residual]};
+  for (CallBase* norm : SetVector<CallBase*>(residuals.begin(), residuals.end())) {
+    builder.SetInsertPoint(placeAfter(*norm));
+    callSupport(builder, "revenant_eigen_residual",
+                {constantOf(layouts, program_), norm->getArgOperand(0), step, norm,
+                 builder.CreateLoad(builder.getDoubleTy(), previous),
+                 builder.CreateLoad(builder.getInt1Ty(), isFirst)});
+    builder.CreateStore(norm, previous);
+    builder.CreateStore(builder.getFalse(), isFirst);
+  }
+  return &clone;
+}
+
+void markModelsShortcuts(Function& copy) {
+  if (!copy.hasFnAttribute("revenant-support")) return;
+  for (const auto& [name, kind] : {std::pair{"revenant_mark_repeated", ShortcutKind::Decomposition},
+                                   {"revenant_mark_unsolved", ShortcutKind::Krylov}}) {
+    for (CallBase* mark : callsNaming(copy, name)) {
+      IRBuilder<> builder(mark);
+      markShortcut(builder, mark->getArgOperand(0), mark->getArgOperand(1), kind);
+      mark->eraseFromParent();
+    }
   }
 }
 

@@ -1,15 +1,15 @@
-// Eigen's eigensolvers and singular value decompositions iterate until the values have converged,
-// which the slopes may not have. So the results take theirs from the equations that define them,
-// by the models in bitcode/. The names and layouts are Eigen 3.4's.
+// Eigen's solvers iterate until the values have converged, which the slopes may not have. So by the
+// models in bitcode/, a decomposition takes its slopes from the equations that define it, and a
+// Krylov solver has its residual watched. The names and layouts are Eigen 3.4's.
 #pragma once
 
 #include "prepare/workspace.hpp"
 
 namespace revenant::transform {
 
-class EigenDecompositions {
+class EigenSolvers {
  public:
-  explicit EigenDecompositions(Module& program) : program_(program) {}
+  explicit EigenSolvers(Module& program) : program_(program) {}
 
   // The function to differentiate in place of `original`, which for most is itself.
   Function& redirect(Function& original);
@@ -19,12 +19,13 @@ class EigenDecompositions {
   Function* direct(Function& original);
   Function* schur(Function& original);
   Function* svd(Function& original);
+  Function* krylov(Function& original);
 
   Module& program_;
   DenseMap<const Function*, Function*> replacements_;
 };
 
 // Turns the marks of those models into shortcuts.
-void markRepeatedValues(Function& copy);
+void markModelsShortcuts(Function& copy);
 
 }  // namespace revenant::transform
