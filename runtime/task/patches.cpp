@@ -2,12 +2,14 @@
 // slope too is found by trying both sides nearby. Rounding swamps the difference if they are too
 // near, and the units are not known, so the nearest distance that shows a clear power law decides.
 #include <absl/cleanup/cleanup.h>
+#include <absl/hash/hash.h>
 
 #include <array>
 #include <bitset>
 #include <cerrno>
 #include <cfenv>
 #include <cmath>
+#include <cstring>
 
 #include "revenant/detail/patch_abi.hpp"
 
@@ -34,10 +36,8 @@ Verdict judge(const std::array<double, kMultiples.size()>& gaps, double noise) {
   return isNear(growth, 2) && isNear(-left, right) ? Verdict::Linear : Verdict::Other;
 }
 
-}  // namespace
-
-bool revenant_call_sides_part(PatchSides sides, const void* inputs, std::size_t results,
-                              double scale, double rounding) noexcept {
+bool tryNearby(PatchSides sides, const void* inputs, std::size_t results, double scale,
+               double rounding) {
   std::fenv_t environment;
   std::feholdexcept(&environment);
   const absl::Cleanup restore = [&, error = errno] {
@@ -62,6 +62,28 @@ bool revenant_call_sides_part(PatchSides sides, const void* inputs, std::size_t 
     if (decided.count() == results) break;
   }
   return false;
+}
+
+// Sparse data meets one patch again and again, mostly with the same numbers.
+struct Trial {
+  PatchSides sides;
+  std::array<std::byte, 96> inputs;
+  bool parts;
+};
+constinit thread_local std::array<Trial, 4> recentTrials{};
+
+}  // namespace
+
+bool revenant_call_sides_part(PatchSides sides, const void* inputs, std::size_t inputBytes,
+                              std::size_t results, double scale, double rounding) noexcept {
+  Trial& recent = recentTrials[absl::HashOf(sides) % recentTrials.size()];
+  if (inputBytes > recent.inputs.size()) return tryNearby(sides, inputs, results, scale, rounding);
+  if (recent.sides != sides || std::memcmp(recent.inputs.data(), inputs, inputBytes) != 0) {
+    recent.sides = sides;
+    std::memcpy(recent.inputs.data(), inputs, inputBytes);
+    recent.parts = tryNearby(sides, inputs, results, scale, rounding);
+  }
+  return recent.parts;
 }
 
 }  // namespace revenant::detail

@@ -237,6 +237,14 @@ TEST(SkippedTerms, SoIsAPatternThatIsTakenFromTheValues) {
     return x + count * 0.0;
   };
   expectSlope(counted, 1, 0);
+  const auto inverted = [](double x) {
+    Numbers all(size, x);
+    for (double& each : all) {
+      if (each != 0) each = 1 / each;
+    }
+    return all[0];
+  };
+  expectSlope(inverted, 1, 0);
   const auto validated = [](double x) {
     Numbers all(size, x);
     all.back() = 1;
@@ -261,6 +269,16 @@ double rootWithBreak(double a, double x) {
 }
 
 TEST(SkippedTerms, AnIterationThatTakesNoStepIsRefusedUnlessItsGuessHasTheSlope) {
+  const auto coarsely = [](double a) {
+    double x = 1;
+    for (int solves = 0; solves < size; ++solves) {
+      while (std::abs(x * x - a) > 1e-8) x -= (x * x - a) / (2 * x);
+    }
+    return x;
+  };
+  for (int k = 1; k <= 200; ++k)
+    ASSERT_NEAR(revenant::gradient(coarsely, 1 + 0.137 * k).gradient,
+                0.5 / std::sqrt(1 + 0.137 * k), 1e-4);
   for (auto* root : {rootToTolerance, rootWithBreak}) {
     expectRefusal([&](double a) { return root(a, std::sqrt(2.0)); }, "takes no step", 2);
     const auto twice = [&](double a) { return root(a, root(a, 1)); };

@@ -116,6 +116,7 @@ Function* EigenSolvers::selfAdjoint(Function& original) {
   constexpr StringLiteral kIteration = "computeFromTridiagonal_impl";
   Function& clone = cloneOf(original);
   CallBase* iteration = firstCallOf(clone, kIteration);
+  if (iteration == nullptr) return nullptr;
   const auto layouts = layoutsIn(calleeName(iteration), kIteration);
   if (layouts.size() != 3) return nullptr;
   CallBase* reduction = firstCallOf(clone, "26tridiagonalization_inplaceI");

@@ -155,7 +155,7 @@ SmallVector<Decision> decisionsOf(const ZeroTest& test) {
 
 class Finder {
  public:
-  explicit Finder(Function& copy) : dominators_(copy), loops_(dominators_) {}
+  explicit Finder(Function& copy) : structure_(copy) {}
 
   void visit(const ZeroTest& test) {
     SmallPtrSet<Value*, 2> marked;
@@ -165,7 +165,7 @@ class Finder {
         mark(test, each, *kind);
         marked.insert(each.other);
       } else {
-        markPatch(test, *each.choice, dominators_, loops_);
+        markPatch(test, *each.choice, structure_);
       }
     }
   }
@@ -178,31 +178,30 @@ class Finder {
       if (!test.components.empty()) return std::nullopt;
       if (startsIterating(test, decision, skipped)) return ShortcutKind::Iteration;
       if (endsLoop(decision, test.equalSide())) {
-        const bool stepsAfter = decidesTerm(decision, skipped, *test.a, dominators_);
+        const bool stepsAfter = decidesTerm(decision, skipped, *test.a, structure_.dominators);
         return stepsAfter ? std::optional(ShortcutKind::Iteration) : std::nullopt;
       }
     }
     // A factor of 1 is skipped as a term of 0 is.
     if (!match(test.b, m_CombineOr(m_AnyZeroFP(), m_FPOne()))) return std::nullopt;
-    if (decidesTerm(decision, skipped, *test.a, dominators_) ||
+    if (decidesTerm(decision, skipped, *test.a, structure_.dominators) ||
         (match(test.b, m_AnyZeroFP()) && recordsIndex(decision, skipped)))
       return ShortcutKind::Term;
     return std::nullopt;
   }
 
   bool endsLoop(const Instruction& decision, unsigned side) {
-    const Loop* loop = loops_.getLoopFor(decision.getParent());
+    const Loop* loop = structure_.loops.getLoopFor(decision.getParent());
     return loop != nullptr && isa<BranchInst>(decision) &&
            !loop->contains(decision.getSuccessor(side));
   }
 
-  // `while (fabs(residual) > tolerance)` has been rotated, so its first test stands before the
-  // loop.
+  // A `while` loop has been rotated, so its first test stands before it.
   bool startsIterating(const ZeroTest& test, const Instruction& decision, unsigned side) {
     if (!isa<BranchInst>(decision)) return false;
     const BasicBlock* next = decision.getSuccessor(side);
-    if (!loops_.isLoopHeader(next)) next = next->getSingleSuccessor();
-    const Loop* loop = next != nullptr ? loops_.getLoopFor(next) : nullptr;
+    if (!structure_.loops.isLoopHeader(next)) next = next->getSingleSuccessor();
+    const Loop* loop = next != nullptr ? structure_.loops.getLoopFor(next) : nullptr;
     if (loop == nullptr || loop->contains(&decision)) return false;
     return any_of(loop->blocks(), [&](BasicBlock* block) {
       return any_of(*block, [&](Instruction& each) {
@@ -213,24 +212,29 @@ class Finder {
 
   // Noting where the numbers are not zero makes a pattern, and later code skips the rest.
   bool recordsIndex(const Instruction& decision, unsigned side) {
-    const Loop* loop = loops_.getLoopFor(decision.getParent());
-    const auto isIndex = [&](const Value* value) {
-      while (isa<TruncInst, SExtInst, ZExtInst>(value)) value = cast<User>(value)->getOperand(0);
-      const auto* phi = dyn_cast<PHINode>(value);
-      return phi != nullptr && phi->getParent() == loop->getHeader() &&
-             any_of(phi->incoming_values(), [&](Value* next) {
-               return match(next, m_CombineOr(m_Add(m_Specific(phi), m_Constant()),
-                                              m_PtrAdd(m_Specific(phi), m_Constant())));
-             });
-    };
+    const Loop* loop = structure_.loops.getLoopFor(decision.getParent());
     if (loop == nullptr) return false;
-    if (isa<SelectInst>(decision)) return isIndex(decision.getOperand(1 + side));
-    const BasicBlockEdge edge(decision.getParent(), decision.getSuccessor(side));
-    return any_of(instructions(*decision.getFunction()), [&](const Instruction& step) {
-      return isa<PHINode, StoreInst>(step) && any_of(step.operands(), [&](const Use& use) {
-               return isIndex(use) && dominators_.dominates(edge, use);
-             });
-    });
+    SetVector<const Value*> indices;
+    for (const PHINode& phi : loop->getHeader()->phis()) {
+      const auto stepped = m_CombineOr(m_Add(m_Specific(&phi), m_Constant()),
+                                       m_PtrAdd(m_Specific(&phi), m_Constant()));
+      if (any_of(phi.incoming_values(), [&](Value* next) { return match(next, stepped); }))
+        indices.insert(&phi);
+    }
+    for (const Value* index : growing(indices)) {
+      for (const Use& use : index->uses()) {
+        const User* user = use.getUser();
+        if (isa<TruncInst, SExtInst, ZExtInst>(user)) indices.insert(user);
+        const bool keeps = isa<PHINode>(user) || (isa<StoreInst>(user) && use.getOperandNo() == 0);
+        if (isa<SelectInst>(decision)
+                ? user == &decision && use.getOperandNo() == 1 + side
+                : keeps &&
+                      structure_.dominators.dominates(
+                          BasicBlockEdge(decision.getParent(), decision.getSuccessor(side)), use))
+          return true;
+      }
+    }
+    return false;
   }
 
   void mark(const ZeroTest& test, const Decision& decision, ShortcutKind kind) {
@@ -245,7 +249,7 @@ class Finder {
     if (kind == ShortcutKind::Iteration && endsLoop(*decision.choice, test.equalSide()) &&
         !startsIterating(test, *decision.choice, test.unequalSide()))
       isTaken = builder.CreateAnd(
-          isTaken, emitIsFirstPass(*loops_.getLoopFor(decision.choice->getParent())));
+          isTaken, emitIsFirstPass(*structure_.loops.getLoopFor(decision.choice->getParent())));
     if (decision.other != nullptr) {
       Value* lets = builder.CreateFreeze(decision.other);
       isTaken = builder.CreateAnd(isTaken, test.holdsIfEqual ? builder.CreateNot(lets) : lets);
@@ -254,8 +258,7 @@ class Finder {
     markShortcut(builder, test.a, isTaken, kind);
   }
 
-  DominatorTree dominators_;
-  LoopInfo loops_;
+  Structure structure_;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "prepare/patch_sides.hpp"
 
+#include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/ValueTracking.h>
 
 #include <cmath>
@@ -20,7 +21,9 @@ bool isArithmetic(const Instruction& step, unsigned depth = 0);
 // It is safe to call with any numbers.
 bool isFormula(const Function& callee, unsigned depth) {
   constexpr unsigned kDeepestCall = 2;
-  return depth < kDeepestCall && callee.willReturn() &&
+  SmallVector<std::pair<const BasicBlock*, const BasicBlock*>> loops;
+  FindFunctionBackedges(callee, loops);
+  return depth < kDeepestCall && loops.empty() &&
          all_of(
              instructions(callee),
              [&](const Instruction& each) {
@@ -41,25 +44,63 @@ bool isArithmetic(const Instruction& step, unsigned depth) {
   return !isa<PHINode, LoadInst>(step) && !isPointer(&step) && isSafeToSpeculativelyExecute(&step);
 }
 
+// How values depend on the moved number, or on the test.
+class Dependence {
+ public:
+  Dependence(const Patch& patch, Value& moved) : patch_(patch), moved_(moved) {}
+
+  static constexpr unsigned kMultiplies = 1, kDivides = 2, kDecides = 4;
+
+  [[nodiscard]] bool isJoin(Instruction& step) const {
+    return isa<PHINode>(step) &&
+           (patch_.region.contains(step.getParent()) || is_contained(patch_.results, &step));
+  }
+  [[nodiscard]] bool isMoved(const Value* value) const {
+    return value == &moved_ || (isa<LoadInst>(value) && isSpelledAlike(value, &moved_));
+  }
+
+  unsigned of(Value* value, unsigned depth = 0) {
+    if (isMoved(value)) return kMultiplies;
+    if (value == patch_.test->comparison) return kDecides;
+    auto* step = dyn_cast<Instruction>(value);
+    if (step == nullptr || depth == kDeepest || !(isJoin(*step) || isArithmetic(*step))) return 0;
+    if (const auto [known, isNew] = powers_.try_emplace(step); !isNew) return known->second;
+    unsigned found = 0;
+    for (const Use& operand : step->operands()) {
+      const unsigned each = of(operand, depth + 1);
+      const bool isDivisor = step->getOpcode() == Instruction::FDiv && operand.getOperandNo() == 1;
+      if (each != 0) found |= kDecides;
+      if (isa<CmpInst>(step)) continue;
+      if ((each & kMultiplies) != 0) found |= isDivisor ? kDivides : kMultiplies;
+      if ((each & kDivides) != 0) found |= isDivisor ? kMultiplies : kDivides;
+    }
+    return powers_[step] = found;
+  }
+
+ private:
+  const Patch& patch_;
+  Value& moved_;
+  DenseMap<const Instruction*, unsigned> powers_;
+};
+
 class SidesWriter {
  public:
   SidesWriter(const Patch& patch, Value& moved, const DominatorTree& dominators)
-      : patch_(patch), moved_(moved), dominators_(dominators), builder_(moved.getContext()) {}
-
-  // One that only divides by the number has a pole there, or a jump.
-  bool mayPart(Instruction& result) {
-    auto* store = dyn_cast<StoreInst>(&result);
-    return (powersIn(store != nullptr ? store->getValueOperand() : &result, 0) & kMultiplies) != 0;
-  }
+      : patch_(patch),
+        moved_(moved),
+        dependence_(patch, moved),
+        dominators_(dominators),
+        builder_(moved.getContext()) {}
 
   // Returns how many it could compute.
-  unsigned write(Function& function, ArrayRef<Instruction*> results) {
+  unsigned write(Function& function) {
     builder_.SetInsertPoint(BasicBlock::Create(function.getContext(), "", &function));
     inputsAt_ = function.getArg(1);
     shifted_ = builder_.CreateFAdd(input(&moved_),
                                    builder_.CreateFPCast(function.getArg(0), moved_.getType()));
     unsigned count = 0;
-    for (Instruction* result : results) {
+    for (Instruction* result : patch_.results) {
+      if (dependence_.of(isa<StoreInst>(result) ? result->getOperand(0) : result) == 0) continue;
       Value* general = bySide(*result, false);
       Value* special = bySide(*result, true);
       if (general == nullptr || special == nullptr) continue;
@@ -81,37 +122,6 @@ class SidesWriter {
   }
 
  private:
-  static constexpr unsigned kMultiplies = 1, kDivides = 2, kDecides = 4;
-
-  [[nodiscard]] bool isInside(const Instruction& step) const {
-    return patch_.region.contains(const_cast<BasicBlock*>(step.getParent()));
-  }
-  [[nodiscard]] bool isJoin(const Instruction& step) const {
-    return isa<PHINode>(step) && (isInside(step) || is_contained(patch_.results, &step));
-  }
-  [[nodiscard]] bool isMoved(const Value* value) const {
-    return value == &moved_ || (isa<LoadInst>(value) && isSpelledAlike(value, &moved_));
-  }
-
-  // How a value depends on the moved number, or on the test.
-  unsigned powersIn(Value* value, unsigned depth) {
-    if (isMoved(value)) return kMultiplies;
-    if (value == patch_.test->comparison) return kDecides;
-    auto* step = dyn_cast<Instruction>(value);
-    if (step == nullptr || depth == kDeepest || !(isJoin(*step) || isArithmetic(*step))) return 0;
-    if (const auto [known, isNew] = powers_.try_emplace(step); !isNew) return known->second;
-    unsigned found = 0;
-    for (const Use& operand : step->operands()) {
-      const unsigned each = powersIn(operand, depth + 1);
-      const bool isDivisor = step->getOpcode() == Instruction::FDiv && operand.getOperandNo() == 1;
-      if (each != 0) found |= kDecides;
-      if (isa<CmpInst>(step)) continue;
-      if ((each & kMultiplies) != 0) found |= isDivisor ? kDivides : kMultiplies;
-      if ((each & kDivides) != 0) found |= isDivisor ? kMultiplies : kDivides;
-    }
-    return powers_[step] = found;
-  }
-
   Value* input(Value* value) {
     inputs_.insert(value);
     const auto index = static_cast<std::size_t>(find(inputs_, value) - inputs_.begin());
@@ -144,7 +154,7 @@ class SidesWriter {
 
   // Null for what cannot be computed, here and below.
   Value* compute(Value* value, unsigned depth) {
-    if (isMoved(value)) return shifted_;
+    if (dependence_.isMoved(value)) return shifted_;
     if (value == patch_.test->comparison)
       return builder_.getInt1(isSpecial_ == patch_.test->holdsIfEqual);
     if (isa<Constant>(value)) return value;
@@ -156,12 +166,12 @@ class SidesWriter {
 
   Value* computeAnew(Value* value, unsigned depth) {
     auto* step = dyn_cast<Instruction>(value);
-    if (step == nullptr || (dominators_.dominates(step, patch_.place) && powersIn(step, 0) == 0))
+    if (step == nullptr || (dominators_.dominates(step, patch_.place) && dependence_.of(step) == 0))
       return value->getType()->isFloatingPointTy() || value->getType()->isIntegerTy() ? input(value)
                                                                                       : nullptr;
     if (auto* load = dyn_cast<LoadInst>(step))
       return contents(load->getPointerOperand(), load->getType());
-    if (isJoin(*step)) {
+    if (dependence_.isJoin(*step)) {
       Value* joined = PoisonValue::get(step->getType());
       auto& phi = cast<PHINode>(*step);
       for (const auto [from, incoming] : zip(phi.blocks(), phi.incoming_values())) {
@@ -214,10 +224,25 @@ class SidesWriter {
     for (const auto& [other, value] : contents_) {
       if (value->getType() == type && isSpelledAlike(other, address)) return value;
     }
+    if (Value* stored = storedBefore(address, type)) return compute(stored, 0);
     Value* loaded = loadAtPlace(address, type, 0);
     if (loaded == nullptr && !type->isFloatingPointTy()) return nullptr;
     contents_.emplace_back(address, loaded != nullptr ? input(loaded) : anyNumber(type));
     return contents_.back().second;
+  }
+
+  // Simplifying forwards no store past a call of libm, which may write errno.
+  Value* storedBefore(Value* address, Type* type) const {
+    const DomTreeNode* above = dominators_[patch_.test->comparison->getParent()];
+    for (unsigned blocks = 0; above != nullptr && blocks < 3; above = above->getIDom(), ++blocks) {
+      for (Instruction& each : reverse(*above->getBlock())) {
+        if (isa<StoreInst>(each) && getLoadStoreType(&each) == type &&
+            dominators_.dominates(&each, patch_.place) &&
+            isSpelledAlike(each.getOperand(1), address))
+          return each.getOperand(0);
+      }
+    }
+    return nullptr;
   }
 
   Value* loadAtPlace(Value* address, Type* type, unsigned depth) {
@@ -251,6 +276,7 @@ class SidesWriter {
 
   const Patch& patch_;
   Value& moved_;
+  Dependence dependence_;
   const DominatorTree& dominators_;
   IRBuilder<> builder_;
   Value* inputsAt_ = nullptr;
@@ -258,7 +284,6 @@ class SidesWriter {
   bool isSpecial_ = false;
   unsigned unknowns_ = 0;
   SetVector<Value*> inputs_;
-  DenseMap<const Instruction*, unsigned> powers_;
   DenseMap<std::pair<Value*, unsigned>, Value*> computed_;
   SmallVector<std::pair<Value*, Value*>> contents_;
 };
@@ -282,12 +307,14 @@ Function& addTrial(Function& sides, unsigned results, ArrayRef<Value*> arguments
   builder.SetInsertPoint(unequal);
   builder.CreateRet(builder.getFalse());
   builder.SetInsertPoint(equal);
+  Value* bytes = builder.getInt64(16 * (arguments.size() - 2));
+  builder.CreateMemSet(inputs, builder.getInt8(0), bytes, {});
   for (const auto [k, input] : enumerate(drop_begin(trial.args(), 2)))
     builder.CreateStore(&input, SidesWriter::slotOf(builder, inputs, k));
   Value* scale = trial.getArg(1);
   const int digits = std::min(scale->getType()->getFPMantissaWidth(), 53);
   builder.CreateRet(callRuntime(builder, "revenant_call_sides_part",
-                                {&sides, inputs, builder.getInt64(results),
+                                {&sides, inputs, bytes, builder.getInt64(results),
                                  builder.CreateFPCast(scale, builder.getDoubleTy()),
                                  ConstantFP::get(builder.getDoubleTy(), std::ldexp(2.0, -digits))},
                                 builder.getInt1Ty()));
@@ -296,13 +323,21 @@ Function& addTrial(Function& sides, unsigned results, ArrayRef<Value*> arguments
 
 }  // namespace
 
+bool mayPart(const Patch& patch, Value& moved) {
+  Dependence dependence(patch, moved);
+  // A side that only divides by the number has a pole there, or a jump.
+  const auto multiplies = [&](Value* each) {
+    return (dependence.of(each) & Dependence::kMultiplies) != 0;
+  };
+  // A variable bound with the number on both sides is a cap or a period, and trials would slow its
+  // loop.
+  const bool isBound = patch.test->tolerance != nullptr && !isa<Constant>(patch.test->tolerance);
+  return any_of(patch.general, multiplies) && !(isBound && any_of(patch.special, multiplies));
+}
+
 Value* emitSidesPart(const Patch& patch, Value& moved, Value* scale, Value* isEqual,
                      const DominatorTree& dominators) {
   SidesWriter writer(patch, moved, dominators);
-  SmallVector<Instruction*> results(patch.results);
-  erase_if(results, [&](Instruction* each) { return !writer.mayPart(*each); });
-  if (results.empty()) return nullptr;
-
   Function& owner = *patch.place->getFunction();
   IRBuilder<> builder(patch.place);
   builder.SetCurrentDebugLocation(patch.test->comparison->getDebugLoc());
@@ -311,7 +346,7 @@ Value* emitSidesPart(const Patch& patch, Value& moved, Value* scale, Value* isEq
                         {builder.getDoubleTy(), builder.getPtrTy(), builder.getPtrTy()}, false),
       GlobalValue::InternalLinkage, "revenant.patch.sides", owner.getParent());
   copyTargetAttributes(owner, sides);
-  const unsigned count = writer.write(sides, results);
+  const unsigned count = writer.write(sides);
   if (count == 0) {
     sides.eraseFromParent();
     return nullptr;

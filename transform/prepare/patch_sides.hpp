@@ -10,15 +10,19 @@ struct Patch {
   const ZeroTest* test;
   // The blocks from the test to where its sides join, in order; none for a select.
   SetVector<BasicBlock*> region;
-  // Where the test has held, and before anything that it decides.
-  Instruction* place;
   // Selects, the phis where the sides join, and stores of numbers.
   SmallVector<Instruction*> results;
+  // What each side gives to those.
+  SmallVector<Value*> general, special;
+  // Where the test has held, and before anything that it decides.
+  Instruction* place = nullptr;
 };
 
-// A call at the patch's place that tells whether the sides part as `moved` does, if `isEqual`.
-// It moves by fractions of `scale`, or of 1 if that is 0. Null if no result could, or none can be
-// computed there.
+// False if its form shows that the sides cannot part linearly as `moved` does.
+bool mayPart(const Patch& patch, Value& moved);
+
+// A call at the patch's place that tells whether they do, if `isEqual`. The number moves by
+// fractions of `scale`, or of 1 if that is 0. Null if no result can be computed there.
 Value* emitSidesPart(const Patch& patch, Value& moved, Value* scale, Value* isEqual,
                      const DominatorTree& dominators);
 

@@ -1,7 +1,5 @@
 #include "prepare/patches.hpp"
 
-#include <llvm/Analysis/PostDominators.h>
-
 #include "prepare/patch_sides.hpp"
 #include "prepare/shortcuts.hpp"
 
@@ -38,15 +36,45 @@ SetVector<BasicBlock*> regionBetween(BasicBlock& first, const BasicBlock* join) 
   return ordered;
 }
 
-std::optional<Patch> patchOfBranch(const ZeroTest& test, BranchInst& branch,
-                                   DominatorTree& dominators, LoopInfo& loops) {
-  BasicBlock& first = *branch.getParent();
-  const PostDominatorTree joins(*first.getParent());
-  BasicBlock* join = joins.getNode(&first)->getIDom()->getBlock();
-  if (join == nullptr || dominators.dominates(join, &first) || regionBetween(first, join).empty())
-    return std::nullopt;
-  BasicBlock* edge = SplitEdge(&first, branch.getSuccessor(test.equalSide()), &dominators, &loops);
-  Patch patch{&test, regionBetween(first, join), edge->getTerminator(), {}};
+// What one side gives to the results.
+SmallVector<Value*> valuesOfSide(const Patch& patch, BranchInst& branch, unsigned side) {
+  SetVector<BasicBlock*> blocks;
+  BasicBlock* start = branch.getSuccessor(side);
+  // A side that is empty goes straight to the join.
+  blocks.insert(patch.region.contains(start) ? start : branch.getParent());
+  for (BasicBlock* block : growing(blocks)) {
+    for (BasicBlock* next : successors(block)) {
+      if (block != branch.getParent() && patch.region.contains(next)) blocks.insert(next);
+    }
+  }
+  SmallVector<Value*> values;
+  for (Instruction* result : patch.results) {
+    if (auto* phi = dyn_cast<PHINode>(result)) {
+      for (const auto [from, incoming] : zip(phi->blocks(), phi->incoming_values())) {
+        if (blocks.contains(from)) values.push_back(incoming);
+      }
+    } else if (blocks.contains(result->getParent())) {
+      values.push_back(result->getOperand(0));
+    }
+  }
+  return values;
+}
+
+std::optional<Patch> patchOf(const ZeroTest& test, Instruction& decision,
+                             const Structure& structure) {
+  if (isa<SelectInst>(decision)) {
+    if (!decision.getType()->isFloatingPointTy()) return std::nullopt;
+    return Patch{&test,
+                 {},
+                 {&decision},
+                 {decision.getOperand(1 + test.unequalSide())},
+                 {decision.getOperand(1 + test.equalSide())}};
+  }
+  BasicBlock& first = *decision.getParent();
+  BasicBlock* join = structure.joins.getNode(&first)->getIDom()->getBlock();
+  if (join == nullptr || structure.dominators.dominates(join, &first)) return std::nullopt;
+  Patch patch{&test, regionBetween(first, join), {}, {}, {}};
+  if (patch.region.empty()) return std::nullopt;
   for (PHINode& phi : join->phis()) {
     if (phi.getType()->isFloatingPointTy()) patch.results.push_back(&phi);
   }
@@ -56,43 +84,49 @@ std::optional<Patch> patchOfBranch(const ZeroTest& test, BranchInst& branch,
         patch.results.push_back(&step);
     }
   }
+  patch.general = valuesOfSide(patch, cast<BranchInst>(decision), test.unequalSide());
+  patch.special = valuesOfSide(patch, cast<BranchInst>(decision), test.equalSide());
   return patch;
+}
+
+// A branch's trial gets a block of its own, so that it costs nothing where the numbers differ.
+void place(Patch& patch, Instruction& decision, Structure& structure) {
+  patch.place = &decision;
+  if (isa<SelectInst>(decision)) return;
+  BasicBlock* edge = SplitEdge(decision.getParent(), decision.getSuccessor(patch.test->equalSide()),
+                               &structure.dominators, &structure.loops);
+  patch.region.insert(edge);
+  patch.place = edge->getTerminator();
 }
 
 }  // namespace
 
-void markPatch(const ZeroTest& test, Instruction& decision, DominatorTree& dominators,
-               LoopInfo& loops) {
-  std::optional<Patch> patch;
-  if (auto* branch = dyn_cast<BranchInst>(&decision)) {
-    patch = patchOfBranch(test, *branch, dominators, loops);
-  } else if (isa<SelectInst>(decision) && decision.getType()->isFloatingPointTy()) {
-    patch = Patch{&test, {}, &decision, {&decision}};
-  }
+void markPatch(const ZeroTest& test, Instruction& decision, Structure& structure) {
+  std::optional<Patch> patch = patchOf(test, decision, structure);
   if (!patch) return;
+  // A norm has no slope at zero, but what it is made of has.
+  const bool isNorm = !test.components.empty();
+  SmallVector<Value*> moved(test.components.getArrayRef());
+  // The formula may use the terms of a difference, and not only the difference.
+  SmallVector<Value*> terms =
+      isa<Constant>(test.b) ? termsOf(*test.a) : SmallVector<Value*>{test.a, test.b};
+  erase_if(terms, [&](Value* each) { return isNorm || isa<Constant>(each); });
+  if (!isNorm) moved.push_back(terms.empty() ? test.a : terms.front());
+  erase_if(moved, [&](Value* each) { return !mayPart(*patch, *each); });
+  if (moved.empty()) return;
+
+  place(*patch, decision, structure);
   IRBuilder<> builder(patch->place);
   builder.SetCurrentDebugLocation(test.comparison->getDebugLoc());
   Value* isEqual = test.emitIsEqual(builder);
-  Value* a = test.a;
-  Value* b = test.b;
-  Value* zero = ConstantFP::getZero(a->getType());
-
-  // A norm has no slope at zero, but what it is made of has.
-  for (Value* each : test.components) {
-    if (Value* parts = emitSidesPart(*patch, *each, zero, isEqual, dominators))
-      markShortcut(builder, each, parts, ShortcutKind::Patch);
+  for (Value* each : moved) {
+    Value* parts =
+        emitSidesPart(*patch, *each, terms.empty() ? test.b : each, isEqual, structure.dominators);
+    if (parts == nullptr) continue;
+    for (Value* term : terms) markShortcut(builder, term, builder.getFalse(), ShortcutKind::Patch);
+    Value* difference = isa<Constant>(test.b) ? test.a : builder.CreateFSub(test.a, test.b);
+    markShortcut(builder, isNorm ? each : difference, parts, ShortcutKind::Patch);
   }
-  if (!test.components.empty()) return;
-  // The formula may use the terms of a difference, and not only the difference.
-  const SmallVector<Value*> terms = isa<Constant>(b) ? termsOf(*a) : SmallVector<Value*>{a, b};
-  const auto* variable = find_if(terms, [](Value* each) { return !isa<Constant>(each); });
-  Value* parts = variable != terms.end()
-                     ? emitSidesPart(*patch, **variable, *variable, isEqual, dominators)
-                     : emitSidesPart(*patch, *a, b, isEqual, dominators);
-  if (parts == nullptr) return;
-  for (Value* term : terms) markShortcut(builder, term, builder.getFalse(), ShortcutKind::Patch);
-  markShortcut(builder, isa<Constant>(b) ? a : builder.CreateFSub(a, b), parts,
-               ShortcutKind::Patch);
 }
 
 }  // namespace revenant::transform

@@ -3,12 +3,22 @@
 // that, so a run that takes one tries both sides nearby (runtime/task/patches.cpp).
 #pragma once
 
+#include <llvm/Analysis/PostDominators.h>
+
 #include "prepare/zero_tests.hpp"
 
 namespace revenant::transform {
 
-// `decision` is a select or a branch. This may split an edge, and keeps the analyses up to date.
-void markPatch(const ZeroTest& test, Instruction& decision, DominatorTree& dominators,
-               LoopInfo& loops);
+struct Structure {
+  explicit Structure(Function& copy) : dominators(copy), joins(copy), loops(dominators) {}
+
+  DominatorTree dominators;
+  // The blocks that markPatch adds decide nothing, so this can do without them.
+  PostDominatorTree joins;
+  LoopInfo loops;
+};
+
+// `decision` is a select or a branch.
+void markPatch(const ZeroTest& test, Instruction& decision, Structure& structure);
 
 }  // namespace revenant::transform

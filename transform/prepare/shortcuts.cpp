@@ -38,6 +38,8 @@ double Shortcut::tolerance() const {
   // What it compares may be a product that shrinks with the interval.
   if (kind == ShortcutKind::Bisection) return 0;
   if (kind == ShortcutKind::Decomposition) return 1e-9;
+  // The guess may come from an earlier solve, whose slope is the root of its tolerance behind.
+  if (kind == ShortcutKind::Iteration) return number->getType()->isFloatTy() ? 3e-2 : 1e-3;
   // A slope lags its value: where Newton's residual is zero, its slope is the root of a rounding.
   return number->getType()->isFloatTy() ? 3e-3 : 1e-5;
 }

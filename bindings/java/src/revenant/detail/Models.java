@@ -77,17 +77,14 @@ public final class Models {
   /** The shortcut is taken unless one of the two comparisons is positive. */
   public static void shortcut(
       int cell, int size, int bound, int kind, int isWide, Object place, Task task) {
-    double tolerance = isWide != 0 ? Shortcuts.DOUBLE_TOLERANCE : Shortcuts.FLOAT_TOLERANCE;
-    // What it compares may be a product that shrinks with the interval.
-    if (kind == ShortcutKind.BISECTION.ordinal()) tolerance = 0;
-    task.shortcuts.test(cell, size <= 0 && bound <= 0, kind, (String) place, tolerance, task);
+    if (bound <= 0) task.shortcuts.test(cell, size <= 0, kind, isWide != 0, (String) place, task);
   }
 
   /** Twins call this before a test that may be a shortcut, for the sake of that model. */
   public static void shortcut(
       double number, int size, int bound, int kind, int isWide, String place) {}
 
-  /** Positive while a bisection is so coarse that it only finds a first guess for another method. */
+  /** Positive while a bisection is so coarse that it only finds a first guess. */
   public static int compareStep(double bound, double point) {
     return Double.compare(Math.abs(point - bound), 1e-4 * Math.abs(point) + 1e-5);
   }

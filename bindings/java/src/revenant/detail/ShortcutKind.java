@@ -27,4 +27,16 @@ public enum ShortcutKind {
   ShortcutKind(String cause) {
     this.cause = cause;
   }
+
+  /** For a number's slope, relative to those of the others at the same test. */
+  double tolerance(boolean isWide) {
+    return switch (this) {
+      // What it compares may be a product that shrinks with the interval.
+      case BISECTION -> 0;
+      // The guess may come from an earlier solve, whose slope is the root of its tolerance behind.
+      case ITERATION -> isWide ? 1e-3 : 3e-2;
+      // A slope lags its value, so that of a converged residual is about the root of a rounding.
+      default -> isWide ? 1e-5 : 3e-3;
+    };
+  }
 }

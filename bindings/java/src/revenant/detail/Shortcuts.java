@@ -21,11 +21,6 @@ final class Shortcuts {
 
   static final Seeds NO_SEEDS = (site, isTaken) -> 0;
 
-  /** A slope lags its value, so that of a converged residual is about the root of a rounding. */
-  static final double DOUBLE_TOLERANCE = 1e-5;
-
-  static final double FLOAT_TOLERANCE = 3e-3;
-
   private static final class Site {
     final int number;
     final ShortcutKind kind;
@@ -36,11 +31,11 @@ final class Shortcuts {
     boolean isTaken;
     double largestSlope;
 
-    Site(int number, ShortcutKind kind, String place, double tolerance) {
+    Site(int number, ShortcutKind kind, String place, boolean isWide) {
       this.number = number;
       this.kind = kind;
       this.place = place;
-      this.tolerance = tolerance;
+      tolerance = kind.tolerance(isWide);
     }
   }
 
@@ -48,13 +43,13 @@ final class Shortcuts {
   private final Map<String, Site> byPlace = new HashMap<>();
 
   /** The number is in that cell of the frames. */
-  void test(int cell, boolean holds, int kind, String place, double tolerance, Task task) {
+  void test(int cell, boolean holds, int kind, boolean isWide, String place, Task task) {
     boolean isActive = task.frames.activity[cell] != 0;
     boolean iterates = kind == ShortcutKind.ITERATION.ordinal();
     if (!isActive && !iterates) return;
     Site site = byPlace.get(place);
     if (site == null) {
-      site = new Site(sites.size(), ShortcutKind.values()[kind], place, tolerance);
+      site = new Site(sites.size(), ShortcutKind.values()[kind], place, isWide);
       sites.add(site);
       byPlace.put(place, site);
     }
@@ -70,7 +65,7 @@ final class Shortcuts {
       return;
     }
     double slope = Math.abs(task.frames.tangents[cell]);
-    if (isTaken && exceeds(slope, tolerance * site.largestSlope)) {
+    if (isTaken && exceeds(slope, site.tolerance * site.largestSlope)) {
       throw task.fail(Refusals.shortcut(site.kind, place));
     }
     if (slope > site.largestSlope) site.largestSlope = slope;
