@@ -4,6 +4,7 @@
 #include <cmath>
 #include <complex>
 #include <numbers>
+#include <random>
 #include <vector>
 
 #include "errors.hpp"
@@ -169,6 +170,27 @@ void expectEarlyEndsToBeJudged() {
 TEST(Shortcuts, AKrylovSolverThatEndsAtOnceIsRefusedUnlessItsSlopesAreSolvedToo) {
   expectEarlyEndsToBeJudged<Eigen::ConjugateGradient<Sparse>>();
   expectEarlyEndsToBeJudged<Eigen::BiCGSTAB<Sparse>>();
+}
+
+TEST(Shortcuts, AQzIterationHasTheRightSlopeOrIsRefused) {
+  const auto f = [](const Numbers& x) {
+    const MatrixXd b = MatrixXd::Map(x.data(), 3, 3) + 7 * MatrixXd::Identity(3, 3);
+    const Eigen::RealQZ<MatrixXd> qz(MatrixXd::Map(x.data(), 3, 3).transpose(), b);
+    return weigh((qz.matrixQ() * qz.matrixS() * qz.matrixZ()).transpose().reshaped());
+  };
+  std::mt19937 random(1);
+  int refused = 0;
+  for (int k = 0; k < 500; ++k) {
+    Numbers x(9);
+    for (double& each : x) each = std::uniform_int_distribution(-2, 2)(random);
+    try {
+      const Numbers gradient = revenant::gradient(f, x).gradient;
+      for (int i = 0; i < 9; ++i) ASSERT_NEAR(gradient[i], 1 + 0.125 * i, 1e-3) << k;
+    } catch (const revenant::Error&) {
+      ++refused;
+    }
+  }
+  EXPECT_LT(refused, 150);
 }
 
 TEST(Shortcuts, AGivensRotationFollowsAZero) {

@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <cerrno>
 #include <cmath>
+#include <numbers>
+#include <utility>
 #include <vector>
 
 #include "errors.hpp"
@@ -315,19 +317,33 @@ double rootByHalvedSteps(double a) {
   return root;
 }
 
-double minimumByThirds(double a) {
+double minimumBySections(double a) {
+  constexpr double kShare = 1 / std::numbers::phi;
   double low = 0;
   double high = size;
+  double left = high - kShare * high;
+  double right = kShare * high;
   while (high - low > 1e-6) {
-    const double left = low + (high - low) / 3;
-    const double right = high - (high - low) / 3;
     if (std::cosh(left - a) < std::cosh(right - a)) {
-      high = right;
+      high = std::exchange(right, left);
+      left = high - kShare * (high - low);
     } else {
-      low = left;
+      low = std::exchange(left, right);
+      right = low + kShare * (high - low);
     }
   }
   return low;
+}
+
+// It keeps a time, and closes on nothing.
+double lastTimeAbove(double a) {
+  double last = 0;
+  double time = 0;
+  for (int k = 0; k < 10'000 * size; ++k) {
+    time += 1e-4;
+    if (std::cos(a * (time + last)) > 0) last = time;
+  }
+  return last;
 }
 
 TEST(Bisections, AreRefusedOnceTheyHaveClosedOnARootThatMoves) {
@@ -335,7 +351,7 @@ TEST(Bisections, AreRefusedOnceTheyHaveClosedOnARootThatMoves) {
   expectRefusal([](double a) { return bisect([&](double x) { return x * x - a; }, 10 * size); },
                 cause);
   expectRefusal(rootByHalvedSteps, cause);
-  expectRefusal(minimumByThirds, cause);
+  expectRefusal(minimumBySections, cause);
 }
 
 TEST(Bisections, MayFindAFirstGuessOrARootThatStays) {
@@ -347,6 +363,7 @@ TEST(Bisections, MayFindAFirstGuessOrARootThatStays) {
         bisect([&](double y) { return revenant::stop_gradient(y * y - a); }, 10 * size);
     return x - (x * x - a) / (2 * x);
   };
+  expectSlope(lastTimeAbove, 0);
   EXPECT_NEAR(revenant::gradient(guessed, 2.0).gradient, std::sqrt(0.125), 1e-7);
   EXPECT_NEAR(revenant::gradient(polished, 2.0).gradient, std::sqrt(0.125), 1e-7);
   expectSlope(

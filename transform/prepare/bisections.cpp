@@ -6,43 +6,51 @@ namespace revenant::transform {
 
 namespace {
 
-constexpr unsigned kDeepest = 6;
+// A bisection has two, and a search by golden sections four.
+constexpr std::size_t kMostPoints = 4;
 
-// Collects the loop's variables that a point is a fixed combination of. False if it is not one.
-bool addBounds(Value* point, const Loop& loop, SmallPtrSetImpl<Value*>& bounds, unsigned depth) {
-  auto* step = dyn_cast<Instruction>(point);
-  if (step == nullptr || !loop.contains(step)) return false;
-  if (isa<PHINode>(step)) {
-    bounds.insert(step);
-    return step->getParent() == loop.getHeader();
+// The loop's variables that a point is made of, on this pass or an earlier one, by choosing and by
+// fixed combinations. Empty if anything else goes into it.
+SmallVector<Value*> pointsBehind(Value* point, const Loop& loop) {
+  SmallVector<Value*> variables;
+  SetVector<Value*> sources;
+  sources.insert(point);
+  const auto isFixed = [&](const Value* each) { return loop.isLoopInvariant(each); };
+  for (Value* each : growing(sources)) {
+    if (isFixed(each)) return {};
+    auto* step = cast<Instruction>(each);
+    const unsigned opcode = step->getOpcode();
+    if (auto* phi = dyn_cast<PHINode>(step);
+        phi != nullptr && phi->getParent() == loop.getHeader()) {
+      variables.push_back(phi);
+      sources.insert(phi->getIncomingValueForBlock(loop.getLoopLatch()));
+    } else if (isMultiplyAdd(*step) || opcode == Instruction::FMul || opcode == Instruction::FDiv) {
+      const bool scalesFirst = isFixed(step->getOperand(1));
+      if (!scalesFirst && (opcode == Instruction::FDiv || !isFixed(step->getOperand(0)))) return {};
+      sources.insert(step->getOperand(scalesFirst ? 0 : 1));
+      if (isMultiplyAdd(*step)) sources.insert(step->getOperand(2));
+    } else if (is_contained<unsigned>({Instruction::FAdd, Instruction::FSub, Instruction::FNeg,
+                                       Instruction::PHI, Instruction::Select},
+                                      opcode)) {
+      sources.insert(step->value_op_begin() + (isa<SelectInst>(step) ? 1 : 0),
+                     step->value_op_end());
+    } else {
+      return {};
+    }
   }
-  const bool scales = isMultiplyAdd(*step) || step->getOpcode() == Instruction::FMul ||
-                      step->getOpcode() == Instruction::FDiv;
-  const auto varies = [&](unsigned k) { return !loop.isLoopInvariant(step->getOperand(k)); };
-  if (scales ? varies(1) && (varies(0) || step->getOpcode() == Instruction::FDiv)
-             : !is_contained<unsigned>({Instruction::FAdd, Instruction::FSub, Instruction::FNeg},
-                                       step->getOpcode()))
-    return false;
-  return depth < kDeepest && all_of(
-                                 step->operand_values(),
-                                 [&](Value* each) {
-                                   return loop.isLoopInvariant(each) ||
-                                          addBounds(each, loop, bounds, depth + 1);
-                                 });
+  return variables;
 }
 
-// Whether the comparison looks at the point, perhaps through a call.
-bool isSteeredBy(FCmpInst& comparison, Value& point, const Loop& loop) {
+// Whether the comparison looks at the bound, perhaps through a call or on an earlier pass.
+bool isSteeredBy(FCmpInst& comparison, PHINode& bound, const Loop& loop) {
   SetVector<Value*> sources;
   sources.insert(&comparison);
   for (Value* each : growing(sources)) {
-    auto* step = dyn_cast<Instruction>(each);
-    if (step == nullptr || !loop.contains(step) ||
-        (isa<PHINode>(step) && step->getParent() == loop.getHeader()))
-      continue;
-    sources.insert(step->value_op_begin(), step->value_op_end());
+    if (loop.isLoopInvariant(each)) continue;
+    auto* step = cast<Instruction>(each);
+    sources.insert(step->value_op_begin() + (isa<SelectInst>(step) ? 1 : 0), step->value_op_end());
   }
-  return sources.contains(&point);
+  return sources.contains(&bound);
 }
 
 // The comparisons of numbers in a condition, which may compare two signs.
@@ -88,12 +96,11 @@ void visitBound(PHINode& bound, const Loop& loop, const DominatorTree& dominator
   SetVector<FCmpInst*> comparisons;
   if (Value* condition = conditionOf(*next, dominators)) addComparisons(condition, comparisons);
   for (Value* point : next->operand_values()) {
-    SmallPtrSet<Value*, 2> bounds;
-    if (point->getType() != bound.getType() || !addBounds(point, loop, bounds, 0) ||
-        bounds.size() != 2 || !bounds.contains(&bound))
-      continue;
+    if (point == &bound || point->getType() != bound.getType()) continue;
+    const SmallVector<Value*> points = pointsBehind(point, loop);
+    if (points.size() < 2 || points.size() > kMostPoints || !is_contained(points, &bound)) continue;
     for (FCmpInst* each : comparisons) {
-      if (dominators.dominates(point, each) && isSteeredBy(*each, *point, loop) &&
+      if (dominators.dominates(point, each) && isSteeredBy(*each, bound, loop) &&
           marked.insert(each).second)
         mark(*each, &bound, point);
     }

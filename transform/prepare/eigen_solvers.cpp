@@ -101,6 +101,7 @@ Function& EigenSolvers::redirect(Function& original) {
        &EigenSolvers::direct},
       {Regex("^_ZN5Eigen(9Real|12Complex)SchurI.*E7computeI"), &EigenSolvers::schur},
       {Regex("^_ZN5Eigen(9Jacobi|6BDC)SVDI.*E7computeERK.*j(\\.[0-9]+)?$"), &EigenSolvers::svd},
+      {Regex("^_ZN5Eigen6RealQZI.*E7computeERK"), &EigenSolvers::qz},
       {Regex("^_ZN5Eigen8internal((18|31least_square_)conjugate_gradient|8bicgstab)I"),
        &EigenSolvers::krylov}};
   if (!original.getName().starts_with("_ZN5Eigen") || original.isDeclaration()) return original;
@@ -246,6 +247,23 @@ Function* EigenSolvers::svd(Function& original) {
   return &version;
 }
 
+// compute(a, b, computeQZ)
+Function* EigenSolvers::qz(Function& original) {
+  const auto layouts = layoutsIn(original.getName(), "RealQZ");
+  // In floats, no slope's error stands out from rounding.
+  if (layouts.size() != 1 || layouts.front().realBytes == sizeof(float)) return nullptr;
+  Function& clone = cloneOf(original);
+  clone.getArg(3)->replaceAllUsesWith(ConstantInt::getTrue(clone.getContext()));
+  for (ReturnInst* exit : all<ReturnInst>(clone)) {
+    IRBuilder<> builder(exit);
+    callSupport(builder, "revenant_eigen_qz_ends",
+                {constantOf(layouts, program_), clone.getArg(0),
+                 builder.getInt64(clone.getParamDereferenceableBytes(1)), clone.getArg(1),
+                 clone.getArg(2)});
+  }
+  return &clone;
+}
+
 Function* EigenSolvers::krylov(Function& original) {
   // Its calls are known by their order: the squared norms of the right side and of the residual,
   // and the dot product whose second vector is the last step's.
@@ -291,7 +309,7 @@ Function* EigenSolvers::krylov(Function& original) {
 void markModelsShortcuts(Function& copy) {
   if (!copy.hasFnAttribute("revenant-support")) return;
   for (const auto& [name, kind] : {std::pair{"revenant_mark_repeated", ShortcutKind::Decomposition},
-                                   {"revenant_mark_unsolved", ShortcutKind::Krylov}}) {
+                                   {"revenant_mark_unsolved", ShortcutKind::Residual}}) {
     for (CallBase* mark : callsNaming(copy, name)) {
       IRBuilder<> builder(mark);
       markShortcut(builder, mark->getArgOperand(0), mark->getArgOperand(1), kind);

@@ -1,6 +1,6 @@
 // Eigen's solvers iterate until the values have converged, which the slopes may not have. So by the
 // models in bitcode/, a decomposition takes its slopes from the equations that define it, and a
-// Krylov solver has its residual watched. The names and layouts are Eigen 3.4's.
+// Krylov solver or RealQZ has its residual watched. The names and layouts are Eigen 3.4's.
 #pragma once
 
 #include "prepare/workspace.hpp"
@@ -19,6 +19,7 @@ class EigenSolvers {
   Function* direct(Function& original);
   Function* schur(Function& original);
   Function* svd(Function& original);
+  Function* qz(Function& original);
   Function* krylov(Function& original);
 
   Module& program_;

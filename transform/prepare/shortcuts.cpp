@@ -78,12 +78,13 @@ Refusal Shortcut::refusal() const {
           "or the long vector of a singular value of zero",
           "move the point a little; or ask only for the values, as EigenvaluesOnly does; or give "
           "the function of the matrix a rule"};
-    case ShortcutKind::Krylov:
+    case ShortcutKind::Residual:
       return {"an iterative solver that ends early",
-              "its residual vanishes at once, as it does for an eigenvector or a guess that is "
+              "its residual has vanished, as it does at once for an eigenvector or a guess that is "
               "right, but "
               "changes with the inputs",
-              "use revenant::linear_solve, or an LU or Cholesky factorisation"};
+              "move the point a little; for a linear system, use revenant::linear_solve, or an LU "
+              "or Cholesky factorisation"};
     case ShortcutKind::Library:
       break;
   }

@@ -14,7 +14,7 @@ enum class ShortcutKind : std::uint8_t {
   Iteration,
   Library,
   Decomposition,
-  Krylov,
+  Residual,
   Bisection
 };
 void markShortcut(IRBuilderBase& builder, Value* number, Value* isTaken, ShortcutKind kind);
