@@ -245,6 +245,15 @@ TEST(Decompositions, RepeatedValuesHaveSlopesAndTheirVectorsAreRefused) {
       kRepeated, 0);
 }
 
+TEST(Decompositions, AnIterationFromAHessenbergMatrixRefusesAZeroWithASlope) {
+  const auto f = [](double x) {
+    Eigen::RealSchur<MatrixXd> schur(2);
+    return schur.computeFromHessenberg(coupled(x, 4), MatrixXd(MatrixXd::Identity(2, 2)), true)
+        .matrixU()(0, 1);
+  };
+  expectRefusal(f, "special case", 0);
+}
+
 // As a strain is. At the identity, the vectors are multiplied by zeros.
 double logarithm(const MatrixXd& a) {
   const Eigen::SelfAdjointEigenSolver<MatrixXd> solver(a);

@@ -193,7 +193,7 @@ TEST(Shortcuts, AQzIterationHasTheRightSlopeOrIsRefused) {
   EXPECT_LT(refused, 150);
 }
 
-TEST(Shortcuts, AGivensRotationFollowsAZero) {
+TEST(Shortcuts, RotationsFollowAZero) {
   const auto turned = [](const Numbers& p) {
     Eigen::JacobiRotation<double> rotation;
     rotation.makeGivens(p[0], p[1]);
@@ -203,6 +203,12 @@ TEST(Shortcuts, AGivensRotationFollowsAZero) {
   };
   expectDifferences(turned, {2, 0});
   expectDifferences(turned, {0, -2});
+  const auto diagonalising = [](const Numbers& p) {
+    Eigen::JacobiRotation<double> rotation;
+    rotation.makeJacobi(p[0], p[1], 3);
+    return rotation.s();
+  };
+  expectDifferences(diagonalising, {1, 0});
 }
 
 TEST(Shortcuts, AreFoundInCheckpointedStepsAndParallelLoops) {

@@ -19,8 +19,8 @@ import revenant.detail.Models;
 import revenant.detail.ShortcutKind;
 
 /**
- * Marks the shortcuts among a method's comparisons: {@link SkippedTerms}, {@link Patches} and {@link
- * Bisections}. See {@code revenant.detail.Shortcuts}.
+ * Marks the shortcuts among a method's comparisons: {@link SkippedTerms}, {@link Patches} and
+ * {@link Bisections}. See {@code revenant.detail.Shortcuts}.
  */
 final class Comparisons implements Opcodes {
   private record Found(ShortcutKind kind, String place, Bisections.Move move) {}
