@@ -65,11 +65,14 @@ class NamedNumbers final : public Attachment {
     }
   }
 
-  void endProbe(bool isReference) override {
+  void endProbe(const Probe& probe, bool isReference) override {
     for (auto& [name, series] : series_) {
       if (!isReference) series.probed = series.derivatives;
-      series.isProbeReached =
-          !std::ranges::equal(series.probed, series.derivatives, std::not_fn(exceeds));
+      series.isProbeReached = false;
+      for (std::size_t k = 0; k < series.probed.size(); ++k) {
+        series.isProbeReached |=
+            probe.reaches(series.values[k], series.probed[k], series.derivatives[k]);
+      }
     }
   }
 

@@ -7,6 +7,8 @@
 
 namespace revenant::detail {
 
+struct Probe;
+
 class Attachment {
  public:
   Attachment() = default;
@@ -18,7 +20,7 @@ class Attachment {
   [[nodiscard]] virtual bool hasSeeds() const { return false; }
   virtual void clearSeeds() noexcept {}
   virtual void beginSweep() noexcept {}
-  virtual void endProbe(bool /*isReference*/) {}
+  virtual void endProbe(const Probe& /*probe*/, bool /*isReference*/) {}
 };
 
 class Attachments {
@@ -35,8 +37,8 @@ class Attachments {
   [[nodiscard]] bool haveSeeds() const { return std::ranges::any_of(all_, &Attachment::hasSeeds); }
   void clearSeeds() noexcept { std::ranges::for_each(all_, &Attachment::clearSeeds); }
   void beginSweep() noexcept { std::ranges::for_each(all_, &Attachment::beginSweep); }
-  void endProbe(bool isReference) {
-    for (const auto& each : all_) each->endProbe(isReference);
+  void endProbe(const Probe& probe, bool isReference) {
+    for (const auto& each : all_) each->endProbe(probe, isReference);
   }
   void clear() noexcept { all_.clear(); }
 

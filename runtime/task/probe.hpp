@@ -1,6 +1,7 @@
 // What a task keeps of the sweeps that judge a run's shortcuts (task/shortcuts.cpp).
 #pragma once
 
+#include <atomic>
 #include <random>
 
 #include "alloc/caller_memory.hpp"
@@ -17,11 +18,17 @@ struct Probe {
   CallerMemory adjoints, reference;
   // The function for which poison last failed to spare a probe. It outlasts the run.
   decltype(Twins::reverse) lastUnspared = nullptr;
+  // What the last probe may give to an input of size 1, besides its reference.
+  double allowance = 0;
+  // A tangent's, or 0 until that is needed.
+  std::atomic<double> relativeDirection = 0;
 
-  void refuseIfReached(std::uintptr_t address, Plane plane);
+  [[nodiscard]] bool reaches(double input, double probed, double noise) const;
+  void refuseIfReached(const void* input, Plane plane);
 
   void endRun() noexcept {
     isDone = false;
+    relativeDirection.store(0, std::memory_order_relaxed);
     adjoints.reset();
     reference.reset();
   }

@@ -4,6 +4,7 @@
 //
 // A residual that has converged to zero is left with a slope of noise. So a probe that reaches an
 // input is compared with a *reference*, which faintly seeds every number that met the same test.
+// An iteration's measure also has an *allowance*: a slope for a relative change of 1 in an input.
 #include <absl/cleanup/cleanup.h>
 
 #include <algorithm>
@@ -16,6 +17,10 @@ namespace revenant::detail {
 namespace {
 
 using Seeds = Losses::Seeds;
+
+constexpr unsigned kLeastWeight = 1U << 15;
+
+double sizeOf(double input) { return input != 0 ? std::abs(input) : 1; }
 
 double numberAt(const void* first, std::size_t index, Plane plane) {
   return plane == Plane::Doubles ? static_cast<const double*>(first)[index]
@@ -32,8 +37,8 @@ bool anyInput(const Inputs& inputs, Test test) {
 
 }  // namespace
 
-double revenant_shortcut_seed(TaskState* task, const Site* site, bool isTaken,
-                              double tolerance) noexcept {
+double revenant_shortcut_seed(TaskState* task, const Site* site, bool isTaken, double tolerance,
+                              double allowance) noexcept {
   Losses& losses = *task->losses;
   const Site* known = losses.shortcut.load(std::memory_order_relaxed);
   while (isTaken && addressOf(site) > addressOf(losses.onlyShortcut) &&
@@ -43,9 +48,29 @@ double revenant_shortcut_seed(TaskState* task, const Site* site, bool isTaken,
   if (losses.seeds == Seeds::Poison) return site->poison;
   if (!losses.isProbe() || (losses.onlyShortcut != nullptr && losses.onlyShortcut != site))
     return 0;
+  if (allowance != 0 && isTaken) ++losses.allowed;
+  for (double largest = losses.allowance;
+       allowance > largest && !losses.allowance.compare_exchange_weak(largest, allowance);) {
+  }
   // Random, so that the slopes of different zeros do not cancel; whole, so that one's own do.
-  const auto weight = static_cast<double>((1U << 15) + Task::of(task).probe.weights() % (1U << 15));
+  const auto weight =
+      static_cast<double>(kLeastWeight + Task::of(task).probe.weights() % kLeastWeight);
   return losses.seeds == Seeds::Reference ? tolerance * weight : weight;
+}
+
+double revenant_relative_direction(TaskState* task) noexcept {
+  return Task::of(task).root().relativeDirection();
+}
+
+double Task::relativeDirection() {
+  double largest = probe.relativeDirection.load(std::memory_order_relaxed);
+  if (largest != 0) return largest;
+  for (std::size_t k = 0; k < inputs_.count; ++k) {
+    largest = std::max(largest, std::abs(numberAt(inputs_.direction, k, inputs_.plane)) /
+                                    sizeOf(numberAt(inputs_.values, k, inputs_.plane)));
+  }
+  probe.relativeDirection.store(largest, std::memory_order_relaxed);
+  return largest;
 }
 
 // Most zeros are stored constants, which stop poison, and then no probe is needed. That cannot be
@@ -88,16 +113,21 @@ void Task::runProbe(absl::FunctionRef<void(absl::FunctionRef<void()>)> together)
     ownLosses_.seeds = seeds;
     inputAdjoints_ = adjoints.data();
     probe.weights.seed();
+    ownLosses_.allowed = 0;
+    ownLosses_.allowance = 0;
     sweep();
+    probe.allowance = 2 * kLeastWeight * ownLosses_.allowance *
+                      std::sqrt(static_cast<double>(ownLosses_.allowed));
     if (!isRecorded_) return;
     if (planes.hasMisaligned() && seeds == Seeds::Probe) throw Error(probe.site->message);
     kept.takeStorage(heap.caller());
-    attachments.endProbe(seeds == Seeds::Reference);
+    attachments.endProbe(probe, seeds == Seeds::Reference);
   };
   const auto exceedsReference = [&] {
     return anyInput(inputs_, [&](std::size_t k) {
-      return exceeds(numberAt(probed.data(), k, inputs_.plane),
-                     numberAt(reference.data(), k, inputs_.plane));
+      return probe.reaches(numberAt(inputs_.values, k, inputs_.plane),
+                           numberAt(probed.data(), k, inputs_.plane),
+                           numberAt(reference.data(), k, inputs_.plane));
     });
   };
   // Each test has units of its own. But ranks must sweep in step, and a recorded run keeps one
@@ -119,11 +149,18 @@ void Task::runProbe(absl::FunctionRef<void(absl::FunctionRef<void()>)> together)
   probe.isDone = true;
 }
 
-void Probe::refuseIfReached(std::uintptr_t address, Plane plane) {
+bool Probe::reaches(double input, double probed, double noise) const {
+  return exceeds(probed, std::abs(noise) + allowance / sizeOf(input));
+}
+
+void Probe::refuseIfReached(const void* input, Plane plane) {
+  const std::uintptr_t address = addressOf(input);
   const auto read = [&](CallerMemory& kept) {
     return kept.hasStorage(address, plane) ? numberAt(kept.storage(address, plane), 0, plane) : 0;
   };
-  if (exceeds(read(adjoints), read(reference))) throw Error(site->message);
+  // Memory that has an adjoint is still there.
+  if (read(adjoints) != 0 && reaches(numberAt(input, 0, plane), read(adjoints), read(reference)))
+    throw Error(site->message);
 }
 
 }  // namespace revenant::detail

@@ -243,7 +243,7 @@ double Task::adjointAt(const void* number, Plane plane) {
   }
   const double adjoint = planes.read(kCallerTag + addressOf(number) + cellBytes(plane) - 1, plane);
   throwIfAnyPoisoned(&adjoint, 1);
-  probe.refuseIfReached(addressOf(number), plane);
+  probe.refuseIfReached(number, plane);
   return adjoint;
 }
 

@@ -120,6 +120,7 @@ class Task : public TaskState {
   // Throws if a shortcut drops a slope. In a recorded run, asking for that input does.
   // `together` runs one sweep.
   void runProbe(absl::FunctionRef<void(absl::FunctionRef<void()>)> together);
+  double relativeDirection();
   void reset() noexcept;
 
   // Makes this a task that runs some of `parent`'s steps.

@@ -261,37 +261,6 @@ double rootToTolerance(double a, double x) {
   return x;
 }
 
-double rootWithBreak(double a, double x) {
-  for (int k = 0; k < 10 * size; ++k) {
-    const double residual = x * x - a;
-    if (std::abs(residual) < tolerance) break;
-    x -= residual / (2 * x);
-  }
-  return x;
-}
-
-TEST(SkippedTerms, AnIterationThatTakesNoStepIsRefusedUnlessItsGuessHasTheSlope) {
-  const auto coarsely = [](double a) {
-    double x = 1;
-    for (int solves = 0; solves < size; ++solves) {
-      while (std::abs(x * x - a) > 1e-8) x -= (x * x - a) / (2 * x);
-    }
-    return x;
-  };
-  for (int k = 1; k <= 200; ++k)
-    ASSERT_NEAR(revenant::gradient(coarsely, 1 + 0.137 * k).gradient,
-                0.5 / std::sqrt(1 + 0.137 * k), 1e-4);
-  for (auto* root : {rootToTolerance, rootWithBreak}) {
-    expectRefusal([&](double a) { return root(a, std::sqrt(2.0)); }, "takes no step", 2);
-    const auto twice = [&](double a) { return root(a, root(a, 1)); };
-    for (int k = 1; k <= 200; ++k) {
-      const double a = 1 + 0.137 * k;
-      ASSERT_NEAR(revenant::gradient(twice, a).gradient, 0.5 / std::sqrt(a), 1e-6);
-      ASSERT_NEAR(revenant::tangent(twice, a, 1.0).slope, 0.5 / std::sqrt(a), 1e-6);
-    }
-  }
-}
-
 template <class Residual>
 double bisect(Residual residual, int passes) {
   double low = 0;

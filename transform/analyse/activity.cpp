@@ -2,7 +2,7 @@
 
 #include "analyse/flows.hpp"
 #include "analyse/instance.hpp"
-#include "prepare/shortcuts.hpp"
+#include "prepare/convergence.hpp"
 #include "rules/effects.hpp"
 
 namespace revenant::transform {
@@ -241,6 +241,29 @@ void Activity::findUseful() {
   }
 }
 
+// The skipped term may load the number again, or use the terms that it is the difference of.
+PlaneSet Activity::planesAtStake(const Context& context, const Shortcut& shortcut) const {
+  if (shortcut.kind >= ShortcutKind::Library) return kAllPlanes;
+  const auto* load = dyn_cast<LoadInst>(shortcut.number);
+  PlaneSet planes = load != nullptr ? memory_.at(load->getPointerOperand()).useful : 0;
+  for (Value* term : termsOf(*shortcut.number)) {
+    if (shortcut.kind != ShortcutKind::Term) planes |= context.useful.lookup(term).planes();
+  }
+  return planes;
+}
+
+// One whose result goes through stop_gradient is left alone.
+bool Activity::isOfUsefulIteration(const Context& context, const Instruction& mark) {
+  const auto [known, isNew] = iterations_.try_emplace(&mark);
+  if (isNew) known->second = iterationOf(mark);
+  return known->second.empty() || any_of(known->second, [&](const Instruction* step) {
+           const auto* call = dyn_cast<CallBase>(step);
+           return context.useful.contains(step) ||
+                  (call != nullptr && effectOf(*call).kind == Effect::Body &&
+                   call->mayWriteToMemory());
+         });
+}
+
 bool Activity::stepUseful(Context& context, const Instruction& instruction) {
   const auto use = [&](const Value* value, Lanes lanes) {
     return add(context.useful, value, lanes & context.varied.lookup(value));
@@ -254,14 +277,9 @@ bool Activity::stepUseful(Context& context, const Instruction& instruction) {
     return exit->getReturnValue() != nullptr && use(exit->getReturnValue(), context.usefulResult);
   }
   if (const std::optional<Shortcut> shortcut = shortcutOf(instruction)) {
-    // The skipped term may load the number again, or use the terms that it is the difference of.
-    const auto* load = dyn_cast<LoadInst>(shortcut->number);
-    PlaneSet planes = shortcut->kind >= ShortcutKind::Library ? kAllPlanes
-                      : load != nullptr ? memory_.at(load->getPointerOperand()).useful
-                                        : 0;
-    for (Value* term : termsOf(*shortcut->number)) {
-      if (shortcut->kind != ShortcutKind::Term) planes |= context.useful.lookup(term).planes();
-    }
+    const PlaneSet planes = shortcut->kind == ShortcutKind::Iteration
+                                ? (isOfUsefulIteration(context, instruction) ? kAllPlanes : 0)
+                                : planesAtStake(context, *shortcut);
     return use(shortcut->number, Lanes::every().ofPart(Part::Whole).only(planes));
   }
   const auto* call = dyn_cast<CallBase>(&instruction);

@@ -14,6 +14,7 @@
 #include "analyse/points_to.hpp"
 #include "analyse/wanted_halves.hpp"
 #include "prepare/prepare.hpp"
+#include "prepare/shortcuts.hpp"
 
 namespace revenant::transform {
 
@@ -78,6 +79,8 @@ class Activity {
   bool stepUsefulCode(Context& context, const Instruction& instruction);
   bool stepWords(const Context& context, const Instruction& instruction);
   bool stepVariedCall(Context& context, const CallBase& call);
+  [[nodiscard]] PlaneSet planesAtStake(const Context& context, const Shortcut& shortcut) const;
+  bool isOfUsefulIteration(const Context& context, const Instruction& mark);
   bool stepUseful(Context& context, const Instruction& instruction);
   bool stepUsefulCall(Context& context, const CallBase& call);
 
@@ -92,6 +95,8 @@ class Activity {
   WantedHalves wanted_;
   // Values, and functions for their results, that may hold words in which there are numbers' bits.
   DenseSet<const Value*> holdWords_;
+  // The code that each mark of an iteration is about.
+  DenseMap<const Instruction*, SmallVector<Instruction*>> iterations_;
   Codes codes_;
   // Some varied bits are encoded; some decoded ones are useful.
   bool encodes_, decodes_;

@@ -12,6 +12,7 @@ extern "C" {
 // Returns `value`, and adds p dx + q dy to its derivative.
 [[gnu::const]] double revenant_mark_linear(double value, double p, double x, double q,
                                            double y) noexcept;
+[[gnu::const]] double revenant_mark_constant(double value) noexcept;
 // A library has just written constants there.
 void revenant_mark_overwritten(void* first, std::size_t bytes) noexcept;
 // A library is about to copy these bytes to where they cannot be followed.

@@ -126,18 +126,22 @@ extern "C" {
 }
 
 [[gnu::always_inline]] double revenant_reverse_shortcut(TaskState* task, const Site* site,
-                                                        bool isTaken, double tolerance) noexcept {
+                                                        bool isTaken, double tolerance,
+                                                        double allowance) noexcept {
   return isTaken || task->losses->seeds == Losses::Seeds::Reference
-             ? revenant_shortcut_seed(task, site, isTaken, tolerance)
+             ? revenant_shortcut_seed(task, site, isTaken, tolerance, allowance)
              : 0;
 }
 
 [[gnu::always_inline]] void revenant_tangent_shortcut(TaskState* task, const Site* site,
                                                       bool isTaken, double tolerance,
-                                                      double slope) noexcept {
+                                                      double allowance, double slope) noexcept {
   auto& tested = task->testedSlopes[reinterpret_cast<std::uintptr_t>(site) / sizeof(Site) %
                                     task->testedSlopes.size()];
   if (tested.site != site) tested = {site, 0};
+  if (allowance != 0)
+    tested.largest =
+        std::fmax(tested.largest, allowance * revenant_relative_direction(task) / tolerance);
   if (isTaken && exceeds(slope, tolerance * tested.largest)) [[unlikely]]
     revenant_refuse(task, site);
   if (std::abs(slope) > tested.largest) tested.largest = std::abs(slope);
@@ -239,14 +243,14 @@ extern "C" {
 
 // Never called: it only keeps these declarations in the bitcode.
 void revenant_declarations(void (*keep)(...)) {
-  keep(revenant_register_module, revenant_unregister_module, revenant_find_exported,
-       revenant_is_standard_library, revenant_save_range, revenant_birth, revenant_death,
-       revenant_slot_death, revenant_dynamic_slot_birth, revenant_dynamic_slots_death,
-       revenant_block_size, revenant_room_in_chunk, revenant_is_shared, revenant_lookup_range,
-       revenant_read, revenant_take, revenant_add, revenant_read_half, revenant_add_half,
-       revenant_tangents_witness, revenant_adjoints_witness, revenant_clear, revenant_expect_none,
-       revenant_poison_between_lanes, revenant_copy_adjoints, revenant_copy_tangents,
-       revenant_expose, revenant_expose_globals, revenant_expose_library,
+  keep(revenant_mark_constant, revenant_register_module, revenant_unregister_module,
+       revenant_find_exported, revenant_is_standard_library, revenant_save_range, revenant_birth,
+       revenant_death, revenant_slot_death, revenant_dynamic_slot_birth,
+       revenant_dynamic_slots_death, revenant_block_size, revenant_room_in_chunk,
+       revenant_is_shared, revenant_lookup_range, revenant_read, revenant_take, revenant_add,
+       revenant_read_half, revenant_add_half, revenant_tangents_witness, revenant_adjoints_witness,
+       revenant_clear, revenant_expect_none, revenant_poison_between_lanes, revenant_copy_adjoints,
+       revenant_copy_tangents, revenant_expose, revenant_expose_globals, revenant_expose_library,
        revenant_expose_to_threads, revenant_thread_calls_library, revenant_stray_moves,
        revenant_stray_moves_count, revenant_stray_sends, revenant_stray_receives,
        revenant_stray_handles, revenant_call_watches_moves, &revenant_stray_moved,

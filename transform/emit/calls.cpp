@@ -81,7 +81,7 @@ Value* foreignTwin(CallBase& call, TwinKind kind) {
 
 void removeMark(CallBase& call) {
   const StringRef name = call.getCalledOperand()->getName();
-  if (name == "revenant_mark_linear") {
+  if (is_contained({"revenant_mark_linear", "revenant_mark_constant"}, name)) {
     replaceAndErase(call, call.getArgOperand(0));
   } else if (name == "revenant_mark_read") {
     replaceAndErase(call, ConstantInt::getFalse(call.getContext()));

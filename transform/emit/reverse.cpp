@@ -172,7 +172,8 @@ class ReverseEmitter {
 
   void operator()(const ShortcutStep& step) {
     add(step.number, callSupport(builder_, "revenant_reverse_shortcut",
-                                 {task_, step.site, valueOf(step.isTaken), step.tolerance}));
+                                 {task_, step.site, valueOf(step.isTaken), step.tolerance,
+                                  valueOf(step.allowance)}));
   }
 
   void operator()(const EndStep& step) {

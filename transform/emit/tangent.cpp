@@ -151,7 +151,7 @@ class TangentEmitter {
   void operator()(const ShortcutStep& step) {
     Value* slope = builder_.CreateFPCast(tangentOf(step.number), builder_.getDoubleTy());
     callSupport(builder_, "revenant_tangent_shortcut",
-                {twin_.task, step.site, step.isTaken, step.tolerance, slope});
+                {twin_.task, step.site, step.isTaken, step.tolerance, step.allowance, slope});
   }
 
   // The runtime sets and reads these tangents when it sets and reads the values.

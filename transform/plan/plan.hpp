@@ -127,6 +127,7 @@ struct ShortcutStep {
   Value* isTaken;
   Constant* site;
   Constant* tolerance;
+  Value* allowance;
 };
 
 struct EndStep {

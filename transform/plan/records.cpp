@@ -44,7 +44,10 @@ struct NeedsOfStep {
   void operator()(const UnknownStep& step) const { append_range(needs, step.exposures); }
   void operator()(const CallStep& /*step*/) const {}
   void operator()(const CodeStep& /*step*/) const {}
-  void operator()(const ShortcutStep& step) const { needs.push_back(step.isTaken); }
+  void operator()(const ShortcutStep& step) const {
+    needs.push_back(step.isTaken);
+    needs.push_back(step.allowance);
+  }
   void operator()(const EndStep& /*step*/) const {}
 };
 

@@ -46,7 +46,8 @@ class StepPlanner {
         add(ShortcutStep{{shortcut->number, lane},
                          shortcut->isTaken,
                          site(shortcut->refusal()),
-                         ConstantFP::get(builder_.getDoubleTy(), shortcut->tolerance())});
+                         ConstantFP::get(builder_.getDoubleTy(), shortcut->tolerance()),
+                         shortcut->allowance});
       }
     } else if (call != nullptr && effectOf(*call).kind != Effect::Computes) {
       visitCall(*call, fact);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 
+#include "prepare/bound_tests.hpp"
 #include "prepare/patches.hpp"
 #include "prepare/shortcuts.hpp"
 #include "rules/effects.hpp"
@@ -161,8 +162,8 @@ class Finder {
     SmallPtrSet<Value*, 2> marked;
     for (const Decision& each : decisionsOf(test)) {
       if (marked.contains(each.other)) continue;
-      if (const std::optional<ShortcutKind> kind = kindOf(test, *each.choice)) {
-        mark(test, each, *kind);
+      if (skipsTerm(test, *each.choice)) {
+        markTerm(test, each);
         marked.insert(each.other);
       } else {
         markPatch(test, *each.choice, structure_);
@@ -171,43 +172,13 @@ class Finder {
   }
 
  private:
-  // Of the shortcuts that their form gives away.
-  std::optional<ShortcutKind> kindOf(const ZeroTest& test, const Instruction& decision) {
+  bool skipsTerm(const ZeroTest& test, const Instruction& decision) {
     const unsigned skipped = test.unequalSide();
-    if (test.tolerance != nullptr) {
-      if (!test.components.empty()) return std::nullopt;
-      if (startsIterating(test, decision, skipped)) return ShortcutKind::Iteration;
-      if (endsLoop(decision, test.equalSide())) {
-        const bool stepsAfter = decidesTerm(decision, skipped, *test.a, structure_.dominators);
-        return stepsAfter ? std::optional(ShortcutKind::Iteration) : std::nullopt;
-      }
-    }
+    if (test.tolerance != nullptr && !test.components.empty()) return false;
     // A factor of 1 is skipped as a term of 0 is.
-    if (!match(test.b, m_CombineOr(m_AnyZeroFP(), m_FPOne()))) return std::nullopt;
-    if (decidesTerm(decision, skipped, *test.a, structure_.dominators) ||
-        (match(test.b, m_AnyZeroFP()) && recordsIndex(decision, skipped)))
-      return ShortcutKind::Term;
-    return std::nullopt;
-  }
-
-  bool endsLoop(const Instruction& decision, unsigned side) {
-    const Loop* loop = structure_.loops.getLoopFor(decision.getParent());
-    return loop != nullptr && isa<BranchInst>(decision) &&
-           !loop->contains(decision.getSuccessor(side));
-  }
-
-  // A `while` loop has been rotated, so its first test stands before it.
-  bool startsIterating(const ZeroTest& test, const Instruction& decision, unsigned side) {
-    if (!isa<BranchInst>(decision)) return false;
-    const BasicBlock* next = decision.getSuccessor(side);
-    if (!structure_.loops.isLoopHeader(next)) next = next->getSingleSuccessor();
-    const Loop* loop = next != nullptr ? structure_.loops.getLoopFor(next) : nullptr;
-    if (loop == nullptr || loop->contains(&decision)) return false;
-    return any_of(loop->blocks(), [&](BasicBlock* block) {
-      return any_of(*block, [&](Instruction& each) {
-        return isa<FCmpInst>(each) && each.getDebugLoc() == test.comparison->getDebugLoc();
-      });
-    });
+    if (!match(test.b, m_CombineOr(m_AnyZeroFP(), m_FPOne()))) return false;
+    return decidesTerm(decision, skipped, *test.a, structure_.dominators) ||
+           (match(test.b, m_AnyZeroFP()) && recordsIndex(decision, skipped));
   }
 
   // Noting where the numbers are not zero makes a pattern, and later code skips the rest.
@@ -237,25 +208,21 @@ class Finder {
     return false;
   }
 
-  void mark(const ZeroTest& test, const Decision& decision, ShortcutKind kind) {
+  static void markTerm(const ZeroTest& test, const Decision& decision) {
     IRBuilder<> builder(decision.choice);
     if (const DebugLoc& line = test.comparison->getDebugLoc())
       builder.SetCurrentDebugLocation(line);
     Value* isTaken = test.emitIsEqual(builder);
     // A term that is only small tends to have a small slope, and a probe would cost whole sweeps.
-    if (test.tolerance != nullptr && kind == ShortcutKind::Term)
+    if (test.tolerance != nullptr)
       isTaken = builder.CreateAnd(isTaken, builder.CreateFCmpOEQ(test.a, test.b));
-    // An iteration's later passes end there as a matter of course.
-    if (kind == ShortcutKind::Iteration && endsLoop(*decision.choice, test.equalSide()) &&
-        !startsIterating(test, *decision.choice, test.unequalSide()))
-      isTaken = builder.CreateAnd(
-          isTaken, emitIsFirstPass(*structure_.loops.getLoopFor(decision.choice->getParent())));
     if (decision.other != nullptr) {
       Value* lets = builder.CreateFreeze(decision.other);
       isTaken = builder.CreateAnd(isTaken, test.holdsIfEqual ? builder.CreateNot(lets) : lets);
     }
-    for (Value* term : termsOf(*test.a)) markShortcut(builder, term, builder.getFalse(), kind);
-    markShortcut(builder, test.a, isTaken, kind);
+    for (Value* term : termsOf(*test.a))
+      markShortcut(builder, term, builder.getFalse(), ShortcutKind::Term);
+    markShortcut(builder, test.a, isTaken, ShortcutKind::Term);
   }
 
   Structure structure_;
@@ -267,7 +234,7 @@ void markEqualityTests(Function& copy) {
   std::optional<Finder> finder;
   for (FCmpInst* comparison : all<FCmpInst>(copy)) {
     const std::optional<ZeroTest> test = ZeroTest::of(*comparison);
-    if (!test || isInKnownLibrary(*comparison)) continue;
+    if (!test || isInKnownLibrary(*comparison) || isSettled(*comparison)) continue;
     if (!finder) finder.emplace(copy);
     finder->visit(*test);
   }

@@ -114,14 +114,19 @@ void ignoreErrno(Function& copy) {
   }
 }
 
+void showEqualities(Function& copy) {
+  for (CallBase* call : all<CallBase>(copy)) {
+    if (!call->getCalledOperand()->getName().starts_with(kHiddenComparison)) continue;
+    const auto predicate = cast<ConstantInt>(call->getArgOperand(2))->getZExtValue();
+    replaceAndErase(*call,
+                    IRBuilder<>(call).CreateCmp(static_cast<CmpInst::Predicate>(predicate),
+                                                call->getArgOperand(0), call->getArgOperand(1)));
+  }
+}
+
 void lowerToPlainForms(Function& copy) {
   for (CallBase* call : all<CallBase>(copy)) {
-    if (call->getCalledOperand()->getName().starts_with(kHiddenComparison)) {
-      const auto predicate = cast<ConstantInt>(call->getArgOperand(2))->getZExtValue();
-      replaceAndErase(*call,
-                      IRBuilder<>(call).CreateCmp(static_cast<CmpInst::Predicate>(predicate),
-                                                  call->getArgOperand(0), call->getArgOperand(1)));
-    } else if (call->getIntrinsicID() == Intrinsic::frexp) {
+    if (call->getIntrinsicID() == Intrinsic::frexp) {
       splitFrexp(cast<IntrinsicInst>(*call));
     } else if (isa<InvokeInst>(call) && (call->doesNotThrow() || ruleFor(*call) != nullptr)) {
       asPlainCall(*call);

@@ -7,6 +7,8 @@ namespace revenant::transform {
 
 // In `if (x == 1) return 1 - (x - 1) / 2;` the optimiser would return the constant 1.
 void hideEquality(CmpInst& comparison);
+// After simplifying.
+void showEqualities(Function& copy);
 
 // Before simplifying: takes away each licence to change a value's derivative along with its form.
 void protectDerivatives(Function& copy);
@@ -14,8 +16,8 @@ void protectDerivatives(Function& copy);
 // Lets the optimiser treat libm as pure. Only for code that never looks at errno.
 void ignoreErrno(Function& copy);
 
-// After simplifying: comparisons are back, by-value arguments are slots and copies, atomic
-// arithmetic is plain, and marks say what libraries write.
+// After simplifying: by-value arguments are slots and copies, atomic arithmetic is plain, and
+// marks say what libraries write.
 void lowerToPlainForms(Function& copy);
 
 }  // namespace revenant::transform

@@ -30,8 +30,13 @@ Value* isFirstPass(Instruction& at) {
   const DominatorTree dominators(function);
   const LoopInfo loops(dominators);
   const Loop* loop = loops.getLoopFor(at.getParent());
-  return loop != nullptr ? emitIsFirstPass(*loop->getOutermostLoop())
-                         : ConstantInt::getTrue(at.getContext());
+  if (loop == nullptr) return ConstantInt::getTrue(at.getContext());
+  loop = loop->getOutermostLoop();
+  IRBuilder<> builder(loop->getHeader(), loop->getHeader()->begin());
+  PHINode* isFirst = builder.CreatePHI(builder.getInt1Ty(), 2);
+  for (BasicBlock* from : predecessors(loop->getHeader()))
+    isFirst->addIncoming(builder.getInt1(!loop->contains(from)), from);
+  return isFirst;
 }
 
 void report(IRBuilderBase& builder, Value* number) {

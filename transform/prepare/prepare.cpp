@@ -7,6 +7,7 @@
 #include "prepare/bisections.hpp"
 #include "prepare/call_targets.hpp"
 #include "prepare/calls.hpp"
+#include "prepare/convergence.hpp"
 #include "prepare/drives.hpp"
 #include "prepare/eigen_rotations.hpp"
 #include "prepare/eigen_solvers.hpp"
@@ -208,6 +209,8 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
   lowerDrives(workspace.module());
   lowerResumes(workspace.module());
   prepared.copies = workspace.mergeBack();
+  for (Function* copy : prepared.copies) showEqualities(*copy);
+  for (Function* copy : prepared.copies) markConvergenceTests(*copy);
   prepared.retyped = takeRetypedPlaces(prepared.copies);
   const auto wrappers =
       map_to_vector(prepared.exports, [](const Export& each) { return each.wrapper; });

@@ -12,24 +12,54 @@ using namespace PatternMatch;
 
 constexpr StringLiteral kMark = "revenant.shortcut.";
 
-}  // namespace
+// Two variables of a loop are alike if they start alike, and step alike when `assumed` to be so.
+bool areAlike(const Value* a, const Value* b, std::pair<const Value*, const Value*> assumed,
+              unsigned depth) {
+  if (a == b || assumed == std::pair{a, b}) return true;
+  if (depth == 0 || !isa<LoadInst, GetElementPtrInst, CastInst, BinaryOperator, PHINode>(a) ||
+      !isa<Instruction>(b) || !cast<Instruction>(a)->isSameOperationAs(cast<Instruction>(b)))
+    return false;
+  if (const auto* phi = dyn_cast<PHINode>(a)) {
+    if (!phi->getType()->isPointerTy() ||
+        !std::ranges::equal(phi->blocks(), cast<PHINode>(b)->blocks()))
+      return false;
+    assumed = {a, b};
+  }
+  return std::ranges::equal(
+      cast<User>(a)->operands(), cast<User>(b)->operands(),
+      [&](const Use& x, const Use& y) { return areAlike(x, y, assumed, depth - 1); });
+}
 
-void markShortcut(IRBuilderBase& builder, Value* number, Value* isTaken, ShortcutKind kind) {
+CallInst& emitMark(IRBuilderBase& builder, Value* number, Value* isTaken, ShortcutKind kind,
+                   Value* allowance) {
   std::string name = kMark.str();
   raw_string_ostream(name) << *number->getType();
-  CallInst* mark = callRuntime(builder, name,
-                               {number, isTaken, builder.getInt8(static_cast<std::uint8_t>(kind))});
+  CallInst* mark =
+      callRuntime(builder, name,
+                  {number, isTaken, builder.getInt8(static_cast<std::uint8_t>(kind)), allowance});
   mark->getCalledFunction()->addFnAttr("call-inline-cost", "0");
   // So that simplifying keeps it.
   mark->getCalledFunction()->setOnlyAccessesInaccessibleMemory();
   mark->addFnAttr(Attribute::NoMerge);
+  return *mark;
+}
+
+}  // namespace
+
+void markShortcut(IRBuilderBase& builder, Value* number, Value* isTaken, ShortcutKind kind) {
+  emitMark(builder, number, isTaken, kind, ConstantFP::getZero(builder.getDoubleTy()));
+}
+
+CallInst& markIteration(IRBuilderBase& builder, Value* number, Value* isTaken, Value* allowance) {
+  return emitMark(builder, number, isTaken, ShortcutKind::Iteration, allowance);
 }
 
 std::optional<Shortcut> shortcutOf(const Instruction& mark) {
   if (!calleeName(&mark).starts_with(kMark)) return std::nullopt;
   const auto kind =
       static_cast<ShortcutKind>(cast<ConstantInt>(mark.getOperand(2))->getZExtValue());
-  return Shortcut{mark.getOperand(0), mark.getOperand(1), kind, mark.getDebugLoc()};
+  return Shortcut{mark.getOperand(0), mark.getOperand(1), mark.getOperand(3), kind,
+                  mark.getDebugLoc()};
 }
 
 double Shortcut::tolerance() const {
@@ -39,7 +69,7 @@ double Shortcut::tolerance() const {
   if (kind == ShortcutKind::Bisection) return 0;
   if (kind == ShortcutKind::Decomposition) return 1e-9;
   // The guess may come from an earlier solve, whose slope is the root of its tolerance behind.
-  if (kind == ShortcutKind::Iteration) return number->getType()->isFloatTy() ? 3e-2 : 1e-3;
+  if (kind == ShortcutKind::Iteration) return 1e-3;
   // A slope lags its value: where Newton's residual is zero, its slope is the root of a rounding.
   return number->getType()->isFloatTy() ? 3e-3 : 1e-5;
 }
@@ -62,11 +92,11 @@ Refusal Shortcut::refusal() const {
           "give that branch its term of first order, as in x == 0 ? 1 + x / 2 : expm1(x) / x; or "
           "call stop_gradient on that number if it does not count"};
     case ShortcutKind::Iteration:
-      return {"an iteration that takes no step",
-              "its first guess is right already, but does not change with the inputs as the "
-              "solution does",
-              "take at least one step of Newton's method, or use revenant::fixed_point; or call "
-              "stop_gradient on the residual if it does not count"};
+      return {"an iteration that ends before its slopes have converged",
+              "its first guess is right or nearly so, or its error has vanished at once, but that "
+              "does not hold for other inputs",
+              "start from another guess, or use revenant::linear_solve or revenant::fixed_point; "
+              "or, if it has taken a step of Newton's method, call stop_gradient on what it tests"};
     case ShortcutKind::Bisection:
       return {
           "a bisection", "its root changes with the inputs, but is made of the first bounds alone",
@@ -95,14 +125,6 @@ Refusal Shortcut::refusal() const {
           "revenant::linear_solve; or call stop_gradient on that number if it does not count"};
 }
 
-Value* emitIsFirstPass(const Loop& loop) {
-  IRBuilder<> builder(loop.getHeader(), loop.getHeader()->begin());
-  PHINode* isFirst = builder.CreatePHI(builder.getInt1Ty(), 2);
-  for (BasicBlock* from : predecessors(loop.getHeader()))
-    isFirst->addIncoming(builder.getInt1(!loop.contains(from)), from);
-  return isFirst;
-}
-
 bool isMultiplyAdd(const Instruction& step) {
   return match(&step, m_Intrinsic<Intrinsic::fmuladd>()) ||
          match(&step, m_Intrinsic<Intrinsic::fma>());
@@ -116,14 +138,6 @@ SmallVector<Value*> termsOf(Value& number) {
   return {sum->getOperand(0), sum->getOperand(1)};
 }
 
-bool isSpelledAlike(const Value* a, const Value* b, unsigned depth) {
-  if (a == b) return true;
-  if (depth == 0 || !isa<LoadInst, GetElementPtrInst, CastInst, BinaryOperator>(a) ||
-      !isa<Instruction>(b) || !cast<Instruction>(a)->isSameOperationAs(cast<Instruction>(b)))
-    return false;
-  return std::ranges::equal(
-      cast<User>(a)->operands(), cast<User>(b)->operands(),
-      [&](const Use& x, const Use& y) { return isSpelledAlike(x, y, depth - 1); });
-}
+bool isSpelledAlike(const Value* a, const Value* b) { return areAlike(a, b, {}, 8); }
 
 }  // namespace revenant::transform

@@ -18,10 +18,14 @@ enum class ShortcutKind : std::uint8_t {
   Bisection
 };
 void markShortcut(IRBuilderBase& builder, Value* number, Value* isTaken, ShortcutKind kind);
+// For a relative change of 1 in an input, the number may have the slope of the largest allowance
+// at its line.
+CallInst& markIteration(IRBuilderBase& builder, Value* number, Value* isTaken, Value* allowance);
 
 struct Shortcut {
   Value* number;
   Value* isTaken;
+  Value* allowance;
   ShortcutKind kind;
   const DILocation* line;
 
@@ -31,11 +35,10 @@ struct Shortcut {
 };
 std::optional<Shortcut> shortcutOf(const Instruction& mark);
 
-Value* emitIsFirstPass(const Loop& loop);
 bool isMultiplyAdd(const Instruction& step);
 // Those of a sum, which say how large the noise in its slope can be.
 SmallVector<Value*> termsOf(Value& number);
 // As `a[i][k]` is twice, even where a store between might have changed `a[i]`.
-bool isSpelledAlike(const Value* a, const Value* b, unsigned depth = 8);
+bool isSpelledAlike(const Value* a, const Value* b);
 
 }  // namespace revenant::transform

@@ -1,5 +1,6 @@
 #include "prepare/zero_tests.hpp"
 
+#include "prepare/shortcuts.hpp"
 #include "rules/effects.hpp"
 
 namespace revenant::transform {
@@ -42,7 +43,14 @@ Constant* largestTolerance(Type* type) {
 }
 
 // One that is computed is another of the problem's numbers, as in a limiter or a search.
-bool mayBeTolerance(Value* bound) {
+bool mayBeTolerance(Value* bound, Value* size) {
+  // So is one that keeps the largest size.
+  const auto replacesBound = [&](const User* each) {
+    return isa<StoreInst>(each) &&
+           isSpelledAlike(each->getOperand(1), getLoadStorePointerOperand(bound));
+  };
+  if (isa<LoadInst>(bound) && !isa<Constant>(size) && any_of(size->users(), replacesBound))
+    return false;
   const APFloat* constant = nullptr;
   if (!match(bound, m_APFloat(constant))) return isa<Argument, LoadInst>(bound);
   return *constant <= cast<ConstantFP>(largestTolerance(bound->getType()))->getValue();
@@ -66,7 +74,8 @@ std::optional<ZeroTest> ZeroTest::of(FCmpInst& comparison) {
   for (const auto& [size, bound, holds] : {std::tuple{a, b, isLess}, {b, a, !isLess}}) {
     ZeroTest test{&comparison, size,  ConstantFP::getZero(a->getType()),
                   holds,       bound, componentsOf(size)};
-    if (mayBeTolerance(bound) && (match(size, m_FAbs(m_Value(test.a))) || !test.components.empty()))
+    if (mayBeTolerance(bound, size) &&
+        (match(size, m_FAbs(m_Value(test.a))) || !test.components.empty()))
       return test;
   }
   return std::nullopt;

@@ -156,6 +156,7 @@ ArrayRef<Rule> rules() {
       {"jn", {nullptr, D(0.5 * (a.order("jn", -1) - a.order("jn", 1)))}},
       {"yn", {nullptr, D(0.5 * (a.order("yn", -1) - a.order("yn", 1)))}},
 
+      {"revenant_mark_constant", {}},
       {"revenant_mark_linear", {kOne, nullptr, D(y), nullptr, D(w)}},
   };
   return table;

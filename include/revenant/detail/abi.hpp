@@ -149,6 +149,9 @@ struct Losses {
   // What the numbers of shortcuts are given. A probe seeds those of one, or of all if that is null.
   enum class Seeds : std::uint8_t { None, Poison, Probe, Reference } seeds = Seeds::None;
   const Site* onlyShortcut = nullptr;
+  // How many of those that it has seeded have an allowance, and the largest.
+  std::atomic<std::uint64_t> allowed = 0;
+  std::atomic<double> allowance = 0;
 
   [[nodiscard]] bool isProbe() const { return seeds >= Seeds::Probe; }
 };
@@ -288,8 +291,10 @@ void revenant_clear(TaskState* task, PseudoAddress first, std::size_t bytes, Pla
 void revenant_expect_none(TaskState* task, PseudoAddress first, std::size_t bytes, Plane plane,
                           std::uint64_t exceptLastBytes, const Site* site, double inEveryLane);
 // What a reverse sweep adds to the adjoint of a shortcut's number.
-double revenant_shortcut_seed(TaskState* task, const Site* site, bool isTaken,
-                              double tolerance) noexcept;
+double revenant_shortcut_seed(TaskState* task, const Site* site, bool isTaken, double tolerance,
+                              double allowance) noexcept;
+// The largest change of an input along a tangent's direction, relative to its size.
+double revenant_relative_direction(TaskState* task) noexcept;
 // After a load is undone: poison in the sum of its adjoints may be meant for a number in no lane.
 void revenant_poison_between_lanes(TaskState* task, PseudoAddress first, std::size_t bytes,
                                    Plane plane, std::uint64_t exceptLastBytes, const Site* site,

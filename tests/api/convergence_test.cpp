@@ -1,0 +1,330 @@
+// Iterations whose values converge before their slopes, and those that only look like them.
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+#include <vector>
+
+#include "errors.hpp"
+
+namespace {
+
+using Numbers = std::vector<double>;
+
+constexpr const char* kCause = "before its slopes have converged";
+
+// The plain program cannot know these.
+volatile int size = 12;
+volatile int mostPasses = 10'000;
+volatile double tolerance = 1e-12;
+
+template <class F>
+void expectSlopeNear(F f, double slope, double x, double error,
+                     std::source_location test = std::source_location::current()) {
+  const testing::ScopedTrace trace(test.file_name(), static_cast<int>(test.line()), x);
+  EXPECT_NEAR(revenant::gradient(f, x).gradient, slope, error);
+  EXPECT_NEAR(revenant::tangent(f, x, 1.0).slope, slope, error);
+}
+
+double rootToTolerance(double a, double x) {
+  while (std::abs(x * x - a) > 1e-12) x -= (x * x - a) / (2 * x);
+  return x;
+}
+
+double rootWithBreak(double a, double x) {
+  for (int k = 0; k < mostPasses; ++k) {
+    const double residual = x * x - a;
+    if (std::abs(residual) < tolerance) break;
+    x -= residual / (2 * x);
+  }
+  return x;
+}
+
+double rootWithoutLastStep(double a, double x) {
+  for (int k = 0; k < mostPasses; ++k) {
+    const double next = x - (x * x - a) / (2 * x);
+    if (std::abs(next - x) < tolerance) break;
+    x = next;
+  }
+  return x;
+}
+
+double rootByRelaxation(double a, double x) {
+  for (int k = 0; k < mostPasses; ++k) {
+    const double last = x;
+    x = (a + x) / (1 + x);
+    if (std::abs(x - last) <= tolerance * x) break;
+  }
+  return x;
+}
+
+TEST(ScalarIterations, AreRefusedFromAGuessThatHasTheValueButNotTheSlope) {
+  for (auto* root : {rootToTolerance, rootWithBreak, rootWithoutLastStep, rootByRelaxation}) {
+    expectRefusal([&](double a) { return root(a, std::numbers::sqrt2); }, kCause, 2);
+    const auto twice = [&](double a) { return root(a, root(a, 1)); };
+    for (int k = 1; k <= 200; ++k) {
+      const double a = 1 + 0.137 * k;
+      expectSlopeNear(twice, 0.5 / std::sqrt(a), a, 1e-6);
+    }
+  }
+}
+
+TEST(ScalarIterations, MayLagByTheRootOfTheirTolerance) {
+  const auto coarsely = [](double a) {
+    double x = 1;
+    for (int solves = 0; solves < size; ++solves) {
+      while (std::abs(x * x - a) > 1e-8) x -= (x * x - a) / (2 * x);
+    }
+    return x;
+  };
+  for (int k = 1; k <= 200; ++k)
+    expectSlopeNear(coarsely, 0.5 / std::sqrt(1 + 0.137 * k), 1 + 0.137 * k, 1e-4);
+}
+
+double rootByHeron(double a, double x) {
+  double last = 0;
+  do {
+    last = x;
+    x = (x + a / x) / 2;
+  } while (std::abs(x - last) > tolerance);
+  return x;
+}
+
+double rootBySteps(double a, double x) {
+  double step = 0;
+  do {
+    step = (x * x - a) / (2 * x);
+    x -= step;
+  } while (std::abs(step) > 1e-6);
+  return x;
+}
+
+[[gnu::noinline]] double residualOf(double a, double x, int& calls) { return ++calls, x * x - a; }
+
+double rootByOldResidual(double a, double x) {
+  for (int calls = 0; calls < mostPasses;) {
+    const double residual = residualOf(a, x, calls);
+    x -= residual / (2 * x);
+    if (std::abs(residual) < tolerance) break;
+  }
+  return x;
+}
+
+double exponential(double x) {
+  double sum = 1;
+  double term = 1;
+  for (int k = 1; std::abs(term) > tolerance; ++k) {
+    term *= x / k;
+    sum += term;
+  }
+  return sum;
+}
+
+TEST(ScalarIterations, OneStepOfNewtonsOrOneTermOfASeriesIsEnough) {
+  for (auto* root : {rootByHeron, rootBySteps, rootByOldResidual})
+    expectSlope([&](double a) { return root(a, size); }, 0.5 / 12, 144);
+  expectSlope(exponential, 1, 0);
+}
+
+// The rest solve for the tridiagonal matrix (-1, diagonal, -1).
+struct System {
+  double diagonal;
+  Numbers b;
+
+  [[nodiscard]] double neighbours(const Numbers& x, std::size_t i) const {
+    return (i > 0 ? x[i - 1] : 0) + (i + 1 < b.size() ? x[i + 1] : 0);
+  }
+  [[nodiscard]] Numbers times(const Numbers& x) const {
+    Numbers y(x.size());
+    for (std::size_t i = 0; i < x.size(); ++i) y[i] = diagonal * x[i] - neighbours(x, i);
+    return y;
+  }
+  [[nodiscard, gnu::noinline]] double residualNorm(const Numbers& x) const {
+    double sum = 0;
+    for (std::size_t i = 0; i < x.size(); ++i)
+      sum += std::pow(b[i] - diagonal * x[i] + neighbours(x, i), 2);
+    return std::sqrt(sum / static_cast<double>(x.size()));
+  }
+  [[gnu::noinline]] double sweep(Numbers& x) const {
+    double change = 0;
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      const double next = (b[i] + neighbours(x, i)) / diagonal;
+      change = std::max(change, std::abs(next - x[i]));
+      x[i] = next;
+    }
+    return change;
+  }
+};
+
+[[gnu::noinline]] double dot(const Numbers& a, const Numbers& b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+}
+
+void eliminate(const System& system, Numbers& x) {
+  Numbers pivots(x.size(), system.diagonal);
+  x = system.b;
+  for (std::size_t i = 1; i < x.size(); ++i) {
+    pivots[i] -= 1 / pivots[i - 1];
+    x[i] += x[i - 1] / pivots[i - 1];
+  }
+  for (std::size_t i = x.size(); i-- > 0;)
+    x[i] = (x[i] + (i + 1 < x.size() ? x[i + 1] : 0)) / pivots[i];
+}
+
+void byLargestChange(const System& system, Numbers& x) {
+  while (system.sweep(x) > tolerance) {
+  }
+}
+
+void byResidualNorm(const System& system, Numbers& x) {
+  for (int k = 0; k < mostPasses && system.residualNorm(x) > 1e-10; ++k) system.sweep(x);
+}
+
+void byFlag(const System& system, Numbers& x) {
+  bool isDone = false;
+  for (int k = 0; k < mostPasses && !isDone; ++k) {
+    Numbers next(x.size());
+    double change = 0;
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      next[i] = (system.b[i] + system.neighbours(x, i)) / system.diagonal;
+      change += std::abs(next[i] - x[i]);
+    }
+    x.swap(next);
+    isDone = change < 1e-10;
+  }
+}
+
+void byOccasionalTest(const System& system, Numbers& x) {
+  for (int k = 0; k < mostPasses; ++k) {
+    system.sweep(x);
+    if (k % 2 == 1 && system.residualNorm(x) < tolerance) return;
+  }
+}
+
+void byConjugateGradients(const System& system, Numbers& x) {
+  Numbers r = system.times(x);
+  for (std::size_t i = 0; i < x.size(); ++i) r[i] = system.b[i] - r[i];
+  Numbers p = r;
+  const double bound = tolerance * tolerance * dot(system.b, system.b);
+  for (double squared = dot(r, r); squared > bound;) {
+    const Numbers q = system.times(p);
+    const double step = squared / dot(p, q);
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      x[i] += step * p[i];
+      r[i] -= step * q[i];
+    }
+    const double last = std::exchange(squared, dot(r, r));
+    for (std::size_t i = 0; i < x.size(); ++i) p[i] = r[i] + squared / last * p[i];
+  }
+}
+
+using Solver = void (*)(const System&, Numbers&);
+
+double weighted(const Numbers& x) {
+  double sum = 0;
+  for (const double each : x) sum = 0.9 * sum + each;
+  return sum;
+}
+
+// The load's slope sums to zero, as a divergence does.
+System loaded(double a, double level = 1) {
+  System system{3, Numbers(size)};
+  for (std::size_t i = 0; i < system.b.size(); ++i)
+    system.b[i] = level * std::sin(static_cast<double>(i * i));
+  system.b[3] += a;
+  system.b[4] -= 2 * a;
+  system.b[5] += a;
+  return system;
+}
+
+Numbers solved(Solver solver, const System& system, Numbers x = Numbers(size)) {
+  solver(system, x);
+  return x;
+}
+
+const double kSlope = weighted(solved(eliminate, loaded(1, 0)));
+
+class ArrayIterations : public testing::TestWithParam<Solver> {};
+
+TEST_P(ArrayIterations, AreRefusedFromTheSolutionOfAnEarlierCall) {
+  const Solver solver = GetParam();
+  const Numbers earlier = solved(solver, loaded(0.5));
+  const auto f = [&](double a) { return weighted(solved(solver, loaded(a), earlier)); };
+  expectRefusal(f, kCause, 0.5);
+  expectRefusal(f, kCause, 0.5 + 1e-11);
+  expectSlopeNear(f, kSlope, 0.6, 1e-7);
+}
+
+TEST_P(ArrayIterations, AreRefusedForARightSideOfZeroThatHasASlope) {
+  const Solver solver = GetParam();
+  expectRefusal([&](double a) { return weighted(solved(solver, loaded(a, 0))); }, kCause, 0);
+  expectSlope([&](double a) { return a + weighted(solved(solver, loaded(0 * a, 0))); }, 1);
+}
+
+TEST_P(ArrayIterations, MayStartFromASolutionThatHasItsSlopes) {
+  const Solver solver = GetParam();
+  for (const Solver first : {solver, &eliminate}) {
+    const auto f = [&](double a) {
+      return weighted(solved(solver, loaded(a), solved(first, loaded(a))));
+    };
+    expectSlopeNear(f, kSlope, 0.5, 1e-7);
+    // An input's units do not matter.
+    expectSlopeNear([&](double a) { return f(1e12 * a) / 1e12; }, kSlope, 0.5e-12, 1e-7);
+  }
+}
+
+TEST_P(ArrayIterations, MayStepInTimeToASteadyState) {
+  const Solver solver = GetParam();
+  const auto march = [](Solver each, double a) {
+    Numbers u(size);
+    for (int step = 0; step < 10 * size; ++step) {
+      System system = loaded(a);
+      system.diagonal += a;
+      for (std::size_t i = 0; i < u.size(); ++i) system.b[i] += a * u[i];
+      each(system, u);
+    }
+    return weighted(u);
+  };
+  expectSlopeNear([&](double a) { return march(solver, a); }, kSlope, 1.5, 1e-7);
+}
+
+INSTANTIATE_TEST_SUITE_P(Solvers, ArrayIterations,
+                         testing::Values(byLargestChange, byResidualNorm, byFlag, byOccasionalTest,
+                                         byConjugateGradients),
+                         [](const auto& each) { return std::to_string(each.index); });
+
+TEST(KrylovIterations, AreRefusedForAnEigenvectorIfItsSlopeIsNone) {
+  const auto f = [](double a, double b) {
+    System system = loaded(b, 0);
+    for (std::size_t i = 0; i < system.b.size(); ++i)
+      system.b[i] += a * std::sin(std::numbers::pi * static_cast<double>(i + 1) / (size + 1));
+    return weighted(solved(byConjugateGradients, system));
+  };
+  expectRefusal([&](double b) { return f(1, b); }, kCause, 0);
+  expectSlopeNear([&](double a) { return f(a, 0); }, f(1, 0), 1.5, 1e-12);
+}
+
+TEST(Iterations, OneWhoseResultIsAConstantIsLeftAlone) {
+  const auto f = [](double a) {
+    const double x = revenant::stop_gradient(rootToTolerance(a, size));
+    return x - (x * x - a) / (2 * x);
+  };
+  expectSlope(f, 0.5 / 12, 144);
+}
+
+TEST(Iterations, ASearchOrAnEventIsNone) {
+  const auto found = [](double a) {
+    const Numbers times(size, 1.5);
+    int k = 0;
+    while (k < size && std::abs(times[k] - a) > 1e-9) ++k;
+    return a * (1 + k);
+  };
+  expectSlope(found, 1);
+  const auto braked = [](double speed) {
+    while (std::abs(speed) > 1e-3) speed /= size;
+    return speed;
+  };
+  expectSlope(braked, 1, 0.9e-3);
+}
+
+}  // namespace

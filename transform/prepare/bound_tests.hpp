@@ -1,0 +1,45 @@
+// A comparison of a size with a bound, and a branch that it steers.
+#pragma once
+
+#include "ir.hpp"
+
+namespace revenant::transform {
+
+// A larger bound may be one of the problem's own numbers.
+inline constexpr double kLargestTolerance = 1.1e-3;
+
+struct Steered {
+  // Or a switch, as where scopes with destructors end.
+  Instruction* branch;
+  BasicBlock *favoured, *other;
+  // Whether nothing else leads to the favoured side.
+  bool isNeeded;
+
+  [[nodiscard]] bool leaves(const Loop& loop) const {
+    return !loop.contains(favoured) && loop.contains(other);
+  }
+};
+
+// Where the condition's having that value leads, perhaps by flags or with other conditions.
+SmallVector<Steered> branchesOn(Value& condition, bool value, const DominatorTree& dominators);
+
+// A small size is favoured.
+struct BoundTest : Steered {
+  FCmpInst* comparison;
+  Value *size, *bound;
+  bool holdsIfSmall;
+
+  // Whether a small size keeps the loop from beginning.
+  [[nodiscard]] bool guards(const Loop& loop, const DominatorTree& dominators,
+                            const LoopInfo& loops) const;
+};
+
+// Either operand may be the size. Eigen's, libstdc++'s and Revenant's own are left out.
+SmallVector<BoundTest> findBoundTests(Function& copy, const DominatorTree& dominators);
+bool mayTestBound(const FCmpInst& comparison);
+
+// Other searches for shortcuts pass over one that is settled.
+void settle(FCmpInst& comparison);
+bool isSettled(const FCmpInst& comparison);
+
+}  // namespace revenant::transform

@@ -1,0 +1,15 @@
+// An iteration ends when a measure (measures.hpp) falls below a tolerance. Its slopes converge only
+// as far as its values have had to. So it is a shortcut if its guess was right or nearly so, or if
+// it has ended suddenly, as a Krylov solver does for an eigenvector.
+#pragma once
+
+#include "ir.hpp"
+
+namespace revenant::transform {
+
+void markConvergenceTests(Function& copy);
+
+// The code of the loop that such a mark is about.
+SmallVector<Instruction*> iterationOf(const Instruction& mark);
+
+}  // namespace revenant::transform

@@ -1,0 +1,180 @@
+#include "prepare/hidden_measures.hpp"
+
+#include <llvm/Transforms/Utils/Local.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
+
+#include "prepare/bound_tests.hpp"
+#include "prepare/measures.hpp"
+#include "prepare/stored_measures.hpp"
+#include "rules/effects.hpp"
+
+namespace revenant::transform {
+
+namespace {
+
+bool inlineCall(CallBase* call) {
+  InlineFunctionInfo unused;
+  return call != nullptr && InlineFunction(*call, unused).isSuccess();
+}
+
+// A loop's first test may stand before it.
+bool inlineAll(const Function& callee, Function& copy) {
+  return count_if(all<CallBase>(copy), [&](CallBase* each) {
+           return each->getCalledFunction() == &callee && effectOf(*each).kind == Effect::Body &&
+                  inlineCall(each);
+         }) != 0;
+}
+
+bool uncoverSize(const BoundTest& test, const Loop& loop) {
+  return any_of(Measure::unknownsOf(*test.size, &loop), [](Instruction* each) {
+    auto* load = dyn_cast<LoadInst>(each);
+    if (load == nullptr) return inlineCall(cast<CallBase>(each));
+    return inlineCall(writerOf(*load)) || guessContents(*load);
+  });
+}
+
+// As in `while (!isConverged())`.
+bool isTestOf(CallBase& call, const Loop& loop, const DominatorTree& dominators) {
+  const auto isOfMeasure = [](FCmpInst* test) {
+    return mayTestBound(*test) &&
+           any_of(test->operand_values(), [](Value* size) { return Measure::mayBe(*size); });
+  };
+  const auto ends = [&](const Steered& each) {
+    return loop.contains(each.branch) && loop.contains(each.favoured) != loop.contains(each.other);
+  };
+  return call.getType()->isIntegerTy() && effectOf(call).kind == Effect::Body &&
+         call.getCalledFunction() != call.getFunction() &&
+         any_of(branchesOn(call, true, dominators), ends) &&
+         any_of(all<FCmpInst>(*call.getCalledFunction()), isOfMeasure);
+}
+
+class Uncoverer {
+ public:
+  explicit Uncoverer(Function& copy) : copy_(copy), dominators_(copy), loops_(dominators_) {}
+
+  // True if it has changed the function, and is then out of date.
+  bool takeStep() {
+    if (loops_.empty()) return false;
+    const SmallVector<BoundTest> tests = findBoundTests(copy_, dominators_);
+    for (const BoundTest& test : tests) {
+      const Loop* loop = loops_.getLoopFor(test.branch->getParent());
+      if (loop == nullptr || isSettled(*test.comparison)) continue;
+      if (!test.leaves(*loop)) {
+        if (uncoverSearch(test, loop)) return true;
+        continue;
+      }
+      if (gatherLargest(test, *loop) || uncoverSize(test, *loop)) return true;
+      if (Measure::mayBe(*test.size) && any_of(tests, [&](const BoundTest& guard) {
+            return guard.guards(*loop, dominators_, loops_) && uncoverSize(guard, *loop);
+          }))
+        return true;
+    }
+    return any_of(all<CallBase>(copy_), [&](CallBase* call) {
+      const Loop* loop = loops_.getLoopFor(call->getParent());
+      return loop != nullptr && isTestOf(*call, *loop, dominators_) &&
+             inlineAll(*call->getCalledFunction(), copy_);
+    });
+  }
+
+ private:
+  // `if (fabs(change) > tolerance) again = true` is a test of the largest change.
+  bool gatherLargest(const BoundTest& test, const Loop& loop) {
+    const Loop* nest = loops_.getLoopFor(test.comparison->getParent());
+    while (nest != nullptr && nest->getParentLoop() != &loop) nest = nest->getParentLoop();
+    auto* branch = dyn_cast<BranchInst>(test.branch);
+    if (nest == nullptr || branch == nullptr || !test.isNeeded || !Measure::of(*test.size, nullptr))
+      return false;
+    settle(*test.comparison);
+    Type* type = test.size->getType();
+    SmallVector<AllocaInst*> slots;
+    for (Value* each : {test.size, test.bound}) {
+      AllocaInst* slot = slots.emplace_back(newSlot(copy_, type));
+      IRBuilder<>(slot->getNextNode()).CreateStore(ConstantFP::getZero(type), slot);
+      for (BasicBlock* from : predecessors(nest->getHeader())) {
+        if (!nest->contains(from))
+          IRBuilder<>(from->getTerminator()).CreateStore(ConstantFP::getZero(type), slot);
+      }
+      IRBuilder<> builder(test.comparison);
+      builder.CreateStore(builder.CreateMaxNum(builder.CreateLoad(type, slot), each), slot);
+    }
+    IRBuilder<> builder(test.branch);
+    builder.SetCurrentDebugLocation(test.comparison->getDebugLoc());
+    Value* largest = builder.CreateLoad(type, slots[0]);
+    Value* bound = dominators_.dominates(test.bound, test.branch)
+                       ? test.bound
+                       : builder.CreateLoad(type, slots[1]);
+    Value* whole = builder.CreateFCmp(
+        test.favoured == branch->getSuccessor(0) ? FCmpInst::FCMP_OLE : FCmpInst::FCMP_UGT, largest,
+        bound);
+    // It decides nothing, but is found as one that does.
+    branch->setCondition(
+        builder.CreateAnd(branch->getCondition(), builder.CreateOr(whole, builder.getTrue())));
+    PromoteMemToReg(slots, dominators_);
+    return true;
+  }
+
+  // A search for a large element may be all that decides whether the loop around it goes on.
+  bool uncoverSearch(BoundTest test, const Loop* nest) {
+    if (nest->contains(test.other) || test.branch->getOperand(0) != test.comparison) return false;
+    while (nest->getParentLoop() != nullptr && !nest->getParentLoop()->contains(test.other))
+      nest = nest->getParentLoop();
+    const Loop* outer = nest->getParentLoop();
+    if (outer == nullptr || !Measure::of(*test.size, nullptr)) return false;
+    SmallVector<Loop::Edge> exits;
+    nest->getExitEdges(exits);
+    for (const auto [from, to] : exits) {
+      if (outer->contains(to) || !isa<BranchInst>(from->getTerminator()) ||
+          isa<UnreachableInst>(to->getTerminator()))
+        continue;
+      joinExits(*nest, {SplitEdge(from, to), SplitEdge(test.branch->getParent(), test.other)});
+      return true;
+    }
+    // Its result may be an index, and no flag.
+    BasicBlock* next = test.other;
+    for (unsigned count = 0; count < 3 && next->getSingleSuccessor() != nullptr; ++count)
+      next = next->getSingleSuccessor();
+    test.branch = next->getTerminator();
+    const auto out =
+        find_if(successors(next), [&](BasicBlock* to) { return !outer->contains(to); });
+    if (loops_.getLoopFor(next) != outer || out == succ_end(next)) return false;
+    test.favoured = *out;
+    return gatherLargest(test, *outer);
+  }
+
+  // The first way leaves the outer loop too, and the second does not. Both are led through a flag.
+  void joinExits(const Loop& nest, std::array<BasicBlock*, 2> ways) {
+    SmallVector<Instruction*> seenAfter;
+    for (BasicBlock* block : concat<BasicBlock* const>(nest.getBlocks(), ways))
+      append_range(seenAfter, make_pointer_range(*block));
+    erase_if(seenAfter, [&](Instruction* each) {
+      return all_of(each->users(),
+                    [&](User* user) { return nest.contains(cast<Instruction>(user)); });
+    });
+    const auto rests =
+        map_to_vector(ways, [](BasicBlock* way) { return SplitBlock(way, way->getTerminator()); });
+    const auto slots =
+        map_to_vector(seenAfter, [](Instruction* each) { return DemoteRegToStack(*each); });
+    IRBuilder<> builder(BasicBlock::Create(copy_.getContext(), "", &copy_));
+    PHINode* isDone = builder.CreatePHI(builder.getInt1Ty(), 2);
+    builder.CreateCondBr(isDone, rests[0], rests[1]);
+    for (BasicBlock* way : ways) {
+      way->getTerminator()->setSuccessor(0, isDone->getParent());
+      isDone->addIncoming(builder.getInt1(way == ways[0]), way);
+    }
+    dominators_.recalculate(copy_);
+    PromoteMemToReg(slots, dominators_);
+  }
+
+  Function& copy_;
+  DominatorTree dominators_;
+  LoopInfo loops_;
+};
+
+}  // namespace
+
+void uncoverMeasures(Function& copy) {
+  constexpr unsigned kMostSteps = 64;
+  for (unsigned count = 0; count < kMostSteps && Uncoverer(copy).takeStep();) ++count;
+}
+
+}  // namespace revenant::transform

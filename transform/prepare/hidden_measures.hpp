@@ -1,0 +1,11 @@
+// Brings the measure that ends a loop into sight: out of callees and memory, and out of a test of
+// each element. The function does what it did. Its guesses (stored_measures.hpp) are left in it.
+#pragma once
+
+#include "ir.hpp"
+
+namespace revenant::transform {
+
+void uncoverMeasures(Function& copy);
+
+}  // namespace revenant::transform

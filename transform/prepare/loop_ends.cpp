@@ -1,0 +1,98 @@
+#include "prepare/loop_ends.hpp"
+
+#include "prepare/shortcuts.hpp"
+
+namespace revenant::transform {
+
+namespace {
+
+using namespace PatternMatch;
+
+// A search goes through data by an index, but an iteration's measure comes from its state.
+bool measuresState(const LoopEnd& end, const Loop& loop) {
+  SetVector<Value*> sources;
+  sources.insert(end.size);
+  bool isIndexed = false;
+  bool reads = false;
+  for (Value* each : growing(sources)) {
+    if (loop.isLoopInvariant(each)) continue;
+    auto* step = cast<Instruction>(each);
+    if (isa<PHINode>(step) && step->getParent() == loop.getHeader()) {
+      if (step->getType()->isFloatingPointTy()) return true;
+      isIndexed = true;
+      continue;
+    }
+    reads |= step->mayReadFromMemory();
+    sources.insert(step->value_op_begin(), step->value_op_end());
+  }
+  return reads && (end.isOfArray || !isIndexed) && any_of(loop.blocks(), [](BasicBlock* block) {
+           return any_of(*block, [](Instruction& each) { return each.mayWriteToMemory(); });
+         });
+}
+
+// Conjugate gradients may test the product of the residual and its preconditioned form. That is
+// also the numerator of each step.
+std::optional<Measure> preconditioned(Value& size, const Loop& loop) {
+  const auto isNumerator = [&](const Use& use) {
+    return match(use.getUser(), m_FDiv(m_Specific(use.get()), m_Value())) &&
+           !loop.isLoopInvariant(use.getUser()->getOperand(1));
+  };
+  const auto carries = [&](const User* each) {
+    const auto* phi = dyn_cast<PHINode>(each);
+    return phi != nullptr && phi->getParent() == loop.getHeader() &&
+           any_of(phi->uses(), isNumerator);
+  };
+  const auto isCarried = [&](const Instruction* each) {
+    return carries(each) || any_of(each->users(), carries);
+  };
+  std::optional<Measure> measure = Measure::of(size, &loop, true);
+  return measure && any_of(measure->steps(), isCarried) ? measure : std::nullopt;
+}
+
+std::optional<LoopEnd> endOf(const BoundTest& test, const Loop& loop, const LoopInfo& loops) {
+  const bool isExact = match(test.bound, m_AnyZeroFP());
+  std::optional<Measure> measure = Measure::of(*test.size, &loop);
+  const bool isDot = !measure && !isExact;
+  if (isDot) measure = preconditioned(*test.size, loop);
+  if (!measure) return std::nullopt;
+  const bool isOfArray = any_of(measure->steps(), [&](Instruction* step) {
+    const Loop* inner = loops.getLoopFor(step->getParent());
+    return inner != nullptr && !inner->contains(test.comparison);
+  });
+  // One number that is exactly zero is for equality_tests.hpp.
+  if (!isOfArray && (isExact || isDot)) return std::nullopt;
+  return LoopEnd{test, *measure, isOfArray};
+}
+
+}  // namespace
+
+SmallVector<Iteration, 0> findIterations(Function& copy, const DominatorTree& dominators,
+                                         const LoopInfo& loops) {
+  if (loops.empty()) return {};
+  const SmallVector<BoundTest> tests = findBoundTests(copy, dominators);
+  MapVector<Loop*, Iteration> found;
+  for (const BoundTest& test : tests) {
+    Loop* loop = loops.getLoopFor(test.branch->getParent());
+    if (loop == nullptr || !test.leaves(*loop) ||
+        loops.getLoopFor(test.comparison->getParent()) != loop)
+      continue;
+    const std::optional<LoopEnd> exit = endOf(test, *loop, loops);
+    if (exit && measuresState(*exit, *loop))
+      found.insert({loop, {loop, {}, {}}}).first->second.exits.push_back(*exit);
+  }
+  for (auto& [loop, iteration] : found) {
+    for (const BoundTest& test : tests) {
+      if (!test.guards(*loop, dominators, loops)) continue;
+      const std::optional<LoopEnd> guard = endOf(test, *loop, loops);
+      if (guard && any_of(iteration.exits, [&](const LoopEnd& exit) {
+            return (guard->isOfArray && exit.isOfArray) ||
+                   (!isa<Constant>(exit.bound) && isSpelledAlike(guard->bound, exit.bound)) ||
+                   guard->comparison->getDebugLoc() == exit.comparison->getDebugLoc();
+          }))
+        iteration.guards.push_back(*guard);
+    }
+  }
+  return SmallVector<Iteration, 0>(make_second_range(found));
+}
+
+}  // namespace revenant::transform

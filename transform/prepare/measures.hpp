@@ -1,0 +1,46 @@
+// A *measure* is the size of some numbers, its *components*: an absolute value or a square, a sum
+// or the largest of those, a root or a multiple. It has no slope where they are zero, so their
+// slopes are judged by a *sample*, which is a sum of them with scattered weights.
+#pragma once
+
+#include "ir.hpp"
+
+namespace revenant::transform {
+
+class Measure {
+ public:
+  // What the value is before `iteration` begins does not matter. With `takesDots`, any dot product
+  // stands for the square of its first vector.
+  static std::optional<Measure> of(Value& size, const Loop* iteration, bool takesDots = false);
+  // Whether it would be one, if the calls and loads in it turned out well.
+  static bool mayBe(Value& size);
+  // Those calls and loads. A call is left out if its body shows that it gives none.
+  static SmallVector<Instruction*> unknownsOf(Value& size, const Loop* iteration);
+
+  // 2 if it grows as the square of its components.
+  [[nodiscard]] unsigned degree() const { return parts_.lookup(size_).degree; }
+  [[nodiscard]] SmallVector<Value*> components() const;
+  [[nodiscard]] SmallVector<Instruction*> steps() const;
+
+  // About as large as the size's root of that degree. The last of it is computed at `place`.
+  // `around` is the loop that it is taken anew in, if any.
+  Value* emitSample(IRBuilderBase& place, const LoopInfo& loops, const Loop* around) const;
+
+ private:
+  struct Part {
+    // 0 for a constant.
+    unsigned degree = 0;
+    SmallVector<Value*, 2> measures{}, components{};
+    Value* factor = nullptr;
+  };
+  class Reader;
+  class Sampler;
+
+  Value* size_ = nullptr;
+  MapVector<Value*, Part> parts_;
+};
+
+// The same number, with no slope.
+Value* emitConstant(IRBuilderBase& builder, Value* number);
+
+}  // namespace revenant::transform

@@ -1,0 +1,19 @@
+// A measure may pass through a member, a variable that a callee is given, or a reduction of MPI's.
+// What such a place holds is guessed from the stores that name it. Only a sample rests on that.
+#pragma once
+
+#include "ir.hpp"
+
+namespace revenant::transform {
+
+// A call that stores a measure where the load reads.
+CallBase* writerOf(LoadInst& load);
+
+// Passes each load of that place through a *guess*. False unless the function stores a measure
+// there.
+bool guessContents(LoadInst& load);
+// Null unless the value is a guess.
+Value* guessedBy(const Value& value);
+void removeGuesses(Function& copy);
+
+}  // namespace revenant::transform
