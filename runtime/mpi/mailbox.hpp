@@ -44,6 +44,8 @@ struct Header {
   // Its sender knows of a shortcut in this sweep, which all ranks must probe together.
   bool hasShortcut = false;
   std::int32_t tag = 0;
+  // An iteration on one rank is judged by the inputs of all (task/shortcuts.cpp).
+  float allowance = 0;
   std::int64_t sender = 0;  // Its rank in the communicator.
   std::uint64_t context = 0;
   std::uint64_t id = 0;  // The sender's number for a message; its receipt and adjoint repeat it.

@@ -15,8 +15,8 @@ constexpr int kClosingStep = -1;
 constexpr double kSecondsBeforeWarning = 30;
 
 constexpr Site kShortcutElsewhere{
-    "cannot differentiate a test on another rank: it skips work where a number is exactly 0 or 1, "
-    "and that number changes with this rank's inputs\n"
+    "cannot differentiate a test on another rank: it skips work, or ends an iteration, by a number "
+    "that changes with this rank's inputs\n"
     "  note: a tangent along them names the line",
     0};
 
@@ -107,6 +107,9 @@ void Participant::send(Packet packet) {
   printedFiles_.tell(packet, Texts::of(task_), mailbox().rank());
   packet.header.isLostInCode = task_.losses->inCode;
   packet.header.hasShortcut = task_.losses->shortcut != nullptr;
+  packet.header.allowance =
+      static_cast<float>(task_.mode() == Mode::Tangent ? revenant_relative_direction(&task_)
+                                                       : task_.losses->allowance.load());
   mailbox().send(std::move(packet));
 }
 
@@ -117,6 +120,7 @@ Packet Participant::take(Packet& found) {
   Packet packet = mailbox().take(found);
   printedFiles_.hear(packet, Texts::of(task_));
   if (packet.header.isLostInCode) task_.losses->inCode = true;
+  task_.losses->allow(packet.header.allowance);
   if (packet.header.hasShortcut && task_.losses->shortcut == nullptr)
     task_.losses->shortcut = &kShortcutElsewhere;
   return packet;

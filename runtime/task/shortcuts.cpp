@@ -49,9 +49,8 @@ double revenant_shortcut_seed(TaskState* task, const Site* site, bool isTaken, d
   if (!losses.isProbe() || (losses.onlyShortcut != nullptr && losses.onlyShortcut != site))
     return 0;
   if (allowance != 0 && isTaken) ++losses.allowed;
-  for (double largest = losses.allowance;
-       allowance > largest && !losses.allowance.compare_exchange_weak(largest, allowance);) {
-  }
+  losses.allow(allowance);
+  if (!isTaken && losses.seeds == Seeds::Probe) return 0;
   // Random, so that the slopes of different zeros do not cancel; whole, so that one's own do.
   const auto weight =
       static_cast<double>(kLeastWeight + Task::of(task).probe.weights() % kLeastWeight);
@@ -59,7 +58,7 @@ double revenant_shortcut_seed(TaskState* task, const Site* site, bool isTaken, d
 }
 
 double revenant_relative_direction(TaskState* task) noexcept {
-  return Task::of(task).root().relativeDirection();
+  return std::max(Task::of(task).root().relativeDirection(), task->losses->allowance.load());
 }
 
 double Task::relativeDirection() {
@@ -113,11 +112,9 @@ void Task::runProbe(absl::FunctionRef<void(absl::FunctionRef<void()>)> together)
     ownLosses_.seeds = seeds;
     inputAdjoints_ = adjoints.data();
     probe.weights.seed();
-    ownLosses_.allowed = 0;
-    ownLosses_.allowance = 0;
     sweep();
     probe.allowance = 2 * kLeastWeight * ownLosses_.allowance *
-                      std::sqrt(static_cast<double>(ownLosses_.allowed));
+                      std::sqrt(std::max(static_cast<double>(ownLosses_.allowed), 1.0));
     if (!isRecorded_) return;
     if (planes.hasMisaligned() && seeds == Seeds::Probe) throw Error(probe.site->message);
     kept.takeStorage(heap.caller());

@@ -147,6 +147,8 @@ void Task::forgetLosses() noexcept {
   ownLosses_.inCode.store(false, std::memory_order_relaxed);
   ownLosses_.betweenLanes.store(false, std::memory_order_relaxed);
   ownLosses_.shortcut.store(nullptr, std::memory_order_relaxed);
+  ownLosses_.allowed.store(0, std::memory_order_relaxed);
+  ownLosses_.allowance.store(0, std::memory_order_relaxed);
 }
 
 void Task::sweep() {

@@ -11,6 +11,7 @@ foreach(name IN ITEMS addresses binary_data bytes codes convergence fields gradi
 endforeach()
 find_package(TBB REQUIRED)
 target_link_libraries(binary_data_test PRIVATE TBB::tbb)
+target_link_libraries(convergence_test PRIVATE TBB::tbb)
 target_link_libraries(skipped_terms_test PRIVATE TBB::tbb)
 
 foreach(name shortcuts decompositions)

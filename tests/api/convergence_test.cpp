@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "errors.hpp"
@@ -218,6 +219,74 @@ void byConjugateGradients(const System& system, Numbers& x) {
   }
 }
 
+void byPreconditionedProduct(const System& system, Numbers& x) {
+  Numbers r = system.times(x);
+  Numbers z(x.size());
+  const auto precondition = [&] {
+    for (std::size_t i = 0; i < x.size(); ++i) z[i] = r[i] / (2 + 0.1 * static_cast<double>(i));
+    return dot(r, z);
+  };
+  for (std::size_t i = 0; i < x.size(); ++i) r[i] = system.b[i] - r[i];
+  double product = precondition();
+  for (Numbers p = z; product > 1e-22;) {
+    const Numbers q = system.times(p);
+    const double step = product / dot(p, q);
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      x[i] += step * p[i];
+      r[i] -= step * q[i];
+    }
+    const double last = std::exchange(product, precondition());
+    for (std::size_t i = 0; i < x.size(); ++i) p[i] = z[i] + product / last * p[i];
+  }
+}
+
+struct Relaxation {
+  const System& system;
+  Numbers& x;
+  double change = 0;
+
+  [[gnu::noinline]] void sweep() {
+    change = 0;
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      const double last =
+          std::exchange(x[i], (system.b[i] + system.neighbours(x, i)) / system.diagonal);
+      if (std::abs(x[i] - last) > change) change = std::abs(x[i] - last);
+    }
+  }
+  [[nodiscard, gnu::noinline]] bool isSolved() const { return system.residualNorm(x) < tolerance; }
+};
+
+void byMember(const System& system, Numbers& x) {
+  Relaxation relaxation{system, x};
+  do {
+    relaxation.sweep();
+  } while (relaxation.change > tolerance);
+}
+
+void byMethod(const System& system, Numbers& x) {
+  for (Relaxation relaxation{system, x}; !relaxation.isSolved();) relaxation.sweep();
+}
+
+void byEachElement(const System& system, Numbers& x) {
+  for (bool goesOn = true; goesOn;) {
+    goesOn = false;
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      const double next = (system.b[i] + system.neighbours(x, i)) / system.diagonal;
+      if (std::abs(next - x[i]) > 1e-12) goesOn = true;
+      x[i] = next;
+    }
+  }
+}
+
+void bySearch(const System& system, Numbers& x) {
+  const auto isNear = [](double a, double b) { return std::abs(a - b) <= 1e-12; };
+  for (;;) {
+    const Numbers last = x;
+    system.sweep(x);
+    if (std::ranges::equal(x, last, isNear)) break;
+  }
+}
+
 using Solver = void (*)(const System&, Numbers&);
 
 double weighted(const Numbers& x) {
@@ -290,7 +359,8 @@ TEST_P(ArrayIterations, MayStepInTimeToASteadyState) {
 
 INSTANTIATE_TEST_SUITE_P(Solvers, ArrayIterations,
                          testing::Values(byLargestChange, byResidualNorm, byFlag, byOccasionalTest,
-                                         byConjugateGradients),
+                                         byConjugateGradients, byPreconditionedProduct, byMember,
+                                         byMethod, byEachElement, bySearch),
                          [](const auto& each) { return std::to_string(each.index); });
 
 TEST(KrylovIterations, AreRefusedForAnEigenvectorIfItsSlopeIsNone) {
@@ -302,6 +372,73 @@ TEST(KrylovIterations, AreRefusedForAnEigenvectorIfItsSlopeIsNone) {
   };
   expectRefusal([&](double b) { return f(1, b); }, kCause, 0);
   expectSlopeNear([&](double a) { return f(a, 0); }, f(1, 0), 1.5, 1e-12);
+}
+
+Numbers cubicByNewton(Numbers x, double a) {
+  Numbers steps(x.size());
+  for (int k = 0; k < mostPasses; ++k) {
+    for (std::size_t i = 0; i < x.size(); ++i)
+      steps[i] = (x[i] * x[i] * x[i] + x[i] - a) / (3 * x[i] * x[i] + 1);
+    for (std::size_t i = 0; i < x.size(); ++i) x[i] -= steps[i];
+    if (std::sqrt(dot(steps, steps)) < tolerance) break;
+  }
+  return x;
+}
+
+TEST(Iterations, OneStepOfNewtonsIsEnoughForAnArrayToo) {
+  expectSlope([](double a) { return cubicByNewton(Numbers(size, 1), a)[3]; }, 0.25, 2);
+}
+
+TEST(Iterations, OneFieldMayBeAtRestWhileAnotherKeepsTheLoopGoing) {
+  const auto f = [](double a) {
+    Numbers resting(size);
+    Numbers moving(size);
+    for (bool isDone = false; !isDone;) {
+      const System first = loaded(a, 0);
+      const System second = loaded(1);
+      const bool isResting = first.sweep(resting) < 1e-12;
+      isDone = second.sweep(moving) < 1e-12 && isResting;
+    }
+    return weighted(resting);
+  };
+  expectSlopeNear(f, kSlope, 0, 1e-9);
+}
+
+TEST(Iterations, ARecordedRunRefusesOnlyTheInputsThatAreAffected) {
+  Numbers inputs{0.5, 3};
+  Numbers state = solved(byLargestChange, loaded(0.5));
+  auto run = revenant::record([&] {
+    return inputs[1] * inputs[1] + weighted(solved(byLargestChange, loaded(inputs[0]), state));
+  });
+  run.backward();
+  EXPECT_EQ(run.adjoint(&inputs[1]), 6);
+  EXPECT_PRED2(mentions, errorOf([&] { return run.adjoint(inputs.data()); }), kCause);
+}
+
+TEST(Iterations, AreJudgedInsideCheckpointedAndParallelLoops) {
+  for (const double level : {0.0, 1.0}) {
+    const auto replayed = [&](double a) {
+      Numbers x(size);
+      revenant::checkpointed_for(8, revenant::Snapshots{2},
+                                 [&](std::size_t) { byResidualNorm(loaded(a, level), x); });
+      return weighted(x);
+    };
+    const auto shared = [&](double a) {
+      Numbers results(4);
+      revenant::parallel_for(0, results.size(), [&](std::size_t k) {
+        const System system = loaded(a, level);
+        results[k] = weighted(solved(byResidualNorm, system, solved(byResidualNorm, system)));
+      });
+      return results[2];
+    };
+    if (level == 0) {
+      expectRefusal(replayed, kCause, 0);
+      expectRefusal(shared, kCause, 0);
+    } else {
+      expectSlopeNear(replayed, kSlope, 0, 1e-7);
+      expectSlopeNear(shared, kSlope, 0, 1e-7);
+    }
+  }
 }
 
 TEST(Iterations, OneWhoseResultIsAConstantIsLeftAlone) {

@@ -5,6 +5,7 @@
 #include <complex>
 #include <numbers>
 #include <random>
+#include <unsupported/Eigen/IterativeSolvers>
 #include <vector>
 
 #include "errors.hpp"
@@ -161,7 +162,8 @@ double solveChain(double stiffness, double load) {
 
 template <class Solver>
 void expectEarlyEndsToBeJudged() {
-  expectRefusal([](double x) { return solveChain<Solver>(3, x); }, "ends early", 0);
+  expectRefusal([](double x) { return solveChain<Solver>(3, x); },
+                "before its slopes have converged", 0);
   const auto f = [](const Numbers& p) { return solveChain<Solver>(p[0], p[1] * p[2]); };
   expectDifferences(f, {3, 0, 0});
   expectDifferences(f, {3, 1, 0.5});
@@ -170,6 +172,8 @@ void expectEarlyEndsToBeJudged() {
 TEST(Shortcuts, AKrylovSolverThatEndsAtOnceIsRefusedUnlessItsSlopesAreSolvedToo) {
   expectEarlyEndsToBeJudged<Eigen::ConjugateGradient<Sparse>>();
   expectEarlyEndsToBeJudged<Eigen::BiCGSTAB<Sparse>>();
+  expectEarlyEndsToBeJudged<Eigen::MINRES<Sparse>>();
+  expectEarlyEndsToBeJudged<Eigen::GMRES<Sparse>>();
 }
 
 TEST(Shortcuts, AQzIterationHasTheRightSlopeOrIsRefused) {

@@ -1,7 +1,9 @@
 // Whatever goes wrong on one rank, all throw, and the next gradient is right.
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdlib>
 #include <stdexcept>
 
@@ -74,7 +76,41 @@ TEST_F(Failures, AShortcutOnOneRankIsProbedByAll) {
     };
     expectExactDerivatives(f);
     slope = 1;
-    expectRefusal(f, HasSubstr("exactly 0 or 1"));
+    expectRefusal(f, HasSubstr("skips"));
+  }
+}
+
+// Finds the root of each number plus 3, and judges by all ranks' changes or by its own.
+void relax(Vector& roots, const Vector& x, bool isShared) {
+  for (double largest = 1; largest > 1e-13;) {
+    double own = 0;
+    for (std::size_t k = 0; k < x.size(); ++k) {
+      const double next = (3 + x[k] + roots[k]) / (1 + roots[k]);
+      own = std::max(own, std::abs(next - roots[k]));
+      roots[k] = next;
+    }
+    if (isShared) {
+      MPI_Allreduce(&own, &largest, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    } else {
+      largest = own;
+    }
+  }
+}
+
+TEST_F(Failures, AnIterationIsJudgedByTheInputsOfAllRanks) {
+  for (const bool isShared : {false, true}) {
+    Vector guess(point().size(), 1);
+    const auto f = [&](Vector x) {
+      MPI_Bcast(x.data(), static_cast<int>(x.size()), MPI_DOUBLE, 0, MPI_COMM_WORLD);
+      Vector roots = guess;
+      for (int solves = 0; solves < 2 && (isShared || isLast()); ++solves)
+        relax(roots, x, isShared);
+      return roots;
+    };
+    const auto mixed = [&](const Vector& x) { return mix(f(x)); };
+    expectExactDerivatives(mixed);
+    guess = f(point());
+    expectRefusal(mixed, HasSubstr("an iteration"));
   }
 }
 

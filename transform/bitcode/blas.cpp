@@ -51,12 +51,21 @@ INLINED bool isValid(const Matrix& a) {
   return a.rows >= 0 && a.columns >= 0 && a.stride >= a.rows;
 }
 
+// Only a test of convergence keeps this.
+INLINED double dotByLoop(int n, In x, int xStep, In y, int yStep) {
+  In a = vector(x, n, xStep).first;
+  In b = vector(y, n, yStep).first;
+  double sum = 0;
+  for (std::ptrdiff_t k = 0; k < n; ++k) sum += a[k * xStep] * b[k * yStep];
+  return sum;
+}
+
 template <class Call>
 INLINED double dot(int n, In x, int xStep, In y, int yStep, const Call& call) {
   double result = 0;
   product(&kOne, vector(x, n, xStep), vector(y, n, yStep), &kZero, {&result},
           shaped({false, false, 1, 1, n}), [&] { result = call(); });
-  return result;
+  return revenant_mark_guess(result, dotByLoop(n, x, xStep, y, yStep));
 }
 
 template <class Call>
@@ -79,7 +88,7 @@ INLINED double norm(int n, In x, int step, const Call& call) {
   apply(revenant_norm_rule,
         std::array{saved(vector(x, n, step).toRead()), saved(Matrix{&result}.toWrite())}, {},
         [&] { result = call(); });
-  return result;
+  return revenant_mark_guess(result, __builtin_elementwise_sqrt(dotByLoop(n, x, step, x, step)));
 }
 
 INLINED bool isOperator(int op) { return op >= kAsItIs && op <= kConjugated; }

@@ -13,6 +13,9 @@ extern "C" {
 [[gnu::const]] double revenant_mark_linear(double value, double p, double x, double q,
                                            double y) noexcept;
 [[gnu::const]] double revenant_mark_constant(double value) noexcept;
+// Returns `value`, which is about `guess` (prepare/stored_measures.hpp).
+[[gnu::const]] double revenant_mark_guess(double value, double guess) noexcept
+    __asm__("revenant.guess.double");
 // A library has just written constants there.
 void revenant_mark_overwritten(void* first, std::size_t bytes) noexcept;
 // A library is about to copy these bytes to where they cannot be followed.
@@ -27,7 +30,7 @@ bool revenant_mark_read(const void* first, std::uint32_t planes) noexcept;
 void revenant_mark_refused(bool condition) noexcept;
 // A shortcut: if the condition holds, a repeated eigenvalue has dropped this number's slope.
 void revenant_mark_repeated(double number, bool isDropped) noexcept;
-// The same, for the residual of an iterative solver.
+// The same, for the residual of a decomposition.
 void revenant_mark_unsolved(double number, bool isDropped) noexcept;
 std::size_t revenant_mark_block_size(void* block) noexcept;
 }

@@ -128,7 +128,8 @@ extern "C" {
 [[gnu::always_inline]] double revenant_reverse_shortcut(TaskState* task, const Site* site,
                                                         bool isTaken, double tolerance,
                                                         double allowance) noexcept {
-  return isTaken || task->losses->seeds == Losses::Seeds::Reference
+  const Losses& losses = *task->losses;
+  return isTaken || (allowance != 0 ? losses.isProbe() : losses.seeds == Losses::Seeds::Reference)
              ? revenant_shortcut_seed(task, site, isTaken, tolerance, allowance)
              : 0;
 }

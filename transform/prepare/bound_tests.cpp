@@ -26,7 +26,7 @@ class Flags {
       if (isa<BranchInst, SwitchInst>(step)) {
         addBranch(*step, favoured, isNeeded, isCondition);
       } else if (step->getType()->isIntegerTy()) {
-        followStep(*step, flag, favoured, isNeeded);
+        followStep(*step, flag, favoured, isNeeded, isCondition);
       }
     }
   }
@@ -34,7 +34,8 @@ class Flags {
   SmallVector<Steered> branches;
 
  private:
-  void followStep(Instruction& step, Value& flag, const APInt& favoured, bool isNeeded) {
+  void followStep(Instruction& step, Value& flag, const APInt& favoured, bool isNeeded,
+                  bool isCondition) {
     const unsigned width = step.getType()->getIntegerBitWidth();
     const APInt* constant = nullptr;
     ICmpInst::Predicate kind{};
@@ -45,10 +46,10 @@ class Flags {
     } else if (isa<FreezeInst, PHINode, ZExtInst, TruncInst>(step)) {
       follow(step, favoured.zextOrTrunc(width), isNeeded);
     } else if (match(&step, m_CombineOr(m_LogicalAnd(), m_And(m_Value(), m_Value())))) {
-      follow(step, favoured, isNeeded && !favoured.isZero());
+      follow(step, favoured, isNeeded && !favoured.isZero(), isCondition);
     } else if (match(&step, m_LogicalOr()) ||
                is_contained<unsigned>({Instruction::Or, Instruction::Add}, step.getOpcode())) {
-      follow(step, favoured, isNeeded && favoured.isZero());
+      follow(step, favoured, isNeeded && favoured.isZero(), isCondition);
     } else if (isa<SelectInst>(step) && step.getOperand(0) != &flag) {
       follow(step, favoured, isNeeded);
     } else if (isa<SelectInst>(step)) {
@@ -74,13 +75,13 @@ class Flags {
       if (other == taken) continue;
       branches.push_back({&branch, taken, other, isNeeded});
       if (!isCondition) continue;
-      followSide({branch.getParent(), other}, false);
-      followSide({branch.getParent(), taken}, true);
+      followSide({branch.getParent(), other}, false, isNeeded);
+      followSide({branch.getParent(), taken}, true, false);
     }
   }
 
   // The flags that a short side sets, where it joins other ways.
-  void followSide(const BasicBlockEdge& side, bool isFavoured) {
+  void followSide(const BasicBlockEdge& side, bool isFavoured, bool isNeeded) {
     constexpr std::size_t kMostBlocks = 12;
     SetVector<std::pair<const BasicBlock*, const BasicBlock*>> edges;
     edges.insert({side.getStart(), side.getEnd()});
@@ -90,7 +91,7 @@ class Flags {
         continue;
       }
       for (PHINode& phi : const_cast<BasicBlock*>(to)->phis())
-        followChoice(phi, *phi.getIncomingValueForBlock(from), isFavoured, true);
+        followChoice(phi, *phi.getIncomingValueForBlock(from), isFavoured, isNeeded);
     }
   }
 
@@ -122,10 +123,20 @@ bool BoundTest::guards(const Loop& loop, const DominatorTree& dominators,
 
 bool mayTestBound(const FCmpInst& comparison) {
   static const Regex known("Eigen/src/|/include/c[+][+]/|/include/revenant/");
-  return comparison.getType()->isIntegerTy() && comparison.getDebugLoc() &&
+  const DebugLoc line = lineOf(comparison);
+  const StringRef file = line ? line->getFilename() : "";
+  return comparison.getType()->isIntegerTy() &&
          !is_contained({FCmpInst::FCMP_FALSE, FCmpInst::FCMP_ORD},
                        comparison.getOrderedPredicate()) &&
-         !known.match(comparison.getDebugLoc()->getFilename());
+         (!known.match(file) || file.contains("/src/Iterative"));
+}
+
+DebugLoc lineOf(const FCmpInst& comparison) {
+  if (comparison.getDebugLoc()) return comparison.getDebugLoc();
+  for (const User* user : comparison.users()) {
+    if (const DebugLoc& line = cast<Instruction>(user)->getDebugLoc()) return line;
+  }
+  return comparison.getParent()->getTerminator()->getDebugLoc();
 }
 
 SmallVector<BoundTest> findBoundTests(Function& copy, const DominatorTree& dominators) {

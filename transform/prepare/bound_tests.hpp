@@ -34,9 +34,12 @@ struct BoundTest : Steered {
                             const LoopInfo& loops) const;
 };
 
-// Either operand may be the size. Eigen's, libstdc++'s and Revenant's own are left out.
+// Either operand may be the size. libstdc++'s and Revenant's own are left out, and so are
+// Eigen's outside its iterative solvers.
 SmallVector<BoundTest> findBoundTests(Function& copy, const DominatorTree& dominators);
 bool mayTestBound(const FCmpInst& comparison);
+// One that has been hoisted has none of its own.
+DebugLoc lineOf(const FCmpInst& comparison);
 
 // Other searches for shortcuts pass over one that is settled.
 void settle(FCmpInst& comparison);

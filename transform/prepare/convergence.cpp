@@ -24,7 +24,6 @@ constexpr StringLiteral kIteration = "revenant.iteration";
 
 // An iteration that shrinks its measure by this has shrunk the error of its slopes as much.
 constexpr double kProgress = 1e-3;
-constexpr double kSudden = 1e-9;
 // How far a slope that has converged may lie above the tolerance. If the iteration takes steps
 // anywhere in the run, the program is taken to be content with as much again.
 constexpr double kLag = 1e2;
@@ -57,9 +56,14 @@ Value* emitTolerance(IRBuilderBase& builder, Value* bound, unsigned depth = 0) {
 // The slope that a measure may have, for a relative change of 1 in an input, is counted in these.
 Value* emitUnit(IRBuilderBase& builder, const LoopEnd& end) {
   Value* bound = emitLinear(builder, end.bound, end.measure);
+  // A tolerance near the last digit leaves no room for a slope's rounding.
+  Value* rounding = number(builder, end.size->getType()->isFloatTy() ? 1e-4 : 1e-10);
+  Value* times = builder.CreateFDiv(
+      rounding, emitLinear(builder, emitTolerance(builder, end.bound), end.measure));
+  times = builder.CreateMinNum(builder.CreateMaxNum(times, number(builder, kLag)),
+                               number(builder, kLag * kLag * kLag));
   return builder.CreateSelect(builder.CreateFCmpOGT(bound, number(builder, 0)),
-                              builder.CreateFMul(bound, number(builder, kLag)),
-                              number(builder, kUnitOfZero));
+                              builder.CreateFMul(bound, times), number(builder, kUnitOfZero));
 }
 
 bool isSum(const Value* value) {
@@ -75,6 +79,24 @@ Value* coreOf(Value* component) {
       match(component, m_FDiv(m_FSub(m_Value(a), m_Value(b)), m_Value(point))) &&
       (point == a || point == b || match(point, m_c_FAdd(m_Specific(a), m_Specific(b))));
   return isRelative ? cast<User>(component)->getOperand(0) : component;
+}
+
+// What a number may be loaded from. A container's array is also known by what is stored in it.
+SmallVector<const Value*> arraysOf(const Value* number) {
+  SmallVector<const Value*> arrays;
+  const auto* load = dyn_cast<LoadInst>(number);
+  if (load == nullptr) return arrays;
+  getUnderlyingObjects(load->getPointerOperand(), arrays);
+  for (const Value* array : to_vector(arrays)) {
+    if (!isa<LoadInst>(array)) continue;
+    const Value* holder = getLoadStorePointerOperand(array);
+    for (const User* user : holder->users()) {
+      if (isa<StoreInst>(user) && user->getOperand(1) == holder)
+        getUnderlyingObjects(user->getOperand(0), arrays);
+    }
+  }
+  erase_if(arrays, IsaPred<ConstantData>);
+  return arrays;
 }
 
 // How far the pass that leaves a loop has got.
@@ -116,10 +138,7 @@ struct LastPass {
 
   // The same, where the measure reads the steps from an array.
   [[nodiscard]] bool hasAddedArray(Value* component) const {
-    const auto arrayOf = [](const Value* number) {
-      return isa<LoadInst>(number) ? getUnderlyingObject(getLoadStorePointerOperand(number))
-                                   : nullptr;
-    };
+    const SmallVector<const Value*> steps = arraysOf(component);
     const auto adds = [&](Instruction& step) {
       Value* sum = nullptr;
       if (!match(&step, m_Store(m_Value(sum), m_Value())) || !isSum(sum)) return false;
@@ -128,15 +147,16 @@ struct LastPass {
                isSpelledAlike(getLoadStorePointerOperand(each), step.getOperand(1));
       };
       const auto isStep = [&](const Value* each) {
-        return !isOld(each) && arrayOf(each) != nullptr &&
-               isSpelledAlike(arrayOf(each), arrayOf(component));
+        const SmallVector<const Value*> arrays = arraysOf(each);
+        return !isOld(each) &&
+               std::ranges::find_first_of(arrays, steps, isSpelledAlike) != arrays.end();
       };
       const auto terms = cast<User>(sum)->operand_values();
       return any_of(terms, isOld) && any_of(terms, isStep);
     };
-    return arrayOf(component) != nullptr && any_of(loop.blocks(), [&](BasicBlock* block) {
-             return !dominators.dominates(exit.branch, block) && any_of(*block, adds);
-           });
+    return !steps.empty() && any_of(loop.blocks(), [&](BasicBlock* block) {
+      return !dominators.dominates(exit.branch, block) && any_of(*block, adds);
+    });
   }
 
   // The loop's numbers as the next pass would find them. False unless the result is made of those.
@@ -196,7 +216,7 @@ class Marker {
         }))
       return false;
     // The runtime judges all marks of one line together.
-    const DebugLoc line = (isExit ? end : iteration.exits.front()).comparison->getDebugLoc();
+    const DebugLoc line = lineOf(*(isExit ? end : iteration.exits.front()).comparison);
     const bool setsFlag =
         end.comparison->getParent() != end.branch->getParent() || !isa<BranchInst>(end.branch);
     ValueToValueMapTy map;
@@ -217,7 +237,7 @@ class Marker {
     Value* none = number(builder, -1);
     const History history = isExit ? emitHistory(end, iteration) : History{none, none};
     Value* unit = emitUnit(builder, end);
-    Value* isTaken = emitIsEarly(builder, end, history);
+    Value* isTaken = emitIsEarly(builder, end, loop, history);
     builder.CreateStore(isTaken, verdict.isTaken);
     builder.CreateStore(emitAllowance(builder, end, history, unit), verdict.allowance);
     BasicBlock* rare =
@@ -350,17 +370,20 @@ class Marker {
   }
 
   // It has made little progress, or has made nearly all in its last step.
-  static Value* emitIsEarly(IRBuilderBase& builder, const LoopEnd& end, const History& history) {
+  static Value* emitIsEarly(IRBuilderBase& builder, const LoopEnd& end, const Loop& loop,
+                            const History& history) {
     const auto share = [&](Value* size, double factor) {
       return builder.CreateFMul(size, number(builder, std::pow(factor, end.measure.degree())));
     };
     Value* now = emitConstant(builder, end.size);
     Value* far = share(history.first, kProgress);
     Value* isEarly = builder.CreateFCmpOGE(now, far);
-    if (end.isOfArray) {
+    // So does Newton's for one number, and rightly.
+    if (!loop.isInnermost()) {
+      const double sudden = end.size->getType()->isFloatTy() ? 1e-4 : 1e-6;
       isEarly = builder.CreateOr(
           isEarly, builder.CreateAnd(builder.CreateFCmpOGE(history.last, far),
-                                     builder.CreateFCmpOLE(now, share(history.last, kSudden))));
+                                     builder.CreateFCmpOLE(now, share(history.last, sudden))));
     }
     Value* tolerance = emitLinear(builder, emitTolerance(builder, end.bound), end.measure);
     return builder.CreateAnd(
@@ -386,7 +409,6 @@ void markConvergenceTests(Function& copy) {
   for (Marker marker(copy); marker.markOne();) {
   }
   removeGuesses(copy);
-  if (const char* d = getenv("RDUMP"); d && copy.getName().contains(d)) copy.print(errs());  // TEMP
 }
 
 SmallVector<Instruction*> iterationOf(const Instruction& mark) {

@@ -101,9 +101,7 @@ Function& EigenSolvers::redirect(Function& original) {
        &EigenSolvers::direct},
       {Regex("^_ZN5Eigen(9Real|12Complex)SchurI.*E7computeI"), &EigenSolvers::schur},
       {Regex("^_ZN5Eigen(9Jacobi|6BDC)SVDI.*E7computeERK.*j(\\.[0-9]+)?$"), &EigenSolvers::svd},
-      {Regex("^_ZN5Eigen6RealQZI.*E7computeERK"), &EigenSolvers::qz},
-      {Regex("^_ZN5Eigen8internal((18|31least_square_)conjugate_gradient|8bicgstab)I"),
-       &EigenSolvers::krylov}};
+      {Regex("^_ZN5Eigen6RealQZI.*E7computeERK"), &EigenSolvers::qz}};
   if (!original.getName().starts_with("_ZN5Eigen") || original.isDeclaration()) return original;
   const auto [known, isNew] = replacements_.try_emplace(&original);
   for (const auto& [pattern, replace] : kinds) {
@@ -260,48 +258,6 @@ Function* EigenSolvers::qz(Function& original) {
                 {constantOf(layouts, program_), clone.getArg(0),
                  builder.getInt64(clone.getParamDereferenceableBytes(1)), clone.getArg(1),
                  clone.getArg(2)});
-  }
-  return &clone;
-}
-
-Function* EigenSolvers::krylov(Function& original) {
-  // Its calls are known by their order: the squared norms of the right side and of the residual,
-  // and the dot product whose second vector is the last step's.
-  struct Calls {
-    unsigned rightSide, firstResidual, residual, step;
-  };
-  const StringRef name = original.getName();
-  const Calls order = name.contains("bicgstab")       ? Calls{1, 2, 2, 1}
-                      : name.contains("least_square") ? Calls{0, 1, 3, 0}
-                                                      : Calls{0, 1, 2, 1};
-  Function& clone = cloneOf(original);
-  // So that its other shortcut, for a right side of zero, is still known by name.
-  clone.setName(original.getName() + ".watched");
-  const SmallVector<CallBase*> norms = callsNaming(clone, "11squaredNormEv");
-  const SmallVector<CallBase*> dots = callsNaming(clone, "3dotI");
-  // In floats, no sudden drop stands out from rounding.
-  if (norms.size() <= order.residual || dots.size() <= order.step ||
-      !norms[0]->getType()->isDoubleTy())
-    return nullptr;
-  const auto layouts = layoutsIn(calleeName(norms[order.residual]), "MatrixBase");
-  Value* step = dots[order.step]->getArgOperand(1);
-  if (layouts.size() != 1 || !isa<AllocaInst>(step)) return nullptr;
-
-  CallBase* ofRightSide = norms[order.rightSide];
-  IRBuilder<> builder(placeAfter(*ofRightSide));
-  Value* previous = newSlot(clone, builder.getDoubleTy());
-  Value* isFirst = newSlot(clone, builder.getInt1Ty());
-  builder.CreateStore(ofRightSide, previous);
-  builder.CreateStore(builder.getTrue(), isFirst);
-  const std::array residuals{norms[order.firstResidual], norms[order.residual]};
-  for (CallBase* norm : SetVector<CallBase*>(residuals.begin(), residuals.end())) {
-    builder.SetInsertPoint(placeAfter(*norm));
-    callSupport(builder, "revenant_eigen_residual",
-                {constantOf(layouts, program_), norm->getArgOperand(0), step, norm,
-                 builder.CreateLoad(builder.getDoubleTy(), previous),
-                 builder.CreateLoad(builder.getInt1Ty(), isFirst)});
-    builder.CreateStore(norm, previous);
-    builder.CreateStore(builder.getFalse(), isFirst);
   }
   return &clone;
 }

@@ -1,6 +1,6 @@
 // Eigen's solvers iterate until the values have converged, which the slopes may not have. So by the
-// models in bitcode/, a decomposition takes its slopes from the equations that define it, and a
-// Krylov solver or RealQZ has its residual watched. The names and layouts are Eigen 3.4's.
+// models in bitcode/, a decomposition takes its slopes from the equations that define it, and
+// RealQZ has its residual watched. The names and layouts are Eigen 3.4's.
 #pragma once
 
 #include "prepare/workspace.hpp"
@@ -20,7 +20,6 @@ class EigenSolvers {
   Function* schur(Function& original);
   Function* svd(Function& original);
   Function* qz(Function& original);
-  Function* krylov(Function& original);
 
   Module& program_;
   DenseMap<const Function*, Function*> replacements_;

@@ -63,7 +63,8 @@ class Uncoverer {
         if (uncoverSearch(test, loop)) return true;
         continue;
       }
-      if (gatherLargest(test, *loop) || uncoverSize(test, *loop)) return true;
+      if (separateNest(test, *loop) || gatherLargest(test, *loop) || uncoverSize(test, *loop))
+        return true;
       if (Measure::mayBe(*test.size) && any_of(tests, [&](const BoundTest& guard) {
             return guard.guards(*loop, dominators_, loops_) && uncoverSize(guard, *loop);
           }))
@@ -77,6 +78,27 @@ class Uncoverer {
   }
 
  private:
+  // With no count of its own, an iteration may have been merged with the loop that it begins with.
+  // Its passes then go round by setting that one's index back.
+  static bool separateNest(const BoundTest& test, const Loop& loop) {
+    BasicBlock* header = loop.getHeader();
+    BasicBlock* latch = loop.getLoopLatch();
+    BasicBlock* before = loop.getLoopPredecessor();
+    if (test.other != latch || before == nullptr ||
+        latch->getFirstNonPHIOrDbg() != latch->getTerminator() ||
+        latch->getSingleSuccessor() == nullptr)
+      return false;
+    BasicBlock* again = test.branch->getParent();
+    const bool setsBack = any_of(header->phis(), [&](PHINode& index) {
+      Value* next = index.getIncomingValueForBlock(latch);
+      return !index.getType()->isFloatingPointTy() &&
+             next->DoPHITranslation(latch, again) == index.getIncomingValueForBlock(before);
+    });
+    if (!setsBack || !TryToSimplifyUncondBranchFromEmptyBlock(latch)) return false;
+    SplitBlockPredecessors(header, {before, again}, "");
+    return true;
+  }
+
   // `if (fabs(change) > tolerance) again = true` is a test of the largest change.
   bool gatherLargest(const BoundTest& test, const Loop& loop) {
     const Loop* nest = loops_.getLoopFor(test.comparison->getParent());
@@ -98,7 +120,7 @@ class Uncoverer {
       builder.CreateStore(builder.CreateMaxNum(builder.CreateLoad(type, slot), each), slot);
     }
     IRBuilder<> builder(test.branch);
-    builder.SetCurrentDebugLocation(test.comparison->getDebugLoc());
+    builder.SetCurrentDebugLocation(lineOf(*test.comparison));
     Value* largest = builder.CreateLoad(type, slots[0]);
     Value* bound = dominators_.dominates(test.bound, test.branch)
                        ? test.bound

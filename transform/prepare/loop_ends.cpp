@@ -8,7 +8,8 @@ namespace {
 
 using namespace PatternMatch;
 
-// A search goes through data by an index, but an iteration's measure comes from its state.
+// A search goes through data by an index, but an iteration's measure comes from its state. GMRES
+// has both, and more loops.
 bool measuresState(const LoopEnd& end, const Loop& loop) {
   SetVector<Value*> sources;
   sources.insert(end.size);
@@ -25,7 +26,8 @@ bool measuresState(const LoopEnd& end, const Loop& loop) {
     reads |= step->mayReadFromMemory();
     sources.insert(step->value_op_begin(), step->value_op_end());
   }
-  return reads && (end.isOfArray || !isIndexed) && any_of(loop.blocks(), [](BasicBlock* block) {
+  return reads && (!isIndexed || !loop.isInnermost()) &&
+         any_of(loop.blocks(), [](BasicBlock* block) {
            return any_of(*block, [](Instruction& each) { return each.mayWriteToMemory(); });
          });
 }
@@ -87,7 +89,7 @@ SmallVector<Iteration, 0> findIterations(Function& copy, const DominatorTree& do
       if (guard && any_of(iteration.exits, [&](const LoopEnd& exit) {
             return (guard->isOfArray && exit.isOfArray) ||
                    (!isa<Constant>(exit.bound) && isSpelledAlike(guard->bound, exit.bound)) ||
-                   guard->comparison->getDebugLoc() == exit.comparison->getDebugLoc();
+                   lineOf(*guard->comparison) == lineOf(*exit.comparison);
           }))
         iteration.guards.push_back(*guard);
     }

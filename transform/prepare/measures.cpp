@@ -49,7 +49,10 @@ class Measure::Reader {
   // Nothing if it is no measure. One that is still being read counts as a constant.
   std::optional<unsigned> degreeOf(Value* value) {
     const APFloat* constant = nullptr;
-    if (isa<UndefValue>(value) || (match(value, m_APFloat(constant)) && !constant->isNegative()))
+    // A search for the largest may start from the lowest number.
+    if (isa<UndefValue>(value) ||
+        (match(value, m_APFloat(constant)) &&
+         (!constant->isNegative() || constant->isLargest() || constant->isInfinity())))
       return 0;
     auto* step = dyn_cast<Instruction>(value);
     if (step == nullptr || !step->getType()->isFloatingPointTy() || others_.contains(step) ||
@@ -111,6 +114,9 @@ class Measure::Reader {
       part = Part{2, {}, {a}};
     } else if (match(a, m_c_FMul(m_Specific(b), m_Value(weight)))) {
       part = Part{2, {}, {b}, weight};
+    } else if (degreeOf(b) == 2U && isa<PHINode>(a) && degreeOf(a)) {
+      // A running product, as of MINRES's sines, is small if either factor is.
+      part = Part{2, {a, b}, {}, nullptr, true};
     } else {
       part = scale(a, b);
       if (!part) part = scale(b, a);
@@ -196,11 +202,17 @@ class Measure::Sampler {
                           : builder.CreateFMul(builder.CreateFPCast(each, builder.getDoubleTy()),
                                                emitWeight(builder)));
     }
+    const auto linear = [&](Value* factor) {
+      Value* size = builder.CreateUnaryIntrinsic(Intrinsic::fabs, emitConstant(builder, factor));
+      return part.degree == 2 ? builder.CreateUnaryIntrinsic(Intrinsic::sqrt, size) : size;
+    };
+    if (part.multipliesMeasures && !counts_) {
+      for (const unsigned k : {0, 1})
+        terms[k] = builder.CreateFMul(terms[k], linear(part.measures[1 - k]));
+    }
     Value* sum = terms.size() == 1 ? terms[0] : builder.CreateFAdd(terms[0], terms[1]);
     if (part.factor != nullptr && !counts_) {
-      Value* factor =
-          builder.CreateUnaryIntrinsic(Intrinsic::fabs, emitConstant(builder, part.factor));
-      if (part.degree == 2) factor = builder.CreateUnaryIntrinsic(Intrinsic::sqrt, factor);
+      Value* factor = linear(part.factor);
       sum = step.getOpcode() == Instruction::FDiv ? builder.CreateFDiv(sum, factor)
                                                   : builder.CreateFMul(sum, factor);
     }

@@ -32,6 +32,7 @@ class Measure {
     unsigned degree = 0;
     SmallVector<Value*, 2> measures{}, components{};
     Value* factor = nullptr;
+    bool multipliesMeasures = false;
   };
   class Reader;
   class Sampler;

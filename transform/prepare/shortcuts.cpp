@@ -16,13 +16,13 @@ constexpr StringLiteral kMark = "revenant.shortcut.";
 bool areAlike(const Value* a, const Value* b, std::pair<const Value*, const Value*> assumed,
               unsigned depth) {
   if (a == b || assumed == std::pair{a, b}) return true;
-  if (depth == 0 || !isa<LoadInst, GetElementPtrInst, CastInst, BinaryOperator, PHINode>(a) ||
+  const bool givesAddress = isa<CallInst, PHINode>(a) && a->getType()->isPointerTy();
+  if (depth == 0 ||
+      !(isa<LoadInst, GetElementPtrInst, CastInst, BinaryOperator>(a) || givesAddress) ||
       !isa<Instruction>(b) || !cast<Instruction>(a)->isSameOperationAs(cast<Instruction>(b)))
     return false;
   if (const auto* phi = dyn_cast<PHINode>(a)) {
-    if (!phi->getType()->isPointerTy() ||
-        !std::ranges::equal(phi->blocks(), cast<PHINode>(b)->blocks()))
-      return false;
+    if (!std::ranges::equal(phi->blocks(), cast<PHINode>(b)->blocks())) return false;
     assumed = {a, b};
   }
   return std::ranges::equal(
@@ -109,12 +109,9 @@ Refusal Shortcut::refusal() const {
           "move the point a little; or ask only for the values, as EigenvaluesOnly does; or give "
           "the function of the matrix a rule"};
     case ShortcutKind::Residual:
-      return {"an iterative solver that ends early",
-              "its residual has vanished, as it does at once for an eigenvector or a guess that is "
-              "right, but "
-              "changes with the inputs",
-              "move the point a little; for a linear system, use revenant::linear_solve, or an LU "
-              "or Cholesky factorisation"};
+      return {"a QZ iteration that ends before its slopes have converged",
+              "an entry below the diagonal has vanished, but changes with the inputs",
+              "move the point a little, or use EigenSolver on the product with B's inverse"};
     case ShortcutKind::Library:
       break;
   }

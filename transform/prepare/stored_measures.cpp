@@ -1,5 +1,6 @@
 #include "prepare/stored_measures.hpp"
 
+#include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include "prepare/measures.hpp"
@@ -42,15 +43,22 @@ Value* sentBy(const CallBase& call, Place place) {
   return reduces ? call.getArgOperand(0) : nullptr;
 }
 
-bool storesMeasure(Function& function, Place place, Type* type) {
-  const auto storesAt = [&](Place at) {
-    return any_of(accessesOf<StoreInst>(function, at, type),
-                  [](StoreInst* each) { return Measure::mayBe(*each->getValueOperand()); });
+// It may come from another place, as a thread's share does.
+bool storesMeasure(Function& function, Place place, Type* type, unsigned depth = 2) {
+  const auto comesFrom = [&](const Value* pointer, const Instruction& at) {
+    return depth > 0 && pointer != nullptr &&
+           storesMeasure(function, placeOf(pointer, at), type, depth - 1);
   };
-  return storesAt(place) || any_of(all<CallBase>(function), [&](CallBase* call) {
-           const Value* sent = sentBy(*call, place);
-           return sent != nullptr && storesAt(placeOf(sent, *call));
-         });
+  const auto isMeasure = [&](StoreInst* store) {
+    Value& number = *store->getValueOperand();
+    return Measure::mayBe(number) ||
+           any_of(Measure::unknownsOf(number, nullptr), [&](Instruction* each) {
+             return comesFrom(getLoadStorePointerOperand(each), *each);
+           });
+  };
+  return any_of(accessesOf<StoreInst>(function, place, type), isMeasure) ||
+         any_of(all<CallBase>(function),
+                [&](CallBase* call) { return comesFrom(sentBy(*call, place), *call); });
 }
 
 CallBase* writerIn(Function& function, Place place, Type* type, unsigned depth) {
@@ -101,7 +109,10 @@ bool guessContents(LoadInst& load) {
   Function& function = *load.getFunction();
   Type* type = load.getType();
   const Place place = placeOf(load.getPointerOperand(), load);
-  if (any_of(load.users(), [](User* each) { return guessedBy(*each) != nullptr; }) ||
+  if (any_of(load.users(),
+             [&](User* each) {
+               return guessedBy(*each) != nullptr && each->getOperand(0) == &load;
+             }) ||
       !storesMeasure(function, place, type))
     return false;
   AllocaInst* slot = newSlot(function, type);
@@ -119,6 +130,7 @@ bool guessContents(LoadInst& load) {
     IRBuilder<> builder(each->getNextNode());
     CallInst* guess = callRuntime(builder, name, {each, builder.CreateLoad(type, slot)}, type);
     guess->setDoesNotAccessMemory();
+    guess->addFnAttr(Attribute::WillReturn);
     each->replaceUsesWithIf(guess, [&](Use& use) { return use.getUser() != guess; });
   }
   DominatorTree dominators(function);
@@ -131,9 +143,15 @@ Value* guessedBy(const Value& value) {
 }
 
 void removeGuesses(Function& copy) {
+  SmallVector<WeakTrackingVH> guesses;
   for (CallBase* call : all<CallBase>(copy)) {
-    if (guessedBy(*call) != nullptr) replaceAndErase(*call, call->getArgOperand(0));
+    if (guessedBy(*call) == nullptr) continue;
+    call->replaceAllUsesWith(call->getArgOperand(0));
+    guesses.emplace_back(call);
   }
+  if (guesses.empty()) return;
+  RecursivelyDeleteTriviallyDeadInstructionsPermissive(guesses);
+  for (BasicBlock& block : copy) DeleteDeadPHIs(&block);
 }
 
 }  // namespace revenant::transform

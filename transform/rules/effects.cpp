@@ -83,7 +83,8 @@ std::vector<SymbolTable<Effect>::Row> rows() {
       {"revenant_mark_read", {Active}},
       {"revenant_mark_refused", {Refused}},
       {"revenant_mark_block_size", {BlockSize}},
-      {"revenant.compare.* revenant.shortcut.* revenant.patch.* revenant_report_if "
+      {"revenant.compare.* revenant.guess.* revenant.shortcut.* revenant.patch.* "
+       "revenant_report_if "
        "revenant_touch_if",
        {Computes}},
       {"revenant_call_* revenant_find_exported revenant_is_standard_library _ZN8revenant*",

@@ -149,11 +149,17 @@ struct Losses {
   // What the numbers of shortcuts are given. A probe seeds those of one, or of all if that is null.
   enum class Seeds : std::uint8_t { None, Poison, Probe, Reference } seeds = Seeds::None;
   const Site* onlyShortcut = nullptr;
-  // How many of those that it has seeded have an allowance, and the largest.
+  // How many of those that it has seeded have an allowance, and the largest. In a tangent that is
+  // the relative direction of other ranks.
   std::atomic<std::uint64_t> allowed = 0;
   std::atomic<double> allowance = 0;
 
   [[nodiscard]] bool isProbe() const { return seeds >= Seeds::Probe; }
+  void allow(double slope) {
+    for (double known = allowance;
+         slope > known && !allowance.compare_exchange_weak(known, slope);) {
+    }
+  }
 };
 
 // Whether a shortcut drops a slope that is more than noise. One that is not finite always is.

@@ -14,10 +14,8 @@ import org.apache.commons.math3.analysis.solvers.BisectionSolver;
 import org.apache.commons.math3.analysis.solvers.BrentSolver;
 import org.apache.commons.math3.distribution.NormalDistribution;
 import org.apache.commons.math3.distribution.TDistribution;
-import org.apache.commons.math3.linear.MatrixUtils;
 import org.apache.commons.math3.linear.OpenMapRealMatrix;
 import org.apache.commons.math3.linear.OpenMapRealVector;
-import org.apache.commons.math3.linear.SingularValueDecomposition;
 import org.apache.commons.math3.special.Erf;
 import org.junit.jupiter.api.Test;
 import revenant.Revenant;
@@ -185,16 +183,6 @@ class SkippedTermTest {
   }
 
   @Test
-  void anIterationThatTakesNoStepIsRefusedUnlessItsGuessHasTheSlope() {
-    assertRefusedIn("rootFrom", "no step", x -> rootFrom(Math.sqrt(2), 2 + x));
-    for (int k = 1; k <= 50; ++k) {
-      double a = 1 + 0.137 * k;
-      var twice = Revenant.gradient(x -> rootFrom(rootFrom(1, x[0]), x[0]), new double[] {a});
-      assertEquals(0.5 / Math.sqrt(a), twice.gradient()[0], 1e-6);
-    }
-  }
-
-  @Test
   void aPatchThatDropsTheFormulasSlopeIsRefused() {
     assertRefusedIn("bernoulli", "first order", x -> bernoulli(x));
     assertRefusedIn("logarithmicMean", "first order", x -> logarithmicMean(300 + x, 300));
@@ -225,13 +213,6 @@ class SkippedTermTest {
           var sparse = new OpenMapRealMatrix(1, 1);
           sparse.setEntry(0, 0, x);
           return sparse.getEntry(0, 0);
-        });
-    assertRefusedIn(
-        "SingularValue",
-        "norm",
-        x -> {
-          var a = MatrixUtils.createRealMatrix(new double[][] {{2, x, x}, {0, 3, 0}, {0, 0, 7}});
-          return new SingularValueDecomposition(a).getU().getEntry(0, 1);
         });
   }
 

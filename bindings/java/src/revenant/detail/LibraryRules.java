@@ -89,7 +89,7 @@ final class LibraryRules {
     Consumer<Declaration> passive = Declaration::setPassive;
     declare(MATH, "floor ceil rint round signum ulp getExponent", passive);
     declare(BOXES, "isNaN isInfinite isFinite compare", passive);
-    declare(Models.class.getName(), "valueAlone compareStep", passive);
+    declare(Models.class.getName(), "valueAlone compareStep bitsOf arraysIn", passive);
     declare("java.util.Arrays", "equals compare mismatch binarySearch toString", passive);
     declare(COMMONS + "MathUtils", "equals", passive);
     declare(

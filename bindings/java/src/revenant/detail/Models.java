@@ -84,6 +84,27 @@ public final class Models {
   public static void shortcut(
       double number, int size, int bound, int kind, int isWide, String place) {}
 
+  /** The size and the bound come as their bits. */
+  public static void convergence(
+      int cell, long size, long bound, int isNorm, int isWide, Object place, Task task) {
+    task.shortcuts.testConvergence(
+        cell,
+        Double.longBitsToDouble(size),
+        Double.longBitsToDouble(bound),
+        isNorm != 0,
+        isWide != 0,
+        (String) place,
+        task);
+  }
+
+  /** Likewise, before a test that may end an iteration. */
+  public static void convergence(
+      double number, long size, long bound, int isNorm, int isWide, String place) {}
+
+  public static long bitsOf(double number) {
+    return Double.doubleToRawLongBits(number);
+  }
+
   /** Positive while a bisection is so coarse that it only finds a first guess. */
   public static int compareStep(double bound, double point) {
     return Double.compare(Math.abs(point - bound), 1e-4 * Math.abs(point) + 1e-5);
@@ -104,6 +125,19 @@ public final class Models {
   }
 
   // These are passive.
+
+  /** The very arrays of Commons Math's vectors, which the jar is not compiled against. */
+  public static double[][] arraysIn(Object[] vectors) {
+    double[][] arrays = new double[vectors.length][];
+    try {
+      for (int k = 0; k < arrays.length; ++k) {
+        arrays[k] = (double[]) vectors[k].getClass().getMethod("getDataRef").invoke(vectors[k]);
+      }
+    } catch (ReflectiveOperationException otherVersion) {
+      throw new IllegalStateException(otherVersion);
+    }
+    return arrays;
+  }
 
   public static double valueAlone(double number) {
     return number;

@@ -137,6 +137,7 @@ public final class Run implements AutoCloseable {
   }
 
   private void seedInputs() {
+    task.shortcuts.setInputs(inputs, direction);
     Chunk chunk = Memory.birth(inputs, task);
     inputSerial = chunk.serial;
     for (int k = 0; k < inputs.length; ++k) {

@@ -15,12 +15,17 @@ public enum ShortcutKind {
   LIBRARY(
       "the library has a special case for a number that is zero, and that zero changes with the"
           + " inputs: move the point a little"),
+  REPEATED(
+      "the inputs split a repeated eigenvalue or singular value, so its vectors have no derivative;"
+          + " nor has a defective eigenvalue, or the long vector of a singular value of zero: move"
+          + " the point a little"),
   BISECTION(
       "the root of this bisection changes with the inputs, but is made of the first bounds alone:"
           + " bisect in a passive method, and then take one step of Newton's method"),
   ITERATION(
-      "an iteration takes no step, since its first guess is right, but that does not change with"
-          + " the inputs as the solution does: take at least one step of Newton's method");
+      "an iteration ends before its slopes have converged, since its first guess is right or nearly"
+      + " so, or its error has vanished at once: start from another guess; or, if it has taken a"
+      + " step of Newton's method, compute what it tests in a passive method");
 
   final String cause;
 
@@ -33,8 +38,9 @@ public enum ShortcutKind {
     return switch (this) {
       // What it compares may be a product that shrinks with the interval.
       case BISECTION -> 0;
-      // The guess may come from an earlier solve, whose slope is the root of its tolerance behind.
-      case ITERATION -> isWide ? 1e-3 : 3e-2;
+      case REPEATED -> 1e-9;
+      // It is judged by its allowance alone.
+      case ITERATION -> 1;
       // A slope lags its value, so that of a converged residual is about the root of a rounding.
       default -> isWide ? 1e-5 : 3e-3;
     };

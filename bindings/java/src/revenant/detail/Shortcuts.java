@@ -1,11 +1,11 @@
 package revenant.detail;
 
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.List;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.function.Function;
+import java.util.function.IntToDoubleFunction;
 import java.util.stream.IntStream;
 
 /**
@@ -26,9 +26,8 @@ final class Shortcuts {
     final ShortcutKind kind;
     final String place;
     final double tolerance;
-    // An iteration's test held the last time, so this is its first pass.
-    boolean isFirstPass = true;
-    boolean isTaken;
+    final Convergence convergence;
+    int taken;
     double largestSlope;
 
     Site(int number, ShortcutKind kind, String place, boolean isWide) {
@@ -36,55 +35,94 @@ final class Shortcuts {
       this.kind = kind;
       this.place = place;
       tolerance = kind.tolerance(isWide);
+      convergence = kind == ShortcutKind.ITERATION ? new Convergence(isWide) : null;
     }
   }
 
-  private final List<Site> sites = new ArrayList<>();
-  private final Map<String, Site> byPlace = new HashMap<>();
+  private record Key(String place, ShortcutKind kind) {}
+
+  private static final int LEAST_WEIGHT = 1 << 15;
+
+  private final Map<Key, Site> sites = new LinkedHashMap<>();
+  private double[] inputSizes;
+  // In a tangent, the largest change of an input, relative to its size.
+  private double relativeDirection;
+
+  /** {@code direction} is null unless the run is a tangent. */
+  void setInputs(double[] inputs, double[] direction) {
+    inputSizes = Arrays.stream(inputs).map(each -> each != 0 ? Math.abs(each) : 1).toArray();
+    for (int k = 0; direction != null && k < inputs.length; ++k) {
+      relativeDirection = Math.max(relativeDirection, Math.abs(direction[k]) / inputSizes[k]);
+    }
+  }
 
   /** The number is in that cell of the frames. */
-  void test(int cell, boolean holds, int kind, boolean isWide, String place, Task task) {
-    boolean isActive = task.frames.activity[cell] != 0;
-    boolean iterates = kind == ShortcutKind.ITERATION.ordinal();
-    if (!isActive && !iterates) return;
-    Site site = byPlace.get(place);
-    if (site == null) {
-      site = new Site(sites.size(), ShortcutKind.values()[kind], place, isWide);
-      sites.add(site);
-      byPlace.put(place, site);
-    }
-    boolean isTaken = holds && (!iterates || site.isFirstPass);
-    if (iterates) site.isFirstPass = holds;
-    if (!isActive) return;
+  void test(int cell, boolean isTaken, int kind, boolean isWide, String place, Task task) {
+    if (task.frames.activity[cell] == 0) return;
     if (isTaken && kind == ShortcutKind.NORM.ordinal()) {
       throw task.fail(Refusals.shortcut(ShortcutKind.NORM, place));
     }
-    if (!task.isTangent) {
-      site.isTaken |= isTaken;
-      Transfers.shortcut(cell, site.number, isTaken, task);
+    report(siteAt(place, ShortcutKind.values()[kind], isWide), cell, isTaken, 1, task);
+  }
+
+  /** The cell holds the size if that is a norm, and otherwise what it is the size of. */
+  void testConvergence(int cell, double size, double bound, boolean isNorm, boolean isWide,
+      String place, Task task) {
+    Site site = siteAt(place, ShortcutKind.ITERATION, isWide);
+    site.convergence.isNorm = isNorm;
+    if (!site.convergence.endsEarly(size, bound) || task.frames.activity[cell] == 0) return;
+    boolean isFlat = size == 0 || (task.isTangent && task.frames.tangents[cell] == 0);
+    if (isFlat && (isNorm || bound == 0)) {
+      site.convergence.hasEndedAtZero = true;
       return;
     }
-    double slope = Math.abs(task.frames.tangents[cell]);
+    site.largestSlope = site.convergence.allowance * relativeDirection;
+    report(site, cell, true, 1 / site.convergence.unit(size, bound), task);
+  }
+
+  private Site siteAt(String place, ShortcutKind kind, boolean isWide) {
+    return sites.computeIfAbsent(
+        new Key(place, kind), key -> new Site(sites.size(), kind, place, isWide));
+  }
+
+  private static void report(Site site, int cell, boolean isTaken, double factor, Task task) {
+    if (!task.isTangent) {
+      if (isTaken) ++site.taken;
+      Transfers.shortcut(cell, site.number, isTaken, factor, task);
+      return;
+    }
+    double slope = Math.abs(factor * task.frames.tangents[cell]);
     if (isTaken && exceeds(slope, site.tolerance * site.largestSlope)) {
-      throw task.fail(Refusals.shortcut(site.kind, place));
+      throw task.fail(Refusals.shortcut(site.kind, site.place));
     }
     if (slope > site.largestSlope) site.largestSlope = slope;
   }
 
   /** {@code sweep} gives the inputs' adjoints. */
   void probe(Function<Seeds, double[]> sweep) {
-    for (Site site : sites) {
-      if (!site.isTaken) continue;
-      double[] probed = sweep.apply(seedsOf(site, false));
-      if (!anyExceeds(probed, new double[probed.length])) continue;
-      if (anyExceeds(probed, sweep.apply(seedsOf(site, true)))) {
+    for (Site site : sites.values()) {
+      boolean drops = site.taken > 0 && dropsSlope(site, sweep);
+      if (drops || (site.convergence != null && site.convergence.isInDoubt())) {
         throw Refusals.shortcut(site.kind, site.place);
       }
     }
   }
 
-  private static boolean anyExceeds(double[] slopes, double[] noise) {
-    return IntStream.range(0, slopes.length).anyMatch(k -> exceeds(slopes[k], noise[k]));
+  private boolean dropsSlope(Site site, Function<Seeds, double[]> sweep) {
+    double[] probed = sweep.apply(seedsOf(site, false));
+    if (site.convergence != null) {
+      site.convergence.hasEndedAtZero |= site.convergence.isNorm && !anyExceeds(probed, k -> 0);
+      double allowance = 2 * LEAST_WEIGHT * site.convergence.allowance * Math.sqrt(site.taken);
+      return anyExceeds(probed, k -> allowance / inputSizes[k]);
+    }
+    if (!anyExceeds(probed, k -> 0)) return false;
+    double[] reference = sweep.apply(seedsOf(site, true));
+    return anyExceeds(probed, k -> reference[k]);
+  }
+
+  private static boolean anyExceeds(double[] slopes, IntToDoubleFunction noise) {
+    return IntStream.range(0, slopes.length)
+        .anyMatch(k -> exceeds(slopes[k], noise.applyAsDouble(k)));
   }
 
   private static boolean exceeds(double slope, double noise) {
@@ -97,7 +135,7 @@ final class Shortcuts {
     double scale = isReference ? wanted.tolerance : 1;
     return (site, isTaken) ->
         site == wanted.number && (isTaken || isReference)
-            ? scale * random.nextInt(1 << 15, 1 << 16)
+            ? scale * random.nextInt(LEAST_WEIGHT, 2 * LEAST_WEIGHT)
             : 0;
   }
 }

@@ -55,10 +55,11 @@ public final class Transfers extends ReverseTwin {
     ValueStack.commit(at, result, COMBINE, count, task);
   }
 
-  static void shortcut(int cell, int site, boolean isTaken, Task task) {
+  static void shortcut(int cell, int site, boolean isTaken, double factor, Task task) {
     int at = ValueStack.reserve(task);
-    task.values.words[at] = site;
-    ValueStack.commit(at + 1, cell, SHORTCUT, isTaken ? 1 : 0, task);
+    task.values.words[at] = Double.doubleToRawLongBits(factor);
+    task.values.words[at + 1] = site;
+    ValueStack.commit(at + 2, cell, SHORTCUT, isTaken ? 1 : 0, task);
   }
 
   @Override
@@ -68,7 +69,7 @@ public final class Transfers extends ReverseTwin {
     if (step == COMBINE) return undoCombine(header, words, top, Sweep.frames(sweep));
     if (step == SHORTCUT) {
       double seed = sweep.seeds.of((int) words[--top], (header & 1) != 0);
-      Sweep.frames(sweep)[ValueStack.high(header)] += seed;
+      Sweep.frames(sweep)[ValueStack.high(header)] += seed * Double.longBitsToDouble(words[--top]);
       return top;
     }
     long to = words[--top];

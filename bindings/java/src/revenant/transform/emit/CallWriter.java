@@ -214,7 +214,8 @@ record CallWriter(
       } else {
         slots.load(operand, code);
       }
-      parameters.add(isReference(operand) ? OBJECT_TYPE : INT_TYPE);
+      Type whole = operand.type.getSort() == Type.LONG ? Type.LONG_TYPE : INT_TYPE;
+      parameters.add(isReference(operand) ? OBJECT_TYPE : whole);
       slot += operand.type.getSize();
     }
     code.loadTask();

@@ -1,5 +1,6 @@
 package revenant.transform.prepare;
 
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -19,11 +20,11 @@ import revenant.detail.Models;
 import revenant.detail.ShortcutKind;
 
 /**
- * Marks the shortcuts among a method's comparisons: {@link SkippedTerms}, {@link Patches} and
- * {@link Bisections}. See {@code revenant.detail.Shortcuts}.
+ * Marks the shortcuts among a method's comparisons: {@link SkippedTerms}, {@link Patches}, {@link
+ * Bisections} and {@link Iterations}. See {@code revenant.detail.Shortcuts}.
  */
 final class Comparisons implements Opcodes {
-  private record Found(ShortcutKind kind, String place, Bisections.Move move) {}
+  private record Found(ShortcutKind kind, String place, Bisections.Move move, int size) {}
 
   private static final String MODELS = Type.getInternalName(Models.class);
   private static final String COMMONS = "org[.]apache[.]commons[.]math3[.]";
@@ -33,8 +34,6 @@ final class Comparisons implements Opcodes {
           COMMONS
               + "(distribution.TDistribution.cumulativeProbability"
               + "|linear.OpenMapRealVector.isDefaultValue|analysis.solvers.BrentSolver.doSolve)");
-  private static final Pattern ZERO_NORMS =
-      Pattern.compile(COMMONS + "linear.SingularValueDecomposition.<init>");
 
   private final ZeroTest test;
   private final Found found;
@@ -55,29 +54,44 @@ final class Comparisons implements Opcodes {
   static void mark(ClassNode type, MethodNode method) {
     Sources sources = null;
     var shortcuts = new LinkedHashMap<ZeroTest, Found>();
+    var earlier = new ArrayList<AbstractInsnNode>();
     int line = -1;
     for (AbstractInsnNode node : method.instructions) {
       if (node instanceof LineNumberNode start) line = start.line;
       if (!ZeroTest.compares(node) || !(node.getNext() instanceof JumpInsnNode jump)) continue;
-      if (!ZeroTest.mayBe(node) && !Bisections.maySteer(jump)) continue;
+      earlier.add(node);
+      Iterations.End end = Iterations.endAt(node, method.instructions);
+      if (end == null && !ZeroTest.mayBe(node) && !Bisections.maySteer(jump)) continue;
       if (sources == null) sources = Sources.in(type.name, method);
       if (sources.of(node).isEmpty()) continue;
       String name = type.name.replace('/', '.') + "." + method.name;
       String place = "%s(%s:%d)".formatted(name, type.sourceFile, line);
       Bisections.Move move = Bisections.steeredBy(node, method.instructions, sources);
       ZeroTest test = ZeroTest.at(node, sources);
+      boolean isGeneral = !SPECIAL_CASES.matcher(name).matches();
+      // Its sides part, as a patch's do, but the step may have been taken.
+      boolean isExit = isGeneral && end != null && end.size() == 0;
       if (move != null) {
-        shortcuts.put(test, new Found(ShortcutKind.BISECTION, place, move));
-      } else if (ZeroTest.mayBe(node)) {
+        shortcuts.put(test, new Found(ShortcutKind.BISECTION, place, move, 0));
+      } else if (end != null && isGeneral
+          && Iterations.converges(end, method.instructions, sources)) {
+        var found = new Found(ShortcutKind.ITERATION, place, null, end.size());
+        shortcuts.put(test, found);
+        for (AbstractInsnNode before : earlier) {
+          if (Iterations.guards(before, end, method.instructions, sources)) {
+            shortcuts.put(ZeroTest.at(before, sources), found);
+          }
+        }
+      } else if (ZeroTest.mayBe(node) && !(isExit && test.absolute() != null)) {
         kindOf(name, method.instructions, sources, test)
-            .ifPresent(kind -> shortcuts.put(test, new Found(kind, place, null)));
+            .ifPresent(kind -> shortcuts.put(test, new Found(kind, place, null, 0)));
       }
     }
     if (shortcuts.isEmpty()) return;
     shortcuts.forEach(
         (test, found) -> new Comparisons(test, found, method.maxLocals).insert(method));
     method.maxLocals += 6;
-    method.maxStack += 8;
+    method.maxStack += 10;
   }
 
   private static Optional<ShortcutKind> kindOf(
@@ -85,14 +99,8 @@ final class Comparisons implements Opcodes {
     if ((test.isExact() || test.absolute() != null) && SPECIAL_CASES.matcher(method).matches()) {
       return Optional.of(ShortcutKind.LIBRARY);
     }
-    if (test.isExact() && ZERO_NORMS.matcher(method).matches()) {
-      return Optional.of(ShortcutKind.NORM);
-    }
     boolean skipsTerm = SkippedTerms.areIn(code, sources, test);
-    if (skipsTerm && test.isExact()) return Optional.of(ShortcutKind.TERM);
-    Optional<ShortcutKind> rehearsed = Patches.kindOf(code, sources, test);
-    boolean iterates = rehearsed.equals(Optional.of(ShortcutKind.ITERATION));
-    return skipsTerm && !iterates ? Optional.of(ShortcutKind.TERM) : rehearsed;
+    return skipsTerm ? Optional.of(ShortcutKind.TERM) : Patches.kindOf(code, sources, test);
   }
 
   /** It leaves the stack as it was. */
@@ -106,6 +114,8 @@ final class Comparisons implements Opcodes {
     access(FSTORE, a);
     if (found.move != null) {
       reportBisection();
+    } else if (found.kind == ShortcutKind.ITERATION) {
+      reportConvergence();
     } else if (test.isExact()) {
       reportDifference();
     } else {
@@ -137,6 +147,19 @@ final class Comparisons implements Opcodes {
     mark.add(new MethodInsnNode(INVOKESTATIC, MODELS, "compareStep", "(DD)I"));
     add(ICONST_0);
     report();
+  }
+
+  private void reportConvergence() {
+    int size = found.size == 0 ? a : b;
+    boolean isNorm = test.absolute() == null || size != a;
+    load(isNorm ? size : signed);
+    for (int each : new int[] {size, a + b - size}) {
+      load(each);
+      mark.add(new MethodInsnNode(INVOKESTATIC, MODELS, "bitsOf", "(D)J"));
+    }
+    add(isNorm ? ICONST_1 : ICONST_0, test.isWide() ? ICONST_1 : ICONST_0);
+    mark.add(new LdcInsnNode(found.place));
+    mark.add(new MethodInsnNode(INVOKESTATIC, MODELS, "convergence", "(DJJIILjava/lang/String;)V"));
   }
 
   private void reportDifference() {

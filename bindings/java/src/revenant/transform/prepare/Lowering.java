@@ -65,7 +65,8 @@ public final class Lowering {
     }
     method.maxLocals = original.maxLocals;
     method.maxStack = original.maxStack + 2;
-    Comparisons.mark(type, method);
+    if (!Decompositions.replaces(type, method)) Comparisons.mark(type, method);
+    Decompositions.attachSlopes(type, method);
     firstSpill = method.maxLocals;
   }
 

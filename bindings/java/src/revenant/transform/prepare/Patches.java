@@ -25,8 +25,8 @@ final class Patches implements Opcodes {
   // Rounding leaves a formula that cancels twice some digits at this distance.
   private static final double DISTANCE = 1.3e-4;
 
-  /** A run up to a return or a jump backwards, whose target is {@code again}. */
-  private record Outcome(Rehearsal rehearsal, Frame<Term> frame, Term a, Term b, int again) {}
+  /** A run up to a return or a jump backwards. */
+  private record Outcome(Rehearsal rehearsal, Frame<Term> frame, Term a, Term b) {}
 
   private final InsnList code;
   private final Sources sources;
@@ -62,7 +62,8 @@ final class Patches implements Opcodes {
     if (dry.a == null) return null;
     double other = test.isExact() ? dry.b.value() : 0;
     boolean hasSign = test.isExact() || test.absolute() != null;
-    if (hasSign && partsAt(Map.of(dry.a.spelling(), other), dry.a.spelling())) return signedKind();
+    if (hasSign && partsAt(Map.of(dry.a.spelling(), other), dry.a.spelling()))
+      return ShortcutKind.PATCH;
     // The formula may use what the number is made of, as the terms of a difference or of a norm.
     var unknowns = new HashSet<>(dry.a.unknowns());
     if (test.isExact()) unknowns.addAll(dry.b.unknowns());
@@ -75,17 +76,11 @@ final class Patches implements Opcodes {
         boolean isNorm =
             gapAt(shift(point, unknown, DISTANCE)) * gapAt(shift(point, unknown, -DISTANCE)) > 0;
         if ((isNorm || hasSign) && partsAt(point, unknown)) {
-          return isNorm ? ShortcutKind.NORM : signedKind();
+          return isNorm ? ShortcutKind.NORM : ShortcutKind.PATCH;
         }
       }
     }
     return null;
-  }
-
-  private ShortcutKind signedKind() throws AnalyzerException {
-    int again = run(Map.of(), false).again;
-    boolean endsLoop = again <= code.indexOf(test.jump()) && again != run(Map.of(), true).again;
-    return !test.isExact() && endsLoop ? ShortcutKind.ITERATION : ShortcutKind.PATCH;
   }
 
   private static Map<Long, Double> shift(Map<Long, Double> point, long moved, double distance) {
@@ -138,7 +133,6 @@ final class Patches implements Opcodes {
     Frame<Term> frame = frameAtStart(rehearsal);
     Term a = null;
     Term b = null;
-    int again = Integer.MAX_VALUE;
     AbstractInsnNode node = start;
     for (int steps = 0; node != null && steps < MOST_STEPS; ++steps) {
       int opcode = node.getOpcode();
@@ -154,13 +148,10 @@ final class Patches implements Opcodes {
       if (opcode >= 0) frame.execute(node, rehearsal);
       if (!goesOn(node) && opcode != GOTO) break;
       AbstractInsnNode next = jumps ? ((JumpInsnNode) node).label : node.getNext();
-      if (jumps && code.indexOf(next) < code.indexOf(node)) {
-        again = code.indexOf(next);
-        break;
-      }
+      if (jumps && code.indexOf(next) < code.indexOf(node)) break;
       node = next;
     }
-    return new Outcome(rehearsal, frame, b != null ? a : null, b, again);
+    return new Outcome(rehearsal, frame, b != null ? a : null, b);
   }
 
   private Frame<Term> frameAtStart(Rehearsal rehearsal) {

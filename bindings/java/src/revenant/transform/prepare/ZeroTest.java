@@ -5,6 +5,7 @@ import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.JumpInsnNode;
 import org.objectweb.asm.tree.LdcInsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
+import org.objectweb.asm.tree.VarInsnNode;
 
 /**
  * A test of whether two numbers are equal, exactly or to a tolerance so small that it means the
@@ -32,12 +33,17 @@ record ZeroTest(AbstractInsnNode comparison, JumpInsnNode jump, AbstractInsnNode
 
   static ZeroTest at(AbstractInsnNode comparison, Sources sources) {
     var jump = (JumpInsnNode) comparison.getNext();
+    AbstractInsnNode size = sources.only(comparison, 0);
+    // It may have a name of its own.
+    if (size instanceof VarInsnNode && sources.only(size, 0) != null) {
+      size = sources.only(sources.only(size, 0), 0);
+    }
     boolean isAbsolute =
-        sources.only(comparison, 0) instanceof MethodInsnNode call
+        size instanceof MethodInsnNode call
             && call.name.equals("abs")
             && call.owner.endsWith("Math")
             && isStraight(call, comparison);
-    return new ZeroTest(comparison, jump, isAbsolute ? sources.only(comparison, 0) : null);
+    return new ZeroTest(comparison, jump, isAbsolute ? size : null);
   }
 
   private static boolean isStraight(AbstractInsnNode from, AbstractInsnNode to) {

@@ -1,0 +1,66 @@
+package revenant.detail;
+
+/**
+ * What a run has seen at a test that ends an iteration once a size is below a tolerance. Slopes
+ * converge only as far as values have had to. So it is a shortcut if the guess was right or nearly
+ * so, or if the size has vanished suddenly, as a Krylov solver's does for an eigenvector.
+ */
+public final class Convergence {
+  /** A larger bound may be one of the problem's own numbers. */
+  public static final double LARGEST_TOLERANCE = 1.1e-3;
+
+  // An iteration that shrinks its size by this has shrunk the error of its slopes as much.
+  private static final double PROGRESS = 1e-3;
+  // How far a slope that has converged may lie above the tolerance.
+  private static final double LAG = 1e2;
+
+  private final boolean isWide;
+  // The size at this solve's first test and at its last; negative before those.
+  private double first = -1;
+  private double last = -1;
+
+  /** The slope that a size may have, in units, for a relative change of 1 in an input. */
+  double allowance = 1;
+
+  /** Whether the size is anything but the absolute value of one number. */
+  boolean isNorm;
+
+  /** An active norm has ended a solve with no slope at all, as where its components are zero. */
+  boolean hasEndedAtZero;
+
+  Convergence(boolean isWide) {
+    this.isWide = isWide;
+  }
+
+  /** Such a norm cannot be judged. It is let pass only if the iteration takes steps elsewhere. */
+  boolean isInDoubt() {
+    return hasEndedAtZero && allowance == 1;
+  }
+
+  /** Notes a test, and tells whether it ends a solve early. */
+  boolean endsEarly(double size, double bound) {
+    if (!(size <= bound)) {
+      if (first <= 0) first = size;
+      last = size;
+      return false;
+    }
+    double far = PROGRESS * first;
+    boolean isSudden = isNorm && last >= far && size <= (isWide ? 1e-6 : 1e-4) * last;
+    boolean isEarly = size >= far || isSudden;
+    if (last >= 0) allowance = Math.max(allowance, LAG);
+    if (bound > 0) allowance = Math.max(allowance, far / unit(bound));
+    first = -1;
+    last = -1;
+    return isEarly && size >= 0 && bound <= LARGEST_TOLERANCE;
+  }
+
+  /** A norm may be a squared one, whose slope shrinks with its root. */
+  double unit(double size, double bound) {
+    return unit(bound) * (isNorm ? Math.sqrt(size / bound) : 1);
+  }
+
+  /** A tolerance near the last digit leaves no room for a slope's rounding. */
+  private double unit(double bound) {
+    return Math.min(Math.max(LAG * bound, isWide ? 1e-10 : 1e-4), LAG * LAG * LAG * bound);
+  }
+}
