@@ -7,7 +7,7 @@
 
 namespace revenant::transform {
 
-void markConvergenceTests(Function& copy);
+void markConvergenceTests(ArrayRef<Function*> copies);
 
 // The code of the loop that such a mark is about.
 SmallVector<Instruction*> iterationOf(const Instruction& mark);

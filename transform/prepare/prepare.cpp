@@ -210,7 +210,7 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
   lowerResumes(workspace.module());
   prepared.copies = workspace.mergeBack();
   for (Function* copy : prepared.copies) showEqualities(*copy);
-  for (Function* copy : prepared.copies) markConvergenceTests(*copy);
+  markConvergenceTests(prepared.copies);
   prepared.retyped = takeRetypedPlaces(prepared.copies);
   const auto wrappers =
       map_to_vector(prepared.exports, [](const Export& each) { return each.wrapper; });

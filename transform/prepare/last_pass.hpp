@@ -1,0 +1,15 @@
+// How far the pass that leaves an iteration has got with its step.
+#pragma once
+
+#include "prepare/loop_ends.hpp"
+
+namespace revenant::transform {
+
+// Newton's last step and a series' last term have a slope, and the result has been given it.
+bool hasAddedWhatItTests(const LoopEnd& exit, const Loop& loop, const DominatorTree& dominators);
+
+// The loop's numbers as the next pass would find them. False unless the result is made of those.
+bool findNextState(const LoopEnd& exit, const Loop& loop, const DominatorTree& dominators,
+                   ValueToValueMapTy& next);
+
+}  // namespace revenant::transform

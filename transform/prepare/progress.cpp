@@ -1,0 +1,133 @@
+#include "prepare/progress.hpp"
+
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
+
+#include <cmath>
+
+#include "prepare/shortcuts.hpp"
+
+namespace revenant::transform {
+
+namespace {
+
+// An iteration that shrinks its measure by this has shrunk the error of its slopes as much.
+constexpr double kProgress = 1e-3;
+// How far a slope that has converged may lie above the tolerance. If the iteration takes steps
+// anywhere in the run, the program is taken to be content with as much again.
+constexpr double kLag = 1e2;
+constexpr double kUnitOfZero = 1e-9;
+
+Value* number(IRBuilderBase& builder, double value) {
+  return ConstantFP::get(builder.getDoubleTy(), value);
+}
+
+// In the units of the measure's components.
+Value* emitLinear(IRBuilderBase& builder, Value* size, const Measure& measure) {
+  Value* fixed = emitConstant(builder, size);
+  return measure.degree() == 2 ? builder.CreateUnaryIntrinsic(Intrinsic::sqrt, fixed) : fixed;
+}
+
+// The bound without its large factors, such as the norm of a right side.
+Value* emitTolerance(IRBuilderBase& builder, Value* bound, unsigned depth = 0) {
+  constexpr unsigned kDeepest = 3;
+  auto* step = dyn_cast<Instruction>(bound);
+  const auto of = [&](unsigned k) {
+    return emitTolerance(builder, step->getOperand(k), depth + 1);
+  };
+  if (step != nullptr && depth < kDeepest) {
+    if (step->getOpcode() == Instruction::FMul) return builder.CreateFMul(of(0), of(1));
+    if (isMultiplyAdd(*step)) return builder.CreateFAdd(builder.CreateFMul(of(0), of(1)), of(2));
+  }
+  return builder.CreateMinNum(emitConstant(builder, bound), number(builder, 1));
+}
+
+Value* emitUnit(IRBuilderBase& builder, const LoopEnd& end) {
+  Value* bound = emitLinear(builder, end.bound, end.measure);
+  // A tolerance near the last digit leaves no room for a slope's rounding.
+  Value* rounding = number(builder, end.size->getType()->isFloatTy() ? 1e-4 : 1e-10);
+  Value* times = builder.CreateFDiv(
+      rounding, emitLinear(builder, emitTolerance(builder, end.bound), end.measure));
+  times = builder.CreateMinNum(builder.CreateMaxNum(times, number(builder, kLag)),
+                               number(builder, kLag * kLag * kLag));
+  return builder.CreateSelect(builder.CreateFCmpOGT(bound, number(builder, 0)),
+                              builder.CreateFMul(bound, times), number(builder, kUnitOfZero));
+}
+
+// The measure at the loop's first test, and at the one before this; negative if there was none.
+struct History {
+  Value *first, *last;
+};
+
+History emitHistory(const LoopEnd& end, const Iteration& iteration, DominatorTree& dominators) {
+  Function& copy = *end.branch->getFunction();
+  Type* real = Type::getDoubleTy(copy.getContext());
+  AllocaInst* first = newSlot(copy, real);
+  AllocaInst* last = newSlot(copy, real);
+  const auto* guard = find_if(iteration.guards, [&](const LoopEnd& each) {
+    return isSpelledAlike(each.bound, end.bound) && each.measure.degree() == end.measure.degree();
+  });
+  for (BasicBlock* from : predecessors(iteration.loop->getHeader())) {
+    if (iteration.loop->contains(from)) continue;
+    IRBuilder<> before(from->getTerminator());
+    Value* known =
+        guard != iteration.guards.end() ? emitConstant(before, guard->size) : number(before, -1);
+    before.CreateStore(known, first);
+    before.CreateStore(known, last);
+  }
+  IRBuilder<> each(end.branch);
+  Value* now = emitConstant(each, end.size);
+  // They outlast the promotion.
+  const WeakTrackingVH atFirst = each.CreateLoad(real, first);
+  const WeakTrackingVH atLast = each.CreateLoad(real, last);
+  each.CreateStore(each.CreateSelect(each.CreateFCmpOGT(atFirst, number(each, 0)), atFirst, now),
+                   first);
+  each.CreateStore(now, last);
+  PromoteMemToReg({first, last}, dominators);
+  return {atFirst, atLast};
+}
+
+Value* emitIsEarly(IRBuilderBase& builder, const LoopEnd& end, const Loop& loop,
+                   const History& history) {
+  const auto share = [&](Value* size, double factor) {
+    return builder.CreateFMul(size, number(builder, std::pow(factor, end.measure.degree())));
+  };
+  Value* now = emitConstant(builder, end.size);
+  Value* far = share(history.first, kProgress);
+  Value* isEarly = builder.CreateFCmpOGE(now, far);
+  // Newton's method for one number ends suddenly too, and rightly.
+  if (!loop.isInnermost()) {
+    const double sudden = end.size->getType()->isFloatTy() ? 1e-4 : 1e-6;
+    isEarly = builder.CreateOr(
+        isEarly, builder.CreateAnd(builder.CreateFCmpOGE(history.last, far),
+                                   builder.CreateFCmpOLE(now, share(history.last, sudden))));
+  }
+  Value* tolerance = emitLinear(builder, emitTolerance(builder, end.bound), end.measure);
+  return builder.CreateAnd({isEarly,
+                            end.holdsIfSmall ? end.comparison : builder.CreateNot(end.comparison),
+                            builder.CreateFCmpOLE(tolerance, number(builder, kLargestTolerance))});
+}
+
+Value* emitAllowance(IRBuilderBase& builder, const LoopEnd& end, const History& history,
+                     Value* unit) {
+  Value* first =
+      emitLinear(builder, builder.CreateMaxNum(history.first, number(builder, 0)), end.measure);
+  Value* share = builder.CreateFDiv(builder.CreateFMul(first, number(builder, kProgress)), unit);
+  return builder.CreateSelect(builder.CreateFCmpOLT(history.last, number(builder, 0)),
+                              number(builder, 1),
+                              builder.CreateMaxNum(share, number(builder, kLag)));
+}
+
+}  // namespace
+
+Progress emitProgress(IRBuilderBase& builder, const LoopEnd& end, const Iteration& iteration,
+                      DominatorTree& dominators) {
+  Value* none = number(builder, -1);
+  const History history = iteration.loop->contains(end.comparison)
+                              ? emitHistory(end, iteration, dominators)
+                              : History{none, none};
+  Value* unit = emitUnit(builder, end);
+  return {emitIsEarly(builder, end, *iteration.loop, history),
+          emitAllowance(builder, end, history, unit), unit};
+}
+
+}  // namespace revenant::transform
