@@ -19,14 +19,6 @@ volatile int size = 12;
 volatile int mostPasses = 10'000;
 volatile double tolerance = 1e-12;
 
-template <class F>
-void expectSlopeNear(F f, double slope, double x, double error,
-                     std::source_location test = std::source_location::current()) {
-  const testing::ScopedTrace trace(test.file_name(), static_cast<int>(test.line()), x);
-  EXPECT_NEAR(revenant::gradient(f, x).gradient, slope, error);
-  EXPECT_NEAR(revenant::tangent(f, x, 1.0).slope, slope, error);
-}
-
 double rootToTolerance(double a, double x) {
   while (std::abs(x * x - a) > 1e-12) x -= (x * x - a) / (2 * x);
   return x;

@@ -87,3 +87,11 @@ void expectSlope(F f, double slope, double x = 1.5,
   EXPECT_EQ(revenant::gradient(f, x).gradient, slope);
   EXPECT_EQ(revenant::tangent(f, x, 1.0).slope, slope);
 }
+
+template <class F>
+void expectSlopeNear(F f, double slope, double x, double error,
+                     std::source_location test = std::source_location::current()) {
+  const testing::ScopedTrace trace(test.file_name(), static_cast<int>(test.line()), x);
+  EXPECT_NEAR(revenant::gradient(f, x).gradient, slope, error);
+  EXPECT_NEAR(revenant::tangent(f, x, 1.0).slope, slope, error);
+}

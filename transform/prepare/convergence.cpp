@@ -8,6 +8,7 @@
 #include "prepare/progress.hpp"
 #include "prepare/reruns.hpp"
 #include "prepare/shortcuts.hpp"
+#include "prepare/step_control.hpp"
 #include "prepare/stored_measures.hpp"
 
 namespace revenant::transform {
@@ -107,7 +108,8 @@ class Marker {
     const auto read = [&](AllocaInst* slot) {
       return builder.CreateLoad(slot->getAllocatedType(), slot);
     };
-    markIteration(builder, read(verdict.sample), read(verdict.isTaken), read(verdict.allowance))
+    markShortcut(builder, read(verdict.sample), read(verdict.isTaken), ShortcutKind::Iteration,
+                 read(verdict.allowance))
         .setMetadata(kIteration, nameOf(loop));
     return verdict;
   }
@@ -130,8 +132,8 @@ class Marker {
     // These say how large the noise in a difference's slope can be.
     if (measure->steps().size() == 1) {
       for (Value* term : termsOf(*measure->components().front())) {
-        markIteration(builder, scaled(term), builder.getFalse(),
-                      ConstantFP::get(unit->getType(), 1))
+        markShortcut(builder, scaled(term), builder.getFalse(), ShortcutKind::Iteration,
+                     ConstantFP::get(unit->getType(), 1))
             .setMetadata(kIteration, nameOf(loop));
       }
     }
@@ -183,6 +185,7 @@ void markConvergenceTests(ArrayRef<Function*> copies) {
   // Callees are inlined with their guesses, and without marks.
   for (Function* copy : copies) uncoverMeasures(*copy);
   for (Function* copy : copies) {
+    markStepTests(*copy);
     for (Marker marker(*copy); marker.markOne();) {
     }
     removeGuesses(*copy);

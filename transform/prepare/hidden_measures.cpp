@@ -5,6 +5,7 @@
 
 #include "prepare/bound_tests.hpp"
 #include "prepare/measures.hpp"
+#include "prepare/step_control.hpp"
 #include "prepare/stored_measures.hpp"
 #include "rules/effects.hpp"
 
@@ -25,8 +26,8 @@ bool inlineAll(const Function& callee, Function& copy) {
          }) != 0;
 }
 
-bool uncoverSize(const BoundTest& test, const Loop& loop) {
-  return any_of(Measure::unknownsOf(*test.size, &loop), [](Instruction* each) {
+bool uncoverSize(Value& size, const Loop* loop) {
+  return any_of(Measure::unknownsOf(size, loop), [](Instruction* each) {
     auto* load = dyn_cast<LoadInst>(each);
     if (load == nullptr) return inlineCall(cast<CallBase>(each));
     return inlineCall(writerOf(*load)) || guessContents(*load);
@@ -54,6 +55,9 @@ class Uncoverer {
 
   // True if it has changed the function, and is then out of date.
   bool takeStep() {
+    if (any_of(findStepTests(copy_),
+               [](const StepTest& each) { return uncoverSize(*each.error, nullptr); }))
+      return true;
     if (loops_.empty()) return false;
     const SmallVector<BoundTest> tests = findBoundTests(copy_, dominators_);
     for (const BoundTest& test : tests) {
@@ -63,10 +67,10 @@ class Uncoverer {
         if (uncoverSearch(test, loop)) return true;
         continue;
       }
-      if (separateNest(test, *loop) || gatherLargest(test, *loop) || uncoverSize(test, *loop))
+      if (separateNest(test, *loop) || gatherLargest(test, *loop) || uncoverSize(*test.size, loop))
         return true;
       if (Measure::mayBe(*test.size) && any_of(tests, [&](const BoundTest& guard) {
-            return guard.guards(*loop, dominators_, loops_) && uncoverSize(guard, *loop);
+            return guard.guards(*loop, dominators_, loops_) && uncoverSize(*guard.size, loop);
           }))
         return true;
     }

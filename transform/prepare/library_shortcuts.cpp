@@ -85,9 +85,21 @@ void watchEqualities(Function& copy) {
   report(builder, find_if(copy.args(), isNumber));
 }
 
+// Boost.Odeint stores the sizes of a step's errors, and only then takes their norm.
+void keepSlopesOfZeros(Function& copy) {
+  for (CallBase* call : all<CallBase>(copy)) {
+    if (!calleeName(call).starts_with("_ZSt3abs") && !isLibm(call, "fabs")) continue;
+    Value* number = call->getArgOperand(0);
+    if (number->getType() != call->getType()) continue;
+    IRBuilder<> builder(call);
+    Value* isNegative = builder.CreateFCmpOLT(number, ConstantFP::getZero(number->getType()));
+    call->replaceAllUsesWith(builder.CreateSelect(isNegative, builder.CreateFNeg(number), number));
+  }
+}
+
 }  // namespace
 
-// The names are mangled, and are those of Eigen 3.4 and libstdc++.
+// The names are mangled, and are those of Eigen 3.4, Boost 1.74 and libstdc++.
 void LibraryShortcuts::mend(Function& copy) {
   static const Regex avoided(
       "^_ZN5Eigen8internal(23triangular_solve_vector|32sparse_solve_triangular_selector|"
@@ -118,6 +130,8 @@ void LibraryShortcuts::mend(Function& copy) {
              "^_ZNK5Eigen12SparseMatrixI.*21default_prunning_funccl"),
        Regex("17isMuchSmallerThanI")}};
   const StringRef name = copy.getName();
+  if (name.starts_with("_ZNK5boost7numeric6odeint18default_operations9rel_errorI"))
+    return keepSlopesOfZeros(copy);
   if (!name.starts_with("_ZSt") && !name.starts_with("_ZNSt8__detail") && !name.contains("5Eigen"))
     return;
   if (name.starts_with("_ZSt6__lerpI")) return interpolateLinearly(copy);

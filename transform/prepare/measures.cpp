@@ -17,12 +17,6 @@ using namespace PatternMatch;
 
 constexpr std::size_t kMostParts = 256;
 
-bool isLibm(const Value* call, StringRef name) {
-  StringRef callee = calleeName(call);
-  if (callee.consume_front("llvm.")) return callee.split('.').first == name;
-  return callee.consume_front(name) && is_contained({"", "f", "l"}, callee);
-}
-
 SelectPatternFlavor flavourOf(Value* choice) {
   if (isLibm(choice, "maxnum") || isLibm(choice, "fmax")) return SPF_FMAXNUM;
   Value* a = nullptr;
@@ -317,6 +311,11 @@ Value* Measure::emitSample(IRBuilderBase& place, const LoopInfo& loops, const Lo
   // The sum of many is larger than the largest.
   Value* count = place.CreateMaxNum(mirror(true), ConstantFP::get(sample->getType(), 1));
   return place.CreateFDiv(sample, place.CreateUnaryIntrinsic(Intrinsic::sqrt, count));
+}
+
+Value* Measure::emitLinear(IRBuilderBase& builder, Value* size) const {
+  Value* fixed = emitConstant(builder, size);
+  return degree() == 2 ? builder.CreateUnaryIntrinsic(Intrinsic::sqrt, fixed) : fixed;
 }
 
 Value* emitConstant(IRBuilderBase& builder, Value* number) {

@@ -22,7 +22,9 @@ class Measure {
   [[nodiscard]] SmallVector<Value*> components() const;
   [[nodiscard]] SmallVector<Instruction*> steps() const;
 
-  // About as large as the size's root of that degree. The last of it is computed at `place`.
+  // A size like this one, as a constant in the units of the components.
+  Value* emitLinear(IRBuilderBase& builder, Value* size) const;
+  // About as large as that. The last of it is computed at `place`.
   // `around` is the loop that it is taken anew in, if any.
   Value* emitSample(IRBuilderBase& place, const LoopInfo& loops, const Loop* around) const;
 

@@ -21,12 +21,6 @@ Value* number(IRBuilderBase& builder, double value) {
   return ConstantFP::get(builder.getDoubleTy(), value);
 }
 
-// In the units of the measure's components.
-Value* emitLinear(IRBuilderBase& builder, Value* size, const Measure& measure) {
-  Value* fixed = emitConstant(builder, size);
-  return measure.degree() == 2 ? builder.CreateUnaryIntrinsic(Intrinsic::sqrt, fixed) : fixed;
-}
-
 // The bound without its large factors, such as the norm of a right side.
 Value* emitTolerance(IRBuilderBase& builder, Value* bound, unsigned depth = 0) {
   constexpr unsigned kDeepest = 3;
@@ -42,11 +36,11 @@ Value* emitTolerance(IRBuilderBase& builder, Value* bound, unsigned depth = 0) {
 }
 
 Value* emitUnit(IRBuilderBase& builder, const LoopEnd& end) {
-  Value* bound = emitLinear(builder, end.bound, end.measure);
+  Value* bound = end.measure.emitLinear(builder, end.bound);
   // A tolerance near the last digit leaves no room for a slope's rounding.
   Value* rounding = number(builder, end.size->getType()->isFloatTy() ? 1e-4 : 1e-10);
   Value* times = builder.CreateFDiv(
-      rounding, emitLinear(builder, emitTolerance(builder, end.bound), end.measure));
+      rounding, end.measure.emitLinear(builder, emitTolerance(builder, end.bound)));
   times = builder.CreateMinNum(builder.CreateMaxNum(times, number(builder, kLag)),
                                number(builder, kLag * kLag * kLag));
   return builder.CreateSelect(builder.CreateFCmpOGT(bound, number(builder, 0)),
@@ -101,7 +95,7 @@ Value* emitIsEarly(IRBuilderBase& builder, const LoopEnd& end, const Loop& loop,
         isEarly, builder.CreateAnd(builder.CreateFCmpOGE(history.last, far),
                                    builder.CreateFCmpOLE(now, share(history.last, sudden))));
   }
-  Value* tolerance = emitLinear(builder, emitTolerance(builder, end.bound), end.measure);
+  Value* tolerance = end.measure.emitLinear(builder, emitTolerance(builder, end.bound));
   return builder.CreateAnd({isEarly,
                             end.holdsIfSmall ? end.comparison : builder.CreateNot(end.comparison),
                             builder.CreateFCmpOLE(tolerance, number(builder, kLargestTolerance))});
@@ -110,7 +104,7 @@ Value* emitIsEarly(IRBuilderBase& builder, const LoopEnd& end, const Loop& loop,
 Value* emitAllowance(IRBuilderBase& builder, const LoopEnd& end, const History& history,
                      Value* unit) {
   Value* first =
-      emitLinear(builder, builder.CreateMaxNum(history.first, number(builder, 0)), end.measure);
+      end.measure.emitLinear(builder, builder.CreateMaxNum(history.first, number(builder, 0)));
   Value* share = builder.CreateFDiv(builder.CreateFMul(first, number(builder, kProgress)), unit);
   return builder.CreateSelect(builder.CreateFCmpOLT(history.last, number(builder, 0)),
                               number(builder, 1),

@@ -30,8 +30,11 @@ bool areAlike(const Value* a, const Value* b, std::pair<const Value*, const Valu
       [&](const Use& x, const Use& y) { return areAlike(x, y, assumed, depth - 1); });
 }
 
-CallInst& emitMark(IRBuilderBase& builder, Value* number, Value* isTaken, ShortcutKind kind,
-                   Value* allowance) {
+}  // namespace
+
+CallInst& markShortcut(IRBuilderBase& builder, Value* number, Value* isTaken, ShortcutKind kind,
+                       Value* allowance) {
+  if (allowance == nullptr) allowance = ConstantFP::getZero(builder.getDoubleTy());
   std::string name = kMark.str();
   raw_string_ostream(name) << *number->getType();
   CallInst* mark =
@@ -42,16 +45,6 @@ CallInst& emitMark(IRBuilderBase& builder, Value* number, Value* isTaken, Shortc
   mark->getCalledFunction()->setOnlyAccessesInaccessibleMemory();
   mark->addFnAttr(Attribute::NoMerge);
   return *mark;
-}
-
-}  // namespace
-
-void markShortcut(IRBuilderBase& builder, Value* number, Value* isTaken, ShortcutKind kind) {
-  emitMark(builder, number, isTaken, kind, ConstantFP::getZero(builder.getDoubleTy()));
-}
-
-CallInst& markIteration(IRBuilderBase& builder, Value* number, Value* isTaken, Value* allowance) {
-  return emitMark(builder, number, isTaken, ShortcutKind::Iteration, allowance);
 }
 
 std::optional<Shortcut> shortcutOf(const Instruction& mark) {
@@ -69,7 +62,7 @@ double Shortcut::tolerance() const {
   if (kind == ShortcutKind::Bisection) return 0;
   if (kind == ShortcutKind::Decomposition) return 1e-9;
   // The guess may come from an earlier solve, whose slope is the root of its tolerance behind.
-  if (kind == ShortcutKind::Iteration) return 1e-3;
+  if (kind == ShortcutKind::Iteration || kind == ShortcutKind::Step) return 1e-3;
   // A slope lags its value: where Newton's residual is zero, its slope is the root of a rounding.
   return number->getType()->isFloatTy() ? 3e-3 : 1e-5;
 }
@@ -97,6 +90,10 @@ Refusal Shortcut::refusal() const {
               "does not hold for other inputs",
               "start from another guess, or use revenant::linear_solve or revenant::fixed_point; "
               "or, if it has taken a step of Newton's method, call stop_gradient on what it tests"};
+    case ShortcutKind::Step:
+      return {"an adaptive step whose error is zero",
+              "the solution is at rest, so the step is too long for its slopes",
+              "move the point a little, or limit the length of the steps"};
     case ShortcutKind::Bisection:
       return {
           "a bisection", "its root changes with the inputs, but is made of the first bounds alone",

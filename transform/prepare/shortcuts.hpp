@@ -15,12 +15,13 @@ enum class ShortcutKind : std::uint8_t {
   Library,
   Decomposition,
   Residual,
-  Bisection
+  Bisection,
+  Step
 };
-void markShortcut(IRBuilderBase& builder, Value* number, Value* isTaken, ShortcutKind kind);
-// For a relative change of 1 in an input, the number may have the slope of the largest allowance
-// at its line.
-CallInst& markIteration(IRBuilderBase& builder, Value* number, Value* isTaken, Value* allowance);
+// For a relative change of 1 in an input, the number may have the slope of the largest allowance at
+// its line.
+CallInst& markShortcut(IRBuilderBase& builder, Value* number, Value* isTaken, ShortcutKind kind,
+                       Value* allowance = nullptr);
 
 struct Shortcut {
   Value* number;

@@ -334,6 +334,12 @@ StringRef calleeName(const Value* value) {
   return call != nullptr ? call->getCalledOperand()->getName() : "";
 }
 
+bool isLibm(const Value* call, StringRef name) {
+  StringRef callee = calleeName(call);
+  if (callee.consume_front("llvm.")) return callee.split('.').first == name;
+  return callee.consume_front(name) && is_contained({"", "f", "l"}, callee);
+}
+
 SmallVector<CallBase*> callsNaming(Function& function, StringRef part) {
   SmallVector<CallBase*> calls = all<CallBase>(function);
   erase_if(calls, [&](const CallBase* each) { return !calleeName(each).contains(part); });

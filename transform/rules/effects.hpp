@@ -101,6 +101,8 @@ bool isBlockOperation(const Instruction& instruction);
 bool isNamed(const Function* function, StringRef name);
 // Empty unless the value is a call.
 StringRef calleeName(const Value* value);
+// A call of libm's function in any precision, or of its intrinsic.
+bool isLibm(const Value* call, StringRef name);
 // Those of its calls whose callee has `part` in its name.
 SmallVector<CallBase*> callsNaming(Function& function, StringRef part);
 

@@ -7,11 +7,18 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.DoubleBinaryOperator;
+import java.util.function.DoubleFunction;
 import java.util.function.DoubleUnaryOperator;
 import java.util.function.ToDoubleFunction;
 import org.apache.commons.math3.linear.Array2DRowRealMatrix;
 import org.apache.commons.math3.linear.ArrayRealVector;
 import org.apache.commons.math3.linear.ConjugateGradient;
+import org.apache.commons.math3.ode.FirstOrderDifferentialEquations;
+import org.apache.commons.math3.ode.FirstOrderIntegrator;
+import org.apache.commons.math3.ode.nonstiff.AdamsMoultonIntegrator;
+import org.apache.commons.math3.ode.nonstiff.DormandPrince54Integrator;
+import org.apache.commons.math3.ode.nonstiff.DormandPrince853Integrator;
+import org.apache.commons.math3.ode.nonstiff.GraggBulirschStoerIntegrator;
 import org.junit.jupiter.api.Test;
 import revenant.Revenant;
 import revenant.RevenantException;
@@ -28,7 +35,7 @@ class ConvergenceTest {
             assertThrows(RevenantException.class, () -> Revenant.gradient(g, point)),
             assertThrows(
                 RevenantException.class, () -> Revenant.tangent(g, point, new double[] {1})))) {
-      assertTrue(thrown.getMessage().contains("before its slopes"), thrown.getMessage());
+      assertTrue(thrown.getMessage().contains("its slopes"), thrown.getMessage());
     }
   }
 
@@ -203,6 +210,44 @@ class ConvergenceTest {
       assertSlope(slope, a -> solved(solver, 1, a, solved(solver, 1, a, zeros))[5], 0.5);
       assertSlope(slope, a -> solved(solver, 1, a, solved(solver, 0, 0 * a, zeros))[5], 0.5);
     }
+  }
+
+  /** A spring that starts at rest, under a constant force. */
+  private static double displacement(FirstOrderIntegrator integrator, double force, double spring) {
+    var equations =
+        new FirstOrderDifferentialEquations() {
+          @Override
+          public int getDimension() {
+            return 2;
+          }
+
+          @Override
+          public void computeDerivatives(double t, double[] y, double[] rates) {
+            rates[0] = y[1];
+            rates[1] = force - spring * y[0];
+          }
+        };
+    double[] y = new double[2];
+    integrator.integrate(equations, 0, y, 10, y);
+    return y[0];
+  }
+
+  @Test
+  void anAdaptiveIntegratorAtRestIsRefusedUnlessItsStepsAreShort() {
+    List<DoubleFunction<FirstOrderIntegrator>> kinds =
+        List.of(
+            longest -> new DormandPrince54Integrator(1e-9, longest, 1e-10, 1e-10),
+            longest -> new DormandPrince853Integrator(1e-9, longest, 1e-10, 1e-10),
+            longest -> new GraggBulirschStoerIntegrator(1e-9, longest, 1e-10, 1e-10),
+            longest -> new AdamsMoultonIntegrator(4, 1e-9, longest, 1e-10, 1e-10));
+    for (var kind : kinds) {
+      assertRefused(force -> displacement(kind.apply(100), force, 1), 0);
+      assertSlope(1 - Math.cos(10), force -> displacement(kind.apply(100), force, 1), 0.5);
+      assertSlope(0, spring -> displacement(kind.apply(100), 0, spring), 1);
+    }
+    assertSlope(1 - Math.cos(10), force -> displacement(kinds.get(0).apply(0.05), force, 1), 0);
+    // A polynomial has no error, and nor has its slope.
+    assertSlope(50, force -> displacement(kinds.get(0).apply(100), force, 0), 2);
   }
 
   @Test

@@ -101,6 +101,13 @@ public final class Models {
   public static void convergence(
       double number, long size, long bound, int isNorm, int isWide, String place) {}
 
+  public static void stepError(int cell, long error, Object place, Task task) {
+    task.shortcuts.testStep(cell, Double.longBitsToDouble(error), (String) place, task);
+  }
+
+  /** Likewise, for each component of an adaptive step's error. */
+  public static void stepError(double number, long error, String place) {}
+
   public static long bitsOf(double number) {
     return Double.doubleToRawLongBits(number);
   }

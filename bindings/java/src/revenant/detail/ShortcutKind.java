@@ -19,6 +19,9 @@ public enum ShortcutKind {
       "the inputs split a repeated eigenvalue or singular value, so its vectors have no derivative;"
           + " nor has a defective eigenvalue, or the long vector of a singular value of zero: move"
           + " the point a little"),
+  STEP(
+      "the solution is at rest, so this adaptive step is too long for its slopes: move the point a"
+          + " little, or limit the length of the steps"),
   BISECTION(
       "the root of this bisection changes with the inputs, but is made of the first bounds alone:"
           + " bisect in a passive method, and then take one step of Newton's method"),
@@ -40,7 +43,7 @@ public enum ShortcutKind {
       case BISECTION -> 0;
       case REPEATED -> 1e-9;
       // It is judged by its allowance alone.
-      case ITERATION -> 1;
+      case ITERATION, STEP -> 1;
       // A slope lags its value, so that of a converged residual is about the root of a rounding.
       default -> isWide ? 1e-5 : 3e-3;
     };

@@ -42,6 +42,10 @@ final class Shortcuts {
   private record Key(String place, ShortcutKind kind) {}
 
   private static final int LEAST_WEIGHT = 1 << 15;
+  // A short first step has an error that is small, but seldom this small.
+  private static final double VANISHED = 1e-12;
+  // The slope of such an error, for a relative change of 1 in an input.
+  private static final double STEP_ALLOWANCE = 1e4;
 
   private final Map<Key, Site> sites = new LinkedHashMap<>();
   private double[] inputSizes;
@@ -80,6 +84,14 @@ final class Shortcuts {
     report(site, cell, true, 1 / site.convergence.unit(size, bound), task);
   }
 
+  /** The cell holds a step's error in one component, in tolerances. */
+  void testStep(int cell, double error, String place, Task task) {
+    if (!(Math.abs(error) <= VANISHED) || task.frames.activity[cell] == 0) return;
+    Site site = siteAt(place, ShortcutKind.STEP, true);
+    site.largestSlope = relativeDirection;
+    report(site, cell, true, 1 / STEP_ALLOWANCE, task);
+  }
+
   private Site siteAt(String place, ShortcutKind kind, boolean isWide) {
     return sites.computeIfAbsent(
         new Key(place, kind), key -> new Site(sites.size(), kind, place, isWide));
@@ -110,14 +122,19 @@ final class Shortcuts {
 
   private boolean dropsSlope(Site site, Function<Seeds, double[]> sweep) {
     double[] probed = sweep.apply(seedsOf(site, false));
+    if (site.kind == ShortcutKind.STEP) return exceedsAllowance(probed, site, 1);
     if (site.convergence != null) {
       site.convergence.hasEndedAtZero |= site.convergence.isNorm && !anyExceeds(probed, k -> 0);
-      double allowance = 2 * LEAST_WEIGHT * site.convergence.allowance * Math.sqrt(site.taken);
-      return anyExceeds(probed, k -> allowance / inputSizes[k]);
+      return exceedsAllowance(probed, site, site.convergence.allowance);
     }
     if (!anyExceeds(probed, k -> 0)) return false;
     double[] reference = sweep.apply(seedsOf(site, true));
     return anyExceeds(probed, k -> reference[k]);
+  }
+
+  private boolean exceedsAllowance(double[] probed, Site site, double allowance) {
+    double seeded = 2 * LEAST_WEIGHT * allowance * Math.sqrt(site.taken);
+    return anyExceeds(probed, k -> seeded / inputSizes[k]);
   }
 
   private static boolean anyExceeds(double[] slopes, IntToDoubleFunction noise) {

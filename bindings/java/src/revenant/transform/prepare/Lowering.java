@@ -66,6 +66,7 @@ public final class Lowering {
     method.maxLocals = original.maxLocals;
     method.maxStack = original.maxStack + 2;
     if (!Decompositions.replaces(type, method)) Comparisons.mark(type, method);
+    StepErrors.mark(type, method);
     Decompositions.attachSlopes(type, method);
     firstSpill = method.maxLocals;
   }

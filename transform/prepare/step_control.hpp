@@ -1,0 +1,19 @@
+// An adaptive integrator makes its steps as long as the error of its values allows. At rest that is
+// zero, and the steps are then far too long for the slopes. So an error of zero is a shortcut.
+#pragma once
+
+#include "ir.hpp"
+
+namespace revenant::transform {
+
+struct StepTest {
+  FCmpInst* comparison;
+  Value *error, *bound;
+};
+
+// Those that accept or reject a step by a number, a power of which also scales the next step.
+SmallVector<StepTest> findStepTests(Function& copy);
+
+void markStepTests(Function& copy);
+
+}  // namespace revenant::transform
