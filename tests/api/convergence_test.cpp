@@ -279,6 +279,19 @@ void bySearch(const System& system, Numbers& x) {
   }
 }
 
+// Its ways out all pass a destructor.
+void byCount(const System& system, Numbers& x) {
+  for (int k = 0; k < 1000; ++k) {
+    const Numbers last = x;
+    system.sweep(x);
+    int moving = 0;
+    for (std::size_t i = 0; i < x.size(); ++i) moving += std::abs(x[i] - last[i]) > 1e-12 ? 1 : 0;
+    if (moving == 0 && mostPasses > 0) break;
+    if (size == 0) return;
+  }
+  x.shrink_to_fit();
+}
+
 using Solver = void (*)(const System&, Numbers&);
 
 double weighted(const Numbers& x) {
@@ -352,7 +365,7 @@ TEST_P(ArrayIterations, MayStepInTimeToASteadyState) {
 INSTANTIATE_TEST_SUITE_P(Solvers, ArrayIterations,
                          testing::Values(byLargestChange, byResidualNorm, byFlag, byOccasionalTest,
                                          byConjugateGradients, byPreconditionedProduct, byMember,
-                                         byMethod, byEachElement, bySearch),
+                                         byMethod, byEachElement, bySearch, byCount),
                          [](const auto& each) { return std::to_string(each.index); });
 
 TEST(KrylovIterations, AreRefusedForAnEigenvectorIfItsSlopeIsNone) {

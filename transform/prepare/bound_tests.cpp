@@ -1,6 +1,5 @@
 #include "prepare/bound_tests.hpp"
 
-#include <llvm/ADT/SmallSet.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/Support/Regex.h>
 
@@ -15,18 +14,18 @@ constexpr StringLiteral kSettled = "revenant.settled";
 // Follows the flags that a condition sets.
 class Flags {
  public:
-  explicit Flags(const DominatorTree& dominators) : dominators_(dominators) {}
-
-  // The flag tends to be `favoured`. If that is needed, it can only be so by the condition.
-  void follow(Value& flag, const APInt& favoured, bool isNeeded, bool isCondition = false) {
-    constexpr std::size_t kMostFlags = 24;
-    if (seen_.size() == kMostFlags || !seen_.insert({&flag, isNeeded}).second) return;
-    for (User* user : flag.users()) {
-      auto* step = cast<Instruction>(user);
-      if (isa<BranchInst, SwitchInst>(step)) {
-        addBranch(*step, favoured, isNeeded, isCondition);
-      } else if (step->getType()->isIntegerTy()) {
-        followStep(*step, flag, favoured, isNeeded, isCondition);
+  Flags(Value& condition, bool value, const DominatorTree& dominators) : dominators_(dominators) {
+    constexpr std::size_t kMostFlags = 32;
+    follow({&condition, APInt(1, value ? 1 : 0), true, true});
+    // The nearest first, since a counter that it steps may lead back to the same branch.
+    for (const Flag flag : growing(flags_) | std::views::take(kMostFlags)) {
+      for (User* user : flag.value->users()) {
+        auto* step = cast<Instruction>(user);
+        if (isa<BranchInst, SwitchInst>(step)) {
+          addBranch(*step, flag);
+        } else if (step->getType()->isIntegerTy()) {
+          followStep(*step, flag);
+        }
       }
     }
   }
@@ -34,38 +33,55 @@ class Flags {
   SmallVector<Steered> branches;
 
  private:
-  void followStep(Instruction& step, Value& flag, const APInt& favoured, bool isNeeded,
-                  bool isCondition) {
-    const unsigned width = step.getType()->getIntegerBitWidth();
+  struct Flag {
+    Value* value;
+    // What the condition tends to make it.
+    APInt favoured;
+    bool isNeeded;
+    // It has not yet passed a phi.
+    bool isFresh = false;
+  };
+
+  void follow(const Flag& flag) {
+    if (seen_.insert(flag.value).second) flags_.push_back(flag);
+  }
+
+  void followStep(Instruction& step, const Flag& from) {
+    Flag flag = from;
+    flag.value = &step;
+    const bool isSet = !from.favoured.isZero();
     const APInt* constant = nullptr;
     ICmpInst::Predicate kind{};
-    if (match(&step, m_ICmp(kind, m_Specific(&flag), m_APInt(constant)))) {
-      follow(step, APInt(1, ICmpInst::compare(favoured, *constant, kind) ? 1 : 0), isNeeded);
+    if (match(&step, m_ICmp(kind, m_Specific(from.value), m_APInt(constant)))) {
+      flag.favoured = APInt(1, ICmpInst::compare(from.favoured, *constant, kind) ? 1 : 0);
     } else if (match(&step, m_Not(m_Value()))) {
-      follow(step, ~favoured, isNeeded);
+      flag.favoured = ~from.favoured;
     } else if (isa<FreezeInst, PHINode, ZExtInst, TruncInst>(step)) {
-      follow(step, favoured.zextOrTrunc(width), isNeeded);
+      flag.favoured = from.favoured.zextOrTrunc(step.getType()->getIntegerBitWidth());
+      flag.isFresh &= !isa<PHINode>(step);
     } else if (match(&step, m_CombineOr(m_LogicalAnd(), m_And(m_Value(), m_Value())))) {
-      follow(step, favoured, isNeeded && !favoured.isZero(), isCondition);
+      flag.isNeeded &= isSet || !from.isFresh;
     } else if (match(&step, m_LogicalOr()) ||
                is_contained<unsigned>({Instruction::Or, Instruction::Add}, step.getOpcode())) {
-      follow(step, favoured, isNeeded && favoured.isZero(), isCondition);
-    } else if (isa<SelectInst>(step) && step.getOperand(0) != &flag) {
-      follow(step, favoured, isNeeded);
-    } else if (isa<SelectInst>(step)) {
-      followChoice(step, *step.getOperand(favoured.isZero() ? 2 : 1), true, false);
-      followChoice(step, *step.getOperand(favoured.isZero() ? 1 : 2), false, isNeeded);
+      flag.isNeeded &= !isSet || !from.isFresh;
+    } else if (!isa<SelectInst>(step)) {
+      return;
+    } else if (step.getOperand(0) == from.value) {
+      followChoice(step, *step.getOperand(isSet ? 1 : 2), true, from.isNeeded && !from.isFresh);
+      followChoice(step, *step.getOperand(isSet ? 2 : 1), false, from.isNeeded);
+      return;
     }
+    follow(flag);
   }
 
   void followChoice(Instruction& flag, Value& chosen, bool isFavoured, bool isNeeded) {
     const APInt* set = nullptr;
     if (!match(&chosen, m_APInt(set))) return;
-    follow(flag, isFavoured ? *set : APInt(set->getBitWidth(), set->isZero() ? 1 : 0),
-           isNeeded && !isFavoured);
+    follow({&flag, isFavoured ? *set : APInt(set->getBitWidth(), set->isZero() ? 1 : 0), isNeeded});
   }
 
-  void addBranch(Instruction& branch, const APInt& favoured, bool isNeeded, bool isCondition) {
+  void addBranch(Instruction& branch, const Flag& flag) {
+    const auto& [value, favoured, isNeeded, isFresh] = flag;
     auto* cases = dyn_cast<SwitchInst>(&branch);
     BasicBlock* taken = cases != nullptr
                             ? cases->findCaseValue(ConstantInt::get(branch.getContext(), favoured))
@@ -74,9 +90,8 @@ class Flags {
     for (BasicBlock* other : successors(&branch)) {
       if (other == taken) continue;
       branches.push_back({&branch, taken, other, isNeeded});
-      if (!isCondition) continue;
       followSide({branch.getParent(), other}, false, isNeeded);
-      followSide({branch.getParent(), taken}, true, false);
+      followSide({branch.getParent(), taken}, true, isNeeded && !isFresh);
     }
   }
 
@@ -96,7 +111,8 @@ class Flags {
   }
 
   const DominatorTree& dominators_;
-  SmallSet<std::pair<const Value*, bool>, 8> seen_;
+  SmallVector<Flag> flags_;
+  SmallPtrSet<const Value*, 8> seen_;
 };
 
 bool mayBeTolerance(Value& bound) {
@@ -109,9 +125,7 @@ bool mayBeTolerance(Value& bound) {
 }  // namespace
 
 SmallVector<Steered> branchesOn(Value& condition, bool value, const DominatorTree& dominators) {
-  Flags flags(dominators);
-  flags.follow(condition, APInt(1, value ? 1 : 0), true, true);
-  return flags.branches;
+  return Flags(condition, value, dominators).branches;
 }
 
 bool BoundTest::guards(const Loop& loop, const DominatorTree& dominators,

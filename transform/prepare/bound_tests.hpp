@@ -12,7 +12,7 @@ struct Steered {
   // Or a switch, as where scopes with destructors end.
   Instruction* branch;
   BasicBlock *favoured, *other;
-  // Whether nothing else leads to the favoured side.
+  // Whether a flag that is kept in a loop needs the condition each time, and not just once.
   bool isNeeded;
 
   [[nodiscard]] bool leaves(const Loop& loop) const {

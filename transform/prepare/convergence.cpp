@@ -60,11 +60,19 @@ class Marker {
     const bool triesAgain =
         !end.isOfArray && isExit && !setsFlag && findNextState(end, loop, dominators_, map);
 
-    IRBuilder<> builder(&*edgeFrom(*end.branch, *end.favoured).getFirstInsertionPt());
-    builder.SetCurrentDebugLocation(line);
-    const Verdict verdict = emitMark(builder, loop);
-    builder.SetInsertPoint(setsFlag ? branchAtOnce(end)
-                                    : &*builder.GetInsertBlock()->getFirstInsertionPt());
+    // Other conditions may keep the loop going, so the marks stand on the ways out.
+    SmallVector<Loop::Edge> ways{{end.branch->getParent(), end.favoured}};
+    if (isExit && setsFlag) loop.getExitEdges(ways);
+    const Verdict verdict = newVerdict();
+    BasicBlock* place = nullptr;
+    for (const auto [from, to] : SetVector<Loop::Edge>(ways.begin(), ways.end())) {
+      if (to->isEHPad()) continue;
+      place = SplitBlockPredecessors(to, from, "", &dominators_, &loops_);
+      IRBuilder<> builder(place->getTerminator());
+      builder.SetCurrentDebugLocation(line);
+      emitMark(builder, verdict, loop);
+    }
+    IRBuilder<> builder(setsFlag ? branchAtOnce(end) : &*place->getFirstInsertionPt());
     builder.SetCurrentDebugLocation(line);
     // The sample is taken from a rerun that starts there, if it can be.
     BasicBlock* start = triesAgain      ? loop.getHeader()
@@ -94,24 +102,22 @@ class Marker {
     return true;
   }
 
-  // A switch may have several cases that lead there.
-  BasicBlock& edgeFrom(Instruction& branch, BasicBlock& to) {
-    return *SplitBlockPredecessors(&to, branch.getParent(), "", &dominators_, &loops_);
-  }
-
-  // The mark stands on the way out, since other conditions may keep the loop going.
-  Verdict emitMark(IRBuilderBase& builder, const Loop& loop) {
+  Verdict newVerdict() {
+    IRBuilder<> builder(copy_.getContext());
     const Verdict verdict{newSlot(copy_, builder.getDoubleTy()),
                           newSlot(copy_, builder.getInt1Ty()),
                           newSlot(copy_, builder.getDoubleTy())};
     verdict.clearBefore(*copy_.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+    return verdict;
+  }
+
+  static void emitMark(IRBuilderBase& builder, const Verdict& verdict, const Loop& loop) {
     const auto read = [&](AllocaInst* slot) {
       return builder.CreateLoad(slot->getAllocatedType(), slot);
     };
     markShortcut(builder, read(verdict.sample), read(verdict.isTaken), ShortcutKind::Iteration,
                  read(verdict.allowance))
         .setMetadata(kIteration, nameOf(loop));
-    return verdict;
   }
 
   static MDNode* nameOf(const Loop& loop) {

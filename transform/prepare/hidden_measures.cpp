@@ -49,6 +49,39 @@ bool isTestOf(CallBase& call, const Loop& loop, const DominatorTree& dominators)
          any_of(all<FCmpInst>(*call.getCalledFunction()), isOfMeasure);
 }
 
+// The condition that leads to the favoured side.
+Constant* choiceOf(const Steered& steered) {
+  Type* type = steered.branch->getOperand(0)->getType();
+  auto* cases = dyn_cast<SwitchInst>(steered.branch);
+  if (cases == nullptr)
+    return ConstantInt::getBool(type, steered.favoured == steered.branch->getSuccessor(0));
+  ConstantInt* found = cases->findCaseDest(steered.favoured);
+  return found != nullptr ? found : Constant::getAllOnesValue(type);
+}
+
+// One that is decided by what a search has found, be that a flag or an index.
+std::optional<Steered> exitAfter(BasicBlock& found, const Loop& loop,
+                                 const DominatorTree& dominators) {
+  constexpr std::size_t kMostSteps = 16;
+  SetVector<User*> results;
+  for (BasicBlock* join : {&found, found.getSingleSuccessor()}) {
+    if (join == nullptr) continue;
+    for (PHINode& phi : join->phis()) results.insert(&phi);
+  }
+  for (User* each : growing(results) | std::views::take(kMostSteps)) {
+    if (each->getType()->isIntOrPtrTy()) results.insert(each->user_begin(), each->user_end());
+    if (!each->getType()->isIntegerTy(1)) continue;
+    for (const bool value : {true, false}) {
+      for (const Steered& exit : branchesOn(*each, value, dominators)) {
+        if (loop.contains(exit.branch) && exit.leaves(loop) &&
+            !isa<UnreachableInst>(exit.favoured->getTerminator()))
+          return exit;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
 class Uncoverer {
  public:
   explicit Uncoverer(Function& copy) : copy_(copy), dominators_(copy), loops_(dominators_) {}
@@ -107,9 +140,7 @@ class Uncoverer {
   bool gatherLargest(const BoundTest& test, const Loop& loop) {
     const Loop* nest = loops_.getLoopFor(test.comparison->getParent());
     while (nest != nullptr && nest->getParentLoop() != &loop) nest = nest->getParentLoop();
-    auto* branch = dyn_cast<BranchInst>(test.branch);
-    if (nest == nullptr || branch == nullptr || !test.isNeeded || !Measure::of(*test.size, nullptr))
-      return false;
+    if (nest == nullptr || !test.isNeeded || !Measure::of(*test.size, nullptr)) return false;
     settle(*test.comparison);
     Type* type = test.size->getType();
     SmallVector<AllocaInst*> slots;
@@ -129,12 +160,10 @@ class Uncoverer {
     Value* bound = dominators_.dominates(test.bound, test.branch)
                        ? test.bound
                        : builder.CreateLoad(type, slots[1]);
-    Value* whole = builder.CreateFCmp(
-        test.favoured == branch->getSuccessor(0) ? FCmpInst::FCMP_OLE : FCmpInst::FCMP_UGT, largest,
-        bound);
-    // It decides nothing, but is found as one that does.
-    branch->setCondition(
-        builder.CreateAnd(branch->getCondition(), builder.CreateOr(whole, builder.getTrue())));
+    // It decides nothing, but is found as a test that does.
+    Value* never = builder.CreateAnd(builder.CreateFCmpOLE(largest, bound), builder.getFalse());
+    test.branch->setOperand(
+        0, builder.CreateSelect(never, choiceOf(test), test.branch->getOperand(0)));
     PromoteMemToReg(slots, dominators_);
     return true;
   }
@@ -155,15 +184,10 @@ class Uncoverer {
       joinExits(*nest, {SplitEdge(from, to), SplitEdge(test.branch->getParent(), test.other)});
       return true;
     }
-    // Its result may be an index, and no flag.
-    BasicBlock* next = test.other;
-    for (unsigned count = 0; count < 3 && next->getSingleSuccessor() != nullptr; ++count)
-      next = next->getSingleSuccessor();
-    test.branch = next->getTerminator();
-    const auto out =
-        find_if(successors(next), [&](BasicBlock* to) { return !outer->contains(to); });
-    if (loops_.getLoopFor(next) != outer || out == succ_end(next)) return false;
-    test.favoured = *out;
+    const std::optional<Steered> exit = exitAfter(*test.other, *outer, dominators_);
+    if (!exit) return false;
+    test.branch = exit->branch;
+    test.favoured = exit->favoured;
     return gatherLargest(test, *outer);
   }
 
