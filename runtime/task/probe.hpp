@@ -20,15 +20,15 @@ struct Probe {
   decltype(Twins::reverse) lastUnspared = nullptr;
   // What the last probe may give to an input of size 1, besides its reference.
   double allowance = 0;
-  // A tangent's, or 0 until that is needed.
-  std::atomic<double> relativeDirection = 0;
+  // A tangent's, or negative until that is needed.
+  std::atomic<double> relativeDirection = -1;
 
   [[nodiscard]] bool reaches(double input, double probed, double noise) const;
   void refuseIfReached(const void* input, Plane plane);
 
   void endRun() noexcept {
     isDone = false;
-    relativeDirection.store(0, std::memory_order_relaxed);
+    relativeDirection.store(-1, std::memory_order_relaxed);
     adjoints.reset();
     reference.reset();
   }

@@ -63,7 +63,8 @@ double revenant_relative_direction(TaskState* task) noexcept {
 
 double Task::relativeDirection() {
   double largest = probe.relativeDirection.load(std::memory_order_relaxed);
-  if (largest != 0) return largest;
+  if (largest >= 0) return largest;
+  largest = 0;
   for (std::size_t k = 0; k < inputs_.count; ++k) {
     largest = std::max(largest, std::abs(numberAt(inputs_.direction, k, inputs_.plane)) /
                                     sizeOf(numberAt(inputs_.values, k, inputs_.plane)));

@@ -256,11 +256,19 @@ PlaneSet Activity::planesAtStake(const Context& context, const Shortcut& shortcu
 bool Activity::isOfUsefulIteration(const Context& context, const Instruction& mark) {
   const auto [known, isNew] = iterations_.try_emplace(&mark);
   if (isNew) known->second = iterationOf(mark);
-  return known->second.empty() || any_of(known->second, [&](const Instruction* step) {
-           const auto* call = dyn_cast<CallBase>(step);
-           return context.useful.contains(step) ||
-                  (call != nullptr && effectOf(*call).kind == Effect::Body &&
-                   call->mayWriteToMemory());
+  SetVector<const Context*> callees;
+  const auto counts = [&](const Context& in, ArrayRef<Instruction*> code) {
+    return any_of(code, [&](const Instruction* step) {
+      const auto* call = dyn_cast<CallBase>(step);
+      if (const Context* callee = in.callees.lookup(call)) callees.insert(callee);
+      return in.useful.contains(step) ||
+             (call != nullptr &&
+              is_contained({Effect::Operates, Effect::Foreign}, effectOf(*call).kind));
+    });
+  };
+  return known->second.empty() || counts(context, known->second) ||
+         std::ranges::any_of(growing(callees), [&](const Context* each) {
+           return counts(*each, liveCode(*each->function));
          });
 }
 

@@ -100,8 +100,15 @@ class Flags {
     constexpr std::size_t kMostBlocks = 12;
     SetVector<std::pair<const BasicBlock*, const BasicBlock*>> edges;
     edges.insert({side.getStart(), side.getEnd()});
+    // The way past an empty array may lead there too, but the other side must not.
+    const bool isOwn =
+        all_of(predecessors(side.getEnd()),
+               [&](const BasicBlock* from) {
+                 return !dominators_.properlyDominates(side.getStart(), from);
+               }) &&
+        (side.getEnd()->getSinglePredecessor() != nullptr || side.getEnd()->phis().empty());
     for (const auto [from, to] : growing(edges) | std::views::take(kMostBlocks)) {
-      if (dominators_.dominates(side, to)) {
+      if (dominators_.dominates(side, to) || (isOwn && dominators_.dominates(side.getEnd(), to))) {
         for (const BasicBlock* next : successors(to)) edges.insert({to, next});
         continue;
       }

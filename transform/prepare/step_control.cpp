@@ -1,7 +1,5 @@
 #include "prepare/step_control.hpp"
 
-#include <cmath>
-
 #include "prepare/bound_tests.hpp"
 #include "prepare/measures.hpp"
 #include "prepare/shortcuts.hpp"
@@ -61,6 +59,14 @@ bool scalesStep(Value* power) {
                 [&](Value* each) { return any_of(each->users(), replacesOld) || comesBack(each); });
 }
 
+// A square root is more likely to normalise a vector.
+bool isRootOfOrder(const User& power) {
+  if (!isLibm(&power, "pow")) return isLibm(&power, "cbrt");
+  const auto* exponent = dyn_cast<ConstantFP>(power.getOperand(1));
+  return exponent == nullptr ||
+         !scalbn(exponent->getValue(), 1, RoundingMode::TowardZero).isInteger();
+}
+
 bool controlsStep(Value* error) {
   // A tiny number may be added, to keep it from zero.
   const auto keepsSize = [](const Value* each) {
@@ -70,8 +76,7 @@ bool controlsStep(Value* error) {
   };
   return any_of(madeOf(error, keepsSize), [](Value* size) {
     return any_of(size->users(), [&](User* power) {
-      return (isLibm(power, "pow") || isLibm(power, "cbrt") || isLibm(power, "sqrt")) &&
-             power->getOperand(0) == size && scalesStep(power);
+      return isRootOfOrder(*power) && power->getOperand(0) == size && scalesStep(power);
     });
   });
 }

@@ -27,8 +27,8 @@ public enum ShortcutKind {
           + " bisect in a passive method, and then take one step of Newton's method"),
   ITERATION(
       "an iteration ends before its slopes have converged, since its first guess is right or nearly"
-      + " so, or its error has vanished at once: start from another guess; or, if it has taken a"
-      + " step of Newton's method, compute what it tests in a passive method");
+          + " so, or its error has vanished at once: start from another guess; or, if it has taken"
+          + " a step of Newton's method, compute what it tests in a passive method");
 
   final String cause;
 

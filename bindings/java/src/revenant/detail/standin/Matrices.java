@@ -65,7 +65,7 @@ final class Matrices {
     }
     return Arrays.stream(rows)
         .map(row -> Arrays.copyOfRange(row, n, 2 * n))
-        .toArray(double[][] ::new);
+        .toArray(double[][]::new);
   }
 
   static double largest(double[] constants) {

@@ -3,6 +3,7 @@ package revenant.transform.prepare;
 import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -103,7 +104,7 @@ final class Iterations implements Opcodes {
   }
 
   private boolean isFixed(AbstractInsnNode value) {
-    if (value instanceof VarInsnNode) return storesOf(value).stream().noneMatch(this::contains);
+    if (value instanceof VarInsnNode) return storesInLoop(value).findAny().isEmpty();
     return value instanceof LdcInsnNode
         || (value.getOpcode() >= FCONST_0 && value.getOpcode() <= DCONST_1);
   }
@@ -111,16 +112,19 @@ final class Iterations implements Opcodes {
   /** An array's element, as in a sort or a look-up. */
   private boolean isData(AbstractInsnNode value) {
     if (!(value instanceof VarInsnNode)) return isElement(value);
-    return storesOf(value).stream().anyMatch(
-        set -> contains(set) && isElement(sources.only(set, 0)));
+    return valuesInLoop(value).anyMatch(Iterations::isElement);
   }
 
   private static boolean isElement(AbstractInsnNode value) {
-    return value != null && (value.getOpcode() == DALOAD || value.getOpcode() == FALOAD);
+    return value.getOpcode() == DALOAD || value.getOpcode() == FALOAD;
   }
 
-  private Set<AbstractInsnNode> storesOf(AbstractInsnNode load) {
-    return sources.of(load).isEmpty() ? Set.of() : sources.of(load).get(0);
+  private Stream<AbstractInsnNode> storesInLoop(AbstractInsnNode load) {
+    return sources.of(load).stream().flatMap(Set::stream).filter(this::contains);
+  }
+
+  private Stream<AbstractInsnNode> valuesInLoop(AbstractInsnNode load) {
+    return storesInLoop(load).map(set -> sources.only(set, 0)).filter(Objects::nonNull);
   }
 
   /** True if no way from there comes to the test again, and not all of them throw. */
@@ -170,13 +174,9 @@ final class Iterations implements Opcodes {
     if (size == null || depth > 8 || sources.of(size).isEmpty()) return false;
     int opcode = size.getOpcode();
     if (size instanceof VarInsnNode && (opcode == ALOAD || opcode == DLOAD || opcode == FLOAD)) {
-      return storesOf(size)
-                 .stream()
-                 .filter(this::contains)
-                 .anyMatch(store
-                     -> isAddedAfter(store, size)
-                         || hasAdded(sources.only(store, 0), depth + 1) && opcode != ALOAD)
-          || (opcode == ALOAD && isAddedAfter(code.get(end.first), size));
+      if (opcode == ALOAD) return isAddedAfter(code.get(end.first), size);
+      return storesInLoop(size)
+          .anyMatch(set -> isAddedAfter(set, size) || hasAdded(sources.only(set, 0), depth + 1));
     }
     if (opcode == DSUB || opcode == FSUB) {
       AbstractInsnNode a = sources.only(size, 0);
@@ -191,20 +191,15 @@ final class Iterations implements Opcodes {
 
   /** As in {@code next = x - f / slope}, with x tested against next or against its old self. */
   private boolean isStepFrom(AbstractInsnNode later, AbstractInsnNode earlier) {
-    if (!(later instanceof VarInsnNode) || !(earlier instanceof VarInsnNode old)) return false;
-    boolean isCopy = storesOf(old)
-                         .stream()
-                         .filter(this::contains)
-                         .anyMatch(store -> sources.areSpelledAlike(sources.only(store, 0), later));
-    return storesOf(later)
-        .stream()
-        .filter(this::contains)
-        .map(store -> sources.only(store, 0))
-        .filter(sum -> sum != null && isSum(sum))
-        .map(sum -> sources.only(sum, 0))
-        .anyMatch(base
-            -> sources.areSpelledAlike(base, old)
-                || (isCopy && sources.areSpelledAlike(base, later)));
+    if (!(later instanceof VarInsnNode) || !(earlier instanceof VarInsnNode)) return false;
+    boolean isCopy = valuesInLoop(earlier).anyMatch(each -> sources.areSpelledAlike(each, later));
+    AbstractInsnNode base = isCopy ? later : earlier;
+    return valuesInLoop(later)
+        .anyMatch(sum -> isSum(sum) && isEither(sources.only(sum, 0), base, earlier));
+  }
+
+  private boolean isEither(AbstractInsnNode value, AbstractInsnNode a, AbstractInsnNode b) {
+    return sources.areSpelledAlike(value, a) || sources.areSpelledAlike(value, b);
   }
 
   private static boolean isSum(AbstractInsnNode node) {
