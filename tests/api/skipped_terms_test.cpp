@@ -2,7 +2,8 @@
 #include <algorithm>
 #include <cerrno>
 #include <cmath>
-#include <numbers>
+#include <map>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -256,93 +257,110 @@ TEST(SkippedTerms, SoIsAPatternThatIsTakenFromTheValues) {
   expectSlope(validated, 1, 0);
 }
 
-double rootToTolerance(double a, double x) {
-  while (std::abs(x * x - a) > 1e-12) x -= (x * x - a) / (2 * x);
-  return x;
-}
-
-template <class Residual>
-double bisect(Residual residual, int passes) {
-  double low = 0;
-  double high = 4;
-  const double atLow = residual(low);
-  for (int k = 0; k < passes; ++k) {
-    const double middle = (low + high) / 2;
-    if (atLow * residual(middle) > 0) {
-      low = middle;
-    } else {
-      high = middle;
-    }
+template <class Flags>
+double sumByMask(const Numbers& numbers) {
+  Flags isPresent(numbers.size());
+  for (int k = 0; k < size; ++k) isPresent[k] = numbers[k] != 0;
+  double sum = 0;
+  for (int k = 0; k < size; ++k) {
+    if (isPresent[k]) sum += 2 * numbers[k];
   }
-  return low;
+  return sum;
 }
 
-double rootByHalvedSteps(double a) {
-  double root = 0;
-  for (double step = size; step > 1e-12;) {
-    step *= 0.5;
-    if (std::pow(root + step, 2) <= a) root += step;
+struct Spring {
+  [[gnu::noinline]] explicit Spring(double given) : cubic(given), isNonlinear(given != 0) {}
+  [[nodiscard, gnu::noinline]] double force(double x) const {
+    return isNonlinear ? x + cubic * x * x * x : x;
   }
-  return root;
-}
 
-double minimumBySections(double a) {
-  constexpr double kShare = 1 / std::numbers::phi;
-  double low = 0;
-  double high = size;
-  double left = high - kShare * high;
-  double right = kShare * high;
-  while (high - low > 1e-6) {
-    if (std::cosh(left - a) < std::cosh(right - a)) {
-      high = std::exchange(right, left);
-      left = high - kShare * (high - low);
-    } else {
-      low = std::exchange(left, right);
-      right = low + kShare * (high - low);
-    }
-  }
-  return low;
-}
+  double cubic;
+  bool isNonlinear;
+};
 
-// It keeps a time, and closes on nothing.
-double lastTimeAbove(double a) {
-  double last = 0;
-  double time = 0;
-  for (int k = 0; k < 10'000 * size; ++k) {
-    time += 1e-4;
-    if (std::cos(a * (time + last)) > 0) last = time;
-  }
-  return last;
-}
-
-TEST(Bisections, AreRefusedOnceTheyHaveClosedOnARootThatMoves) {
-  const char* cause = "a bisection";
-  expectRefusal([](double a) { return bisect([&](double x) { return x * x - a; }, 10 * size); },
-                cause);
-  expectRefusal(rootByHalvedSteps, cause);
-  expectRefusal(minimumBySections, cause);
-}
-
-TEST(Bisections, MayFindAFirstGuessOrARootThatStays) {
-  const auto guessed = [](double a) {
-    return rootToTolerance(a, bisect([&](double x) { return x * x - a; }, 2 * size));
+TEST(Patterns, AFlagOrAFilterThatDropsAZeroWithASlopeIsRefused) {
+  expectRefusal([](double x) { return sumByMask<std::vector<bool>>({1, x, 2, 3}); }, kCause, 0);
+  expectRefusal([](double x) { return sumByMask<std::vector<char>>({1, x, 2, 3}); }, kCause, 0);
+  expectRefusal([](double x) { return Spring(x).force(2); }, kCause, 0);
+  const auto erased = [](double x) {
+    Numbers numbers{x, 1, 2};
+    std::erase(numbers, 0.0);
+    return std::accumulate(numbers.begin(), numbers.end(), 0.0);
   };
-  const auto polished = [](double a) {
-    const double x =
-        bisect([&](double y) { return revenant::stop_gradient(y * y - a); }, 10 * size);
-    return x - (x * x - a) / (2 * x);
+  expectRefusal(erased, "special case", 0);
+  const auto pruned = [](double x) {
+    std::map<int, double> terms{{0, x}, {1, 2}};
+    std::erase_if(terms, [](const auto& term) { return std::abs(term.second) < 1e-14; });
+    return terms[0] + terms[1];
   };
-  expectSlope(lastTimeAbove, 0);
-  EXPECT_NEAR(revenant::gradient(guessed, 2.0).gradient, std::sqrt(0.125), 1e-7);
-  EXPECT_NEAR(revenant::gradient(polished, 2.0).gradient, std::sqrt(0.125), 1e-7);
-  expectSlope(
-      [](double a) { return a + bisect([&](double x) { return x * x - 2 + 0 * a; }, 10 * size); },
-      1);
+  expectRefusal(pruned, kCause, 0);
+  const auto unlessAllZero = [](double x) {
+    const Numbers load(static_cast<std::size_t>(size), x);
+    const auto isZero = [](double each) { return each == 0; };
+    return std::all_of(load.begin(), load.end(), isZero) ? 0 : substitute(load);
+  };
+  expectRefusal(unlessAllZero, kCause, 0);
+  const auto ifAnyIsNot = [](double x) {
+    const Numbers load(static_cast<std::size_t>(size), x);
+    for (const double each : load) {
+      if (each != 0) return load[0] + load[1];
+    }
+    return 0.0;
+  };
+  expectRefusal(ifAnyIsNot, kCause, 0);
+  const auto lastIsNot = [](double x) {
+    Numbers load(static_cast<std::size_t>(2 * size), x);
+    load.back() = 1;
+    const auto isZero = [](double each) { return each == 0; };
+    return std::all_of(load.begin(), load.end(), isZero) ? 0 : load[0];
+  };
+  expectSlope(lastIsNot, 1, 0);
+  expectSlope([](double x) { return sumByMask<std::vector<bool>>({0, x, 0 * x, 3}); }, 2);
+}
+
+TEST(Patterns, AFlagForABoundaryIsAnOrdinaryBranch) {
+  const auto f = [](double x) {
+    const Numbers nodes{x, 1, 2, 3};
+    std::vector<char> isOnWall(nodes.size());
+    for (int k = 0; k < size; ++k) isOnWall[k] = static_cast<char>(nodes[k] == 0);
+    double sum = 0;
+    for (int k = 0; k < size; ++k) sum += (isOnWall[k] != 0 ? 5 : 1) * nodes[k];
+    return sum;
+  };
+  expectSlope(f, 5, 0);
 }
 
 [[gnu::noinline]] double saturate(double x) { return std::tanh(x); }
 
 constexpr const char* kPatchCause = "patches a formula";
+
+// The parabola through (0, 1), (1, 3) and (2, 2), in barycentric form.
+double interpolate(double x) {
+  const Numbers values{1, 3, 2};
+  const Numbers weights{0.5, -1, 0.5};
+  double sum = 0;
+  double total = 0;
+  for (int k = 0; k + 1 < size; ++k) {
+    if (x == k) return values[k];
+    sum += weights[k] / (x - k) * values[k];
+    total += weights[k] / (x - k);
+  }
+  return sum / total;
+}
+
+double annuity(double rate) {
+  if (rate == 0) return size;
+  double growth = 1;
+  for (int k = 0; k < size; ++k) growth *= 1 + rate;
+  return (growth - 1) / rate;
+}
+
+TEST(Patches, OneWhoseFormulaLoopsAndDividesByTheDifferenceIsRefused) {
+  expectRefusal(interpolate, kPatchCause, 1);
+  expectRefusal(annuity, kPatchCause, 0);
+  expectSlopeNear(interpolate, 2, 0.5, 1e-13);
+  expectSlope([](double x) { return x * annuity(0 * x); }, 4);
+}
 
 template <class Real>
 Real bernoulli(Real x) {

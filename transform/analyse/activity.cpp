@@ -285,7 +285,7 @@ bool Activity::stepUseful(Context& context, const Instruction& instruction) {
     return exit->getReturnValue() != nullptr && use(exit->getReturnValue(), context.usefulResult);
   }
   if (const std::optional<Shortcut> shortcut = shortcutOf(instruction)) {
-    const PlaneSet planes = shortcut->kind == ShortcutKind::Iteration
+    const PlaneSet planes = shortcut->isTiedToIteration()
                                 ? (isOfUsefulIteration(context, instruction) ? kAllPlanes : 0)
                                 : planesAtStake(context, *shortcut);
     return use(shortcut->number, Lanes::every().ofPart(Part::Whole).only(planes));

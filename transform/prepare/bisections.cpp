@@ -1,10 +1,17 @@
 #include "prepare/bisections.hpp"
 
+#include <llvm/Analysis/ValueTracking.h>
+
+#include "prepare/bound_tests.hpp"
+#include "prepare/choices.hpp"
 #include "prepare/shortcuts.hpp"
+#include "rules/effects.hpp"
 
 namespace revenant::transform {
 
 namespace {
+
+using namespace PatternMatch;
 
 // A bisection has two, and a search by golden sections four.
 constexpr std::size_t kMostPoints = 4;
@@ -41,83 +48,171 @@ SmallVector<Value*> pointsBehind(Value* point, const Loop& loop) {
   return variables;
 }
 
-// Whether the comparison looks at the bound, perhaps through a call or on an earlier pass.
-bool isSteeredBy(FCmpInst& comparison, PHINode& bound, const Loop& loop) {
-  SetVector<Value*> sources;
-  sources.insert(&comparison);
-  for (Value* each : growing(sources)) {
-    if (loop.isLoopInvariant(each)) continue;
-    auto* step = cast<Instruction>(each);
-    sources.insert(step->value_op_begin() + (isa<SelectInst>(step) ? 1 : 0), step->value_op_end());
-  }
-  return sources.contains(&bound);
-}
-
-// The comparisons of numbers in a condition, which may compare two signs.
-void addComparisons(Value* condition, SetVector<FCmpInst*>& found, unsigned depth = 0) {
-  if (auto* comparison = dyn_cast<FCmpInst>(condition)) {
-    if (!comparison->isEquality()) found.insert(comparison);
-  } else if (depth < 2 && isa<BinaryOperator, SelectInst, ICmpInst>(condition)) {
-    for (Value* each : cast<User>(condition)->operand_values()) {
-      if (each->getType()->isIntegerTy(1)) addComparisons(each, found, depth + 1);
-    }
-  }
-}
-
-// Null unless the value is a select, or a phi that one branch decides.
-Value* conditionOf(Value& choice, const DominatorTree& dominators) {
-  if (auto* select = dyn_cast<SelectInst>(&choice)) return select->getCondition();
-  auto* phi = dyn_cast<PHINode>(&choice);
-  if (phi == nullptr) return nullptr;
-  const DomTreeNode* above = dominators[phi->getParent()]->getIDom();
-  auto* branch = dyn_cast<BranchInst>(above->getBlock()->getTerminator());
-  return branch != nullptr && branch->isConditional() ? branch->getCondition() : nullptr;
-}
-
-void mark(FCmpInst& comparison, Value* bound, Value* point) {
-  IRBuilder<> builder(&comparison);
-  const auto size = [&](Value* x) { return builder.CreateUnaryIntrinsic(Intrinsic::fabs, x); };
-  const auto number = [&](double x) { return ConstantFP::get(point->getType(), x); };
-  // A wider interval is only a first guess for something better.
-  Value* isSmall = builder.CreateFCmpOLE(
-      size(builder.CreateFSub(point, bound)),
-      builder.CreateFAdd(builder.CreateFMul(size(point), number(1e-4)), number(1e-5)));
-  markShortcut(builder, builder.CreateFSub(comparison.getOperand(0), comparison.getOperand(1)),
-               isSmall, ShortcutKind::Bisection);
-}
-
 // A bound either stays, or moves to a point between the bounds.
-void visitBound(PHINode& bound, const Loop& loop, const DominatorTree& dominators,
-                SmallPtrSetImpl<FCmpInst*>& marked) {
+struct Bracket {
+  Value *bound, *point;
+  SmallVector<Value*> conditions;
+  // Null for bounds in memory, whose loop may be a caller's.
+  const Loop* loop;
+};
+
+void addVariable(PHINode& bound, const Loop& loop, const DominatorTree& dominators,
+                 SmallVectorImpl<Bracket>& found) {
   auto* next = dyn_cast<Instruction>(bound.getIncomingValueForBlock(loop.getLoopLatch()));
   if (next == nullptr || next == &bound || !loop.contains(next) ||
       !is_contained(next->operand_values(), &bound))
     return;
-  SetVector<FCmpInst*> comparisons;
-  if (Value* condition = conditionOf(*next, dominators)) addComparisons(condition, comparisons);
   for (Value* point : next->operand_values()) {
     if (point == &bound || point->getType() != bound.getType()) continue;
     const SmallVector<Value*> points = pointsBehind(point, loop);
-    if (points.size() < 2 || points.size() > kMostPoints || !is_contained(points, &bound)) continue;
-    for (FCmpInst* each : comparisons) {
-      if (dominators.dominates(point, each) && isSteeredBy(*each, bound, loop) &&
-          marked.insert(each).second)
-        mark(*each, &bound, point);
+    if (points.size() >= 2 && points.size() <= kMostPoints && is_contained(points, &bound) &&
+        yieldsNumber(loop))
+      found.push_back({&bound, point, conditionsOf(*next, dominators), &loop});
+  }
+}
+
+// The choice between two bounds may have been folded into the address.
+bool mayReplace(const Value* address, const LoadInst& bound) {
+  const Value* place = bound.getPointerOperand();
+  if (isSpelledAlike(address, place)) return true;
+  if (isa<SelectInst, PHINode>(address)) {
+    return any_of(cast<User>(address)->operand_values(),
+                  [&](const Value* each) { return isSpelledAlike(each, place); });
+  }
+  const auto* element = dyn_cast<GetElementPtrInst>(address);
+  if (element == nullptr) return false;
+  const Value* array = getUnderlyingObject(place);
+  if (any_of(element->indices(), [](const Use& each) {
+        return isa<SelectInst>(each) ||
+               (isa<ZExtInst>(each) && cast<ZExtInst>(each)->getSrcTy()->isIntegerTy(1));
+      }))
+    return getUnderlyingObject(address) == array;
+  const auto* base = dyn_cast<SelectInst>(element->getPointerOperand());
+  return base != nullptr && is_contained(base->operand_values(), array);
+}
+
+void addStored(StoreInst& store, const DominatorTree& dominators, SmallVectorImpl<Bracket>& found) {
+  Value* point = store.getValueOperand();
+  Value* low = nullptr;
+  Value* high = nullptr;
+  const auto half = m_SpecificFP(0.5);
+  const auto width = m_FSub(m_Value(high), m_Value(low));
+  if (!match(point, m_FMul(m_FAdd(m_Value(low), m_Value(high)), half)) &&
+      !match(point, m_c_FAdd(m_FMul(width, half), m_Deferred(low))) &&
+      !match(point, m_Intrinsic<Intrinsic::fmuladd>(width, half, m_Deferred(low))))
+    return;
+  if (!isa<LoadInst>(low) || !isa<LoadInst>(high)) return;
+  for (Value* bound : {low, high}) {
+    if (!mayReplace(store.getPointerOperand(), *cast<LoadInst>(bound))) continue;
+    SmallVector<Value*> conditions =
+        conditionsOf(store, dominators, cast<Instruction>(point)->getParent());
+    conditions.push_back(store.getPointerOperand());
+    found.push_back({bound, point, conditions, nullptr});
+    return;
+  }
+}
+
+SmallVector<Bracket> findBrackets(Function& copy, const DominatorTree& dominators,
+                                  const LoopInfo& loops) {
+  SmallVector<Bracket> found;
+  for (const Loop* loop : loops.getLoopsInPreorder()) {
+    for (PHINode& bound : loop->getHeader()->phis()) {
+      if (loop->getLoopLatch() != nullptr && bound.getType()->isFloatingPointTy())
+        addVariable(bound, *loop, dominators, found);
     }
   }
+  for (StoreInst* store : all<StoreInst>(copy)) {
+    if (dominators.isReachableFromEntry(store->getParent())) addStored(*store, dominators, found);
+  }
+  return found;
+}
+
+// Whether the step looks at the bound, perhaps through a call or on an earlier pass.
+bool isSteeredBy(Instruction& step, const Bracket& bracket) {
+  const auto sources = sliceOf(&step, [&](Instruction& each) {
+    return bracket.loop == nullptr || bracket.loop->contains(&each) ? dataOf(each)
+                                                                    : SmallVector<Value*>();
+  });
+  return sources.contains(bracket.loop != nullptr ? bracket.bound : bracket.point);
+}
+
+// Where numbers become the flags, signs or counts that move a bound.
+SmallVector<Instruction*> decisionsOf(const Bracket& bracket, const DominatorTree& dominators) {
+  const auto followsPoint = [&](Value* each) {
+    return isa<Instruction>(each) && dominators.dominates(bracket.point, cast<Instruction>(each));
+  };
+  const auto takesNumbers = [](Instruction& step) {
+    return !isa<LoadInst>(step) && any_of(step.operand_values(), [](Value* each) {
+      return each->getType()->isFloatingPointTy();
+    });
+  };
+  SmallVector<Instruction*> decisions;
+  sliceOf(bracket.conditions, [&](Instruction& step) -> SmallVector<Value*> {
+    if (!followsPoint(&step) || isa<LoadInst>(step)) return {};
+    if (takesNumbers(step)) {
+      if (isSteeredBy(step, bracket)) decisions.push_back(&step);
+      return {};
+    }
+    SmallVector<Value*> causes = conditionsOf(step, dominators);
+    append_range(causes, dataOf(step));
+    return causes;
+  });
+  return decisions;
+}
+
+// The number whose sign is taken. Null for any other decision.
+Value* emitGap(IRBuilderBase& builder, Instruction& decision) {
+  if (isa<BitCastInst>(decision)) return decision.getOperand(0);
+  auto* comparison = dyn_cast<FCmpInst>(&decision);
+  if (comparison == nullptr || comparison->isEquality()) return nullptr;
+  return builder.CreateFSub(comparison->getOperand(0), comparison->getOperand(1));
+}
+
+void mark(Instruction& decision, const Bracket& bracket) {
+  IRBuilder<> builder(&decision);
+  Value* gap = emitGap(builder, decision);
+  if (gap == nullptr) return;
+  if (auto* comparison = dyn_cast<FCmpInst>(&decision)) settle(*comparison);
+  Value* point = bracket.point;
+  const auto size = [&](Value* x) { return builder.CreateUnaryIntrinsic(Intrinsic::fabs, x); };
+  const auto number = [&](double x) { return ConstantFP::get(point->getType(), x); };
+  // A wider interval is only a first guess for something better.
+  Value* isSmall = builder.CreateFCmpOLE(
+      size(builder.CreateFSub(point, bracket.bound)),
+      builder.CreateFAdd(builder.CreateFMul(size(point), number(1e-4)), number(1e-5)));
+  markShortcut(builder, gap, isSmall, ShortcutKind::Bisection);
+}
+
+// As in `if (isFeasible(middle))`.
+bool inlineOneDecision(Function& copy) {
+  const DominatorTree dominators(copy);
+  const LoopInfo loops(dominators);
+  for (const Bracket& bracket : findBrackets(copy, dominators, loops)) {
+    for (Instruction* decision : decisionsOf(bracket, dominators)) {
+      auto* call = dyn_cast<CallBase>(decision);
+      InlineFunctionInfo unused;
+      if (call != nullptr && effectOf(*call).kind == Effect::Body &&
+          call->getCalledFunction() != &copy && InlineFunction(*call, unused).isSuccess())
+        return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace
 
+void uncoverBisections(Function& copy) {
+  constexpr unsigned kMostCalls = 8;
+  for (unsigned count = 0; count < kMostCalls && inlineOneDecision(copy);) ++count;
+}
+
 void markBisections(Function& copy) {
-  if (all<FCmpInst>(copy).empty()) return;
   const DominatorTree dominators(copy);
   const LoopInfo loops(dominators);
-  SmallPtrSet<FCmpInst*, 4> marked;
-  for (const Loop* loop : loops.getLoopsInPreorder()) {
-    for (PHINode& bound : loop->getHeader()->phis()) {
-      if (loop->getLoopLatch() != nullptr && bound.getType()->isFloatingPointTy())
-        visitBound(bound, *loop, dominators, marked);
+  SmallPtrSet<Instruction*, 4> marked;
+  for (const Bracket& bracket : findBrackets(copy, dominators, loops)) {
+    for (Instruction* decision : decisionsOf(bracket, dominators)) {
+      if (marked.insert(decision).second) mark(*decision, bracket);
     }
   }
 }

@@ -6,6 +6,9 @@
 
 namespace revenant::transform {
 
+// Inlines the calls that hide such a comparison. Nothing may have been marked yet.
+void uncoverBisections(Function& copy);
+
 // In a simplified copy. Golden-section searches and the like count too.
 void markBisections(Function& copy);
 

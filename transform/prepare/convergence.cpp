@@ -7,6 +7,7 @@
 #include "prepare/last_pass.hpp"
 #include "prepare/progress.hpp"
 #include "prepare/reruns.hpp"
+#include "prepare/series.hpp"
 #include "prepare/shortcuts.hpp"
 #include "prepare/step_control.hpp"
 #include "prepare/stored_measures.hpp"
@@ -115,16 +116,9 @@ class Marker {
     const auto read = [&](AllocaInst* slot) {
       return builder.CreateLoad(slot->getAllocatedType(), slot);
     };
-    markShortcut(builder, read(verdict.sample), read(verdict.isTaken), ShortcutKind::Iteration,
-                 read(verdict.allowance))
-        .setMetadata(kIteration, nameOf(loop));
-  }
-
-  static MDNode* nameOf(const Loop& loop) {
-    Instruction& inLoop = *loop.getHeader()->getTerminator();
-    if (!inLoop.hasMetadata(kIteration))
-      inLoop.setMetadata(kIteration, MDNode::getDistinct(inLoop.getContext(), {}));
-    return inLoop.getMetadata(kIteration);
+    tieToIteration(markShortcut(builder, read(verdict.sample), read(verdict.isTaken),
+                                ShortcutKind::Iteration, read(verdict.allowance)),
+                   loop);
   }
 
   Value* emitSample(IRBuilderBase& builder, const LoopEnd& end, Value& size, Value* unit,
@@ -138,9 +132,9 @@ class Marker {
     // These say how large the noise in a difference's slope can be.
     if (measure->steps().size() == 1) {
       for (Value* term : termsOf(*measure->components().front())) {
-        markShortcut(builder, scaled(term), builder.getFalse(), ShortcutKind::Iteration,
-                     ConstantFP::get(unit->getType(), 1))
-            .setMetadata(kIteration, nameOf(loop));
+        tieToIteration(markShortcut(builder, scaled(term), builder.getFalse(),
+                                    ShortcutKind::Iteration, ConstantFP::get(unit->getType(), 1)),
+                       loop);
       }
     }
     return scaled(measure->emitSample(builder, loops_, loops_.getLoopFor(end.branch->getParent())));
@@ -191,11 +185,19 @@ void markConvergenceTests(ArrayRef<Function*> copies) {
   // Callees are inlined with their guesses, and without marks.
   for (Function* copy : copies) uncoverMeasures(*copy);
   for (Function* copy : copies) {
+    markSeriesEnds(*copy);
     markStepTests(*copy);
     for (Marker marker(*copy); marker.markOne();) {
     }
     removeGuesses(*copy);
   }
+}
+
+void tieToIteration(Instruction& mark, const Loop& loop) {
+  Instruction& inLoop = *loop.getHeader()->getTerminator();
+  if (!inLoop.hasMetadata(kIteration))
+    inLoop.setMetadata(kIteration, MDNode::getDistinct(inLoop.getContext(), {}));
+  mark.setMetadata(kIteration, inLoop.getMetadata(kIteration));
 }
 
 SmallVector<Instruction*> iterationOf(const Instruction& mark) {

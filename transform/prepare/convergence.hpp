@@ -9,7 +9,9 @@ namespace revenant::transform {
 
 void markConvergenceTests(ArrayRef<Function*> copies);
 
-// The code of the loop that such a mark is about.
+// A mark that is tied to a loop counts only if something in that loop is useful.
+void tieToIteration(Instruction& mark, const Loop& loop);
+// The code of that loop.
 SmallVector<Instruction*> iterationOf(const Instruction& mark);
 
 }  // namespace revenant::transform

@@ -7,7 +7,9 @@
 #include <array>
 
 #include "prepare/bound_tests.hpp"
+#include "prepare/kinks.hpp"
 #include "prepare/patches.hpp"
+#include "prepare/patterns.hpp"
 #include "prepare/shortcuts.hpp"
 #include "rules/effects.hpp"
 
@@ -156,9 +158,11 @@ SmallVector<Decision> decisionsOf(const ZeroTest& test) {
 
 class Finder {
  public:
-  explicit Finder(Function& copy) : structure_(copy) {}
+  explicit Finder(Structure& structure) : structure_(structure) {}
 
   void visit(const ZeroTest& test) {
+    if (keepsPattern(test)) return markTerm(test, {test.comparison->getNextNode(), nullptr});
+    if (isInKnownLibrary(*test.comparison)) return;
     SmallPtrSet<Value*, 2> marked;
     for (const Decision& each : decisionsOf(test)) {
       if (marked.contains(each.other)) continue;
@@ -178,34 +182,7 @@ class Finder {
     // A factor of 1 is skipped as a term of 0 is.
     if (!match(test.b, m_CombineOr(m_AnyZeroFP(), m_FPOne()))) return false;
     return decidesTerm(decision, skipped, *test.a, structure_.dominators) ||
-           (match(test.b, m_AnyZeroFP()) && recordsIndex(decision, skipped));
-  }
-
-  // Noting where the numbers are not zero makes a pattern, and later code skips the rest.
-  bool recordsIndex(const Instruction& decision, unsigned side) {
-    const Loop* loop = structure_.loops.getLoopFor(decision.getParent());
-    if (loop == nullptr) return false;
-    SetVector<const Value*> indices;
-    for (const PHINode& phi : loop->getHeader()->phis()) {
-      const auto stepped = m_CombineOr(m_Add(m_Specific(&phi), m_Constant()),
-                                       m_PtrAdd(m_Specific(&phi), m_Constant()));
-      if (any_of(phi.incoming_values(), [&](Value* next) { return match(next, stepped); }))
-        indices.insert(&phi);
-    }
-    for (const Value* index : growing(indices)) {
-      for (const Use& use : index->uses()) {
-        const User* user = use.getUser();
-        if (isa<TruncInst, SExtInst, ZExtInst>(user)) indices.insert(user);
-        const bool keeps = isa<PHINode>(user) || (isa<StoreInst>(user) && use.getOperandNo() == 0);
-        if (isa<SelectInst>(decision)
-                ? user == &decision && use.getOperandNo() == 1 + side
-                : keeps &&
-                      structure_.dominators.dominates(
-                          BasicBlockEdge(decision.getParent(), decision.getSuccessor(side)), use))
-          return true;
-      }
-    }
-    return false;
+           (match(test.b, m_AnyZeroFP()) && makesPattern(test, decision, structure_));
   }
 
   static void markTerm(const ZeroTest& test, const Decision& decision) {
@@ -225,23 +202,23 @@ class Finder {
     markShortcut(builder, test.a, isTaken, ShortcutKind::Term);
   }
 
-  Structure structure_;
+  Structure& structure_;
 };
 
 }  // namespace
 
 void markEqualityTests(Function& copy) {
-  std::optional<Finder> finder;
+  const auto threeWay = findThreeWayTests(copy);
+  SmallVector<ZeroTest, 0> tests;
   for (FCmpInst* comparison : all<FCmpInst>(copy)) {
-    const std::optional<ZeroTest> test = ZeroTest::of(*comparison);
-    if (!test || isInKnownLibrary(*comparison) || isSettled(*comparison)) continue;
-    if (!finder) finder.emplace(copy);
-    finder->visit(*test);
+    const std::optional<ZeroTest> test =
+        threeWay.contains(comparison) ? ZeroTest::ofTie(*comparison) : ZeroTest::of(*comparison);
+    if (test && !isSettled(*comparison)) tests.push_back(*test);
   }
-  // From here on, one must keep no loop from being planned.
-  for (CallBase* call : all<CallBase>(copy)) {
-    if (shortcutOf(*call)) call->setDoesNotAccessMemory();
-  }
+  if (tests.empty()) return;
+  Structure structure(copy);
+  markLooksForAny(tests, structure);
+  for (const ZeroTest& test : tests) Finder(structure).visit(test);
 }
 
 }  // namespace revenant::transform

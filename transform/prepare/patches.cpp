@@ -1,5 +1,6 @@
 #include "prepare/patches.hpp"
 
+#include "prepare/choices.hpp"
 #include "prepare/patch_sides.hpp"
 #include "prepare/shortcuts.hpp"
 
@@ -99,11 +100,34 @@ void place(Patch& patch, Instruction& decision, Structure& structure) {
   patch.place = edge->getTerminator();
 }
 
+// A formula with a loop cannot be tried. But one that divides by the difference either has a limit
+// there, whose slope the other side is unlikely to give, or has no slope at all.
+void markIfDivides(const ZeroTest& test, Instruction& decision, const Structure& structure) {
+  if (!isa<BranchInst>(decision) || test.tolerance != nullptr || !test.components.empty()) return;
+  const BasicBlockEdge unequal(decision.getParent(), decision.getSuccessor(test.unequalSide()));
+  const Pair pair = Pair::of(test.a, test.b);
+  Value* zero = Constant::getNullValue(test.a->getType());
+  const auto divides = [&](Instruction& step) {
+    return step.getOpcode() == Instruction::FDiv && step.getType() == zero->getType() &&
+           Pair::of(step.getOperand(1), zero).agreesWith(pair) != 0 &&
+           structure.dominators.dominates(unequal, step.getParent());
+  };
+  if (none_of(instructions(*decision.getFunction()), divides)) return;
+  IRBuilder<> builder(&decision);
+  builder.SetCurrentDebugLocation(test.comparison->getDebugLoc());
+  for (Value* term : {pair.first, pair.second}) {
+    if (!isa<Constant>(pair.second))
+      markShortcut(builder, term, builder.getFalse(), ShortcutKind::Patch);
+  }
+  markShortcut(builder, isa<Constant>(test.b) ? test.a : builder.CreateFSub(test.a, test.b),
+               test.emitIsEqual(builder), ShortcutKind::Patch);
+}
+
 }  // namespace
 
 void markPatch(const ZeroTest& test, Instruction& decision, Structure& structure) {
   std::optional<Patch> patch = patchOf(test, decision, structure);
-  if (!patch) return;
+  if (!patch) return markIfDivides(test, decision, structure);
   // A norm has no slope at zero, but what it is made of has.
   const bool isNorm = !test.components.empty();
   SmallVector<Value*> moved(test.components.getArrayRef());

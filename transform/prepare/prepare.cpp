@@ -14,13 +14,17 @@
 #include "prepare/equality_tests.hpp"
 #include "prepare/forms.hpp"
 #include "prepare/joins.hpp"
+#include "prepare/kinks.hpp"
 #include "prepare/library_shortcuts.hpp"
 #include "prepare/library_threads.hpp"
 #include "prepare/link_line.hpp"
 #include "prepare/mpi_calls.hpp"
+#include "prepare/patterns.hpp"
 #include "prepare/replays.hpp"
 #include "prepare/retyping.hpp"
 #include "prepare/rule_checks.hpp"
+#include "prepare/searches.hpp"
+#include "prepare/shortcuts.hpp"
 #include "prepare/simplify.hpp"
 #include "prepare/strays.hpp"
 #include "prepare/strict_math.hpp"
@@ -196,6 +200,7 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
     shortcuts.mend(*copy);
     steadyEigenRotations(*copy, workspace);
     markModelsShortcuts(*copy);
+    exposeFilters(*copy);
     calls.lowerCallsIn(*copy);
     protectDerivatives(*copy);
   }
@@ -210,6 +215,7 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
   lowerResumes(workspace.module());
   prepared.copies = workspace.mergeBack();
   for (Function* copy : prepared.copies) showEqualities(*copy);
+  for (Function* copy : prepared.copies) uncoverBisections(*copy);
   markConvergenceTests(prepared.copies);
   prepared.retyped = takeRetypedPlaces(prepared.copies);
   const auto wrappers =
@@ -220,7 +226,10 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
     addJoins(*copy, exported.contains(copy));
     lowerToPlainForms(*copy);
     markBisections(*copy);
+    markSearches(*copy);
     markEqualityTests(*copy);
+    reconcileKinks(*copy);
+    sealShortcuts(*copy);
     if (prepared.byteViews.written != 0) recomputeScannedIntegers(*copy, prepared.retyped);
   }
   if (hasOwnFree && !link.staticUserOfFree.empty() && anyCallsLibrary(prepared.copies)) {

@@ -73,8 +73,9 @@ History emitHistory(const LoopEnd& end, const Iteration& iteration, DominatorTre
   // They outlast the promotion.
   const WeakTrackingVH atFirst = each.CreateLoad(real, first);
   const WeakTrackingVH atLast = each.CreateLoad(real, last);
-  each.CreateStore(each.CreateSelect(each.CreateFCmpOGT(atFirst, number(each, 0)), atFirst, now),
-                   first);
+  Value* isKnown = each.CreateFCmpOGT(atFirst, number(each, 0));
+  settle(*cast<FCmpInst>(isKnown));
+  each.CreateStore(each.CreateSelect(isKnown, atFirst, now), first);
   each.CreateStore(now, last);
   PromoteMemToReg({first, last}, dominators);
   return {atFirst, atLast};

@@ -47,12 +47,22 @@ CallInst& markShortcut(IRBuilderBase& builder, Value* number, Value* isTaken, Sh
   return *mark;
 }
 
+void sealShortcuts(Function& copy) {
+  for (CallBase* call : all<CallBase>(copy)) {
+    if (shortcutOf(*call)) call->setDoesNotAccessMemory();
+  }
+}
+
 std::optional<Shortcut> shortcutOf(const Instruction& mark) {
   if (!calleeName(&mark).starts_with(kMark)) return std::nullopt;
   const auto kind =
       static_cast<ShortcutKind>(cast<ConstantInt>(mark.getOperand(2))->getZExtValue());
   return Shortcut{mark.getOperand(0), mark.getOperand(1), mark.getOperand(3), kind,
                   mark.getDebugLoc()};
+}
+
+bool Shortcut::isTiedToIteration() const {
+  return kind == ShortcutKind::Iteration || kind == ShortcutKind::Series;
 }
 
 double Shortcut::tolerance() const {
@@ -62,7 +72,8 @@ double Shortcut::tolerance() const {
   if (kind == ShortcutKind::Bisection) return 0;
   if (kind == ShortcutKind::Decomposition) return 1e-9;
   // The guess may come from an earlier solve, whose slope is the root of its tolerance behind.
-  if (kind == ShortcutKind::Iteration || kind == ShortcutKind::Step) return 1e-3;
+  if (is_contained({ShortcutKind::Iteration, ShortcutKind::Step, ShortcutKind::Search}, kind))
+    return 1e-3;
   // A slope lags its value: where Newton's residual is zero, its slope is the root of a rounding.
   return number->getType()->isFloatTy() ? 3e-3 : 1e-5;
 }
@@ -72,6 +83,7 @@ Refusal Shortcut::refusal() const {
   const bool isInLibrary = kind <= ShortcutKind::Patch && line != nullptr && isLibraryFile(*line);
   switch (isInLibrary ? ShortcutKind::Library : kind) {
     case ShortcutKind::Term:
+    case ShortcutKind::AllZero:
       return {"a test that skips a term",
               "a number is exactly 0 or 1, so the work on it is skipped, but it changes with the "
               "inputs",
@@ -98,6 +110,16 @@ Refusal Shortcut::refusal() const {
       return {
           "a bisection", "its root changes with the inputs, but is made of the first bounds alone",
           "pass what it compares through stop_gradient, and then take one step of Newton's method"};
+    case ShortcutKind::Search:
+      return {"a search by comparisons",
+              "what it closes in upon changes with the inputs, but the point that it finds is made "
+              "of its steps alone",
+              "pass what it compares through stop_gradient, and then take one step of Newton's "
+              "method; a least value that is computed again at that point needs none"};
+    case ShortcutKind::Series:
+      return {"a series that ends at a factor of zero",
+              "its later terms are zero too, but they change with the inputs",
+              "move the point a little, or sum a fixed number of terms"};
     case ShortcutKind::Decomposition:
       return {
           "a repeated eigenvalue or singular value",

@@ -13,15 +13,20 @@ enum class ShortcutKind : std::uint8_t {
   Patch,
   Iteration,
   Library,
+  AllZero,
   Decomposition,
   Residual,
   Bisection,
+  Search,
+  Series,
   Step
 };
 // For a relative change of 1 in an input, the number may have the slope of the largest allowance at
 // its line.
 CallInst& markShortcut(IRBuilderBase& builder, Value* number, Value* isTaken, ShortcutKind kind,
                        Value* allowance = nullptr);
+// Once nothing more is simplified, a mark must keep no loop from being planned.
+void sealShortcuts(Function& copy);
 
 struct Shortcut {
   Value* number;
@@ -30,6 +35,7 @@ struct Shortcut {
   ShortcutKind kind;
   const DILocation* line;
 
+  [[nodiscard]] bool isTiedToIteration() const;
   [[nodiscard]] Refusal refusal() const;
   // For its slope, relative to those of the other numbers at the same test.
   [[nodiscard]] double tolerance() const;

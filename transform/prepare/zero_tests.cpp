@@ -81,7 +81,14 @@ std::optional<ZeroTest> ZeroTest::of(FCmpInst& comparison) {
   return std::nullopt;
 }
 
+std::optional<ZeroTest> ZeroTest::ofTie(FCmpInst& comparison) {
+  Value* a = comparison.getOperand(0);
+  if (isa<Constant>(a)) return std::nullopt;
+  return ZeroTest{&comparison, a, comparison.getOperand(1), false, nullptr, {}};
+}
+
 Value* ZeroTest::emitIsEqual(IRBuilderBase& builder) const {
+  if (tolerance == nullptr && !comparison->isEquality()) return builder.CreateFCmpOEQ(a, b);
   Value* isEqual = holdsIfEqual ? comparison : builder.CreateNot(comparison);
   if (tolerance == nullptr) return isEqual;
   return builder.CreateAnd(isEqual,

@@ -17,6 +17,8 @@ struct ZeroTest {
   SetVector<Value*> components;
 
   static std::optional<ZeroTest> of(FCmpInst& comparison);
+  // For a strict comparison whose other side is left only with the tie.
+  static std::optional<ZeroTest> ofTie(FCmpInst& comparison);
 
   // A branch's successor, or a select's arm.
   [[nodiscard]] unsigned equalSide() const { return holdsIfEqual ? 0 : 1; }

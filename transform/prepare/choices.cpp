@@ -1,0 +1,123 @@
+#include "prepare/choices.hpp"
+
+#include <llvm/Analysis/ValueTracking.h>
+
+#include "prepare/shortcuts.hpp"
+#include "rules/effects.hpp"
+
+namespace revenant::transform {
+
+namespace {
+
+using namespace PatternMatch;
+
+bool isMarkedConstant(const Value* value) {
+  const StringRef callee = calleeName(value);
+  return callee == "revenant_mark_constant" || callee.contains("revenant_stop_gradient");
+}
+
+bool writes(const Instruction& step) {
+  const auto* call = dyn_cast<CallBase>(&step);
+  return step.mayWriteToMemory() &&
+         (call == nullptr || (!shortcutOf(step) && !isAssumeLikeIntrinsic(call) &&
+                              effectOf(*call).kind != Effect::Computes));
+}
+
+}  // namespace
+
+SmallVector<Value*> conditionsOf(Instruction& choice, const DominatorTree& dominators,
+                                 const BasicBlock* top) {
+  if (auto* select = dyn_cast<SelectInst>(&choice)) return {select->getCondition()};
+  const DomTreeNode* above = dominators[choice.getParent()]->getIDom();
+  if (above == nullptr || !isa<PHINode, StoreInst>(choice)) return {};
+  if (top == nullptr) top = above->getBlock();
+  SetVector<Value*> conditions;
+  for (const BasicBlock* from : predecessors(choice.getParent())) {
+    for (const DomTreeNode* node = dominators[from];
+         node != nullptr && dominators.dominates(top, node->getBlock()); node = node->getIDom()) {
+      const Instruction* exit = node->getBlock()->getTerminator();
+      if (isa<BranchInst, SwitchInst>(exit) && exit->getNumSuccessors() > 1)
+        conditions.insert(exit->getOperand(0));
+    }
+  }
+  return to_vector(conditions);
+}
+
+SetVector<Value*> sliceOf(ArrayRef<Value*> values,
+                          function_ref<SmallVector<Value*>(Instruction&)> sourcesOf) {
+  constexpr std::size_t kMostSteps = 2048;
+  SetVector<Value*> slice(values.begin(), values.end());
+  for (Value* each : growing(slice) | std::views::take(kMostSteps)) {
+    auto* step = dyn_cast<Instruction>(each);
+    if (step == nullptr) continue;
+    for (Value* source : sourcesOf(*step)) {
+      if (isa<Instruction, Argument>(source)) slice.insert(source);
+    }
+  }
+  return slice;
+}
+
+SmallVector<Value*> dataOf(Instruction& step) {
+  return {step.value_op_begin() + (isa<SelectInst>(step) ? 1 : 0), step.value_op_end()};
+}
+
+bool yieldsNumber(const Loop& loop) {
+  SetVector<const Value*> numbers;
+  for (const BasicBlock* block : loop.blocks()) {
+    for (const Instruction& step : *block) {
+      if (isa<CallBase>(step) && writes(step)) return true;
+      if (step.getType()->isFloatingPointTy() && !isMarkedConstant(&step)) numbers.insert(&step);
+    }
+  }
+  for (const Value* number : growing(numbers)) {
+    for (const User* user : number->users()) {
+      const auto* step = cast<Instruction>(user);
+      if (isa<FCmpInst, FPToSIInst, FPToUIInst>(step) || shortcutOf(*step) ||
+          isMarkedConstant(step))
+        continue;
+      if (!step->getType()->isFloatingPointTy() || writes(*step)) return true;
+      numbers.insert(step);
+    }
+  }
+  return false;
+}
+
+Pair Pair::of(Value* a, Value* b) {
+  const auto times = [](int sign, Pair pair) {
+    pair.sign *= sign;
+    return pair;
+  };
+  Value* zero = Constant::getNullValue(a->getType());
+  if (isa<Constant>(a) && !isa<Constant>(b)) return times(-1, of(b, a));
+  if (match(b, m_FNeg(m_Specific(a))) || match(a, m_FNeg(m_Specific(b)))) return of(a, zero);
+  if (!match(b, m_AnyZeroFP())) return {a, b, 1};
+  Value* x = nullptr;
+  Value* y = nullptr;
+  const APFloat* constant = nullptr;
+  if (match(a, m_FNeg(m_Value(x)))) return times(-1, of(x, zero));
+  if (match(a, m_FSub(m_Value(x), m_Value(y)))) return of(x, y);
+  if (match(a, m_FAdd(m_Value(x), m_APFloat(constant))))
+    return of(x, ConstantFP::get(a->getType(), neg(*constant)));
+  if (match(a, m_CombineOr(m_FMul(m_Value(x), m_APFloat(constant)),
+                           m_FDiv(m_Value(x), m_APFloat(constant)))) &&
+      constant->isFiniteNonZero())
+    return times(constant->isNegative() ? -1 : 1, of(x, zero));
+  return {a, zero, 1};
+}
+
+int Pair::agreesWith(const Pair& other) const {
+  if (isSpelledAlike(second, other.second) && isSpelledAlike(first, other.first))
+    return sign * other.sign;
+  return isSpelledAlike(first, other.second) && isSpelledAlike(second, other.first)
+             ? -sign * other.sign
+             : 0;
+}
+
+bool isContinuous(const Instruction& choice, const FCmpInst& comparison) {
+  const unsigned first = isa<SelectInst>(choice) ? 1 : 0;
+  return choice.getType()->isFloatingPointTy() && choice.getNumOperands() == first + 2 &&
+         Pair::of(choice.getOperand(first), choice.getOperand(first + 1))
+                 .agreesWith(Pair::of(comparison.getOperand(0), comparison.getOperand(1))) != 0;
+}
+
+}  // namespace revenant::transform

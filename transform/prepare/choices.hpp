@@ -1,0 +1,39 @@
+// Which comparisons choose a value, and what they compare.
+#pragma once
+
+#include "ir.hpp"
+
+namespace revenant::transform {
+
+// Those of a select; or those of the branches that lead to a phi or a store, from `top` on.
+SmallVector<Value*> conditionsOf(Instruction& choice, const DominatorTree& dominators,
+                                 const BasicBlock* top = nullptr);
+
+// The values, and all that they are computed from. `sourcesOf` gives one instruction's. It stops
+// short where there are thousands.
+SetVector<Value*> sliceOf(ArrayRef<Value*> values,
+                          function_ref<SmallVector<Value*>(Instruction&)> sourcesOf);
+// Its operands, but for a select's condition.
+SmallVector<Value*> dataOf(Instruction& step);
+
+// False if the loop's numbers only decide things, as those do that make a Morton key, or end in
+// stop_gradient.
+bool yieldsNumber(const Loop& loop);
+
+// Two numbers, whose order is what a comparison of `a` with `b` comes to: `-2 * (x - y) < 0` is
+// about x and y.
+struct Pair {
+  Value *first, *second;
+  // 1 if `a` is the larger where the first is, and otherwise -1.
+  int sign;
+
+  static Pair of(Value* a, Value* b);
+  // 1 for the same order, -1 for the opposite one, and 0 for other numbers.
+  [[nodiscard]] int agreesWith(const Pair& other) const;
+};
+
+// Whether the choice is between two numbers that are equal where the comparison changes, as the
+// larger of two is.
+bool isContinuous(const Instruction& choice, const FCmpInst& comparison);
+
+}  // namespace revenant::transform

@@ -1,0 +1,98 @@
+#include "prepare/series.hpp"
+
+#include "prepare/bound_tests.hpp"
+#include "prepare/choices.hpp"
+#include "prepare/convergence.hpp"
+#include "prepare/shortcuts.hpp"
+
+namespace revenant::transform {
+
+namespace {
+
+using namespace PatternMatch;
+
+// A loose tolerance ends a series near such a point too.
+constexpr double kVanished = 1e-6;
+
+bool isVariable(const Value* value, const Loop& loop) {
+  return isa<PHINode>(value) && cast<PHINode>(value)->getParent() == loop.getHeader();
+}
+
+// Whether it is made of fixed numbers and the count of passes, by sums.
+bool goesWithCount(Value* number, const Loop& loop, unsigned depth = 0) {
+  constexpr unsigned kDeepest = 4;
+  if (loop.isLoopInvariant(number) || isa<SIToFPInst, UIToFPInst>(number)) return true;
+  auto* step = cast<Instruction>(number);
+  if (isVariable(step, loop)) {
+    Value* next = cast<PHINode>(step)->getIncomingValueForBlock(loop.getLoopLatch());
+    return match(next, m_FAdd(m_Specific(step), m_Constant()));
+  }
+  // A member is read anew on each pass.
+  if (isa<LoadInst>(step)) return loop.isLoopInvariant(step->getOperand(0));
+  const bool isSum =
+      is_contained<unsigned>({Instruction::FAdd, Instruction::FSub}, step->getOpcode()) ||
+      (isMultiplyAdd(*step) && isa<Constant>(step->getOperand(1)));
+  return isSum && depth < kDeepest &&
+         all_of(
+             step->operand_values(),
+             [&](Value* term) {
+               return !term->getType()->isFloatingPointTy() || goesWithCount(term, loop, depth + 1);
+             });
+}
+
+// Those of the pass that ends at the comparison.
+SetVector<Value*> factorsOf(FCmpInst& comparison, const Loop& loop) {
+  SetVector<Value*> factors;
+  const auto sources = sliceOf(&comparison, [&](Instruction& step) -> SmallVector<Value*> {
+    if (!loop.contains(&step) || isVariable(&step, loop) || isa<LoadInst>(step)) return {};
+    const bool isProduct = step.getOpcode() == Instruction::FMul || isMultiplyAdd(step);
+    const unsigned count = isProduct ? 2 : (step.getOpcode() == Instruction::FDiv ? 1 : 0);
+    for (Value* factor : make_range(step.value_op_begin(), step.value_op_begin() + count)) {
+      if (!loop.isLoopInvariant(factor) && !isa<CastInst, LoadInst>(factor) &&
+          goesWithCount(factor, loop))
+        factors.insert(factor);
+    }
+    return dataOf(step);
+  });
+  // Only a recurrence hands the zero on.
+  const bool recurs = any_of(sources, [&](Value* each) {
+    return isVariable(each, loop) && each->getType()->isFloatingPointTy() &&
+           !goesWithCount(each, loop);
+  });
+  return recurs ? factors : SetVector<Value*>();
+}
+
+}  // namespace
+
+void markSeriesEnds(Function& copy) {
+  const SmallVector<FCmpInst*> comparisons = all<FCmpInst>(copy);
+  if (comparisons.empty()) return;
+  DominatorTree dominators(copy);
+  LoopInfo loops(dominators);
+  for (FCmpInst* comparison : comparisons) {
+    const Loop* loop = loops.getLoopFor(comparison->getParent());
+    if (loop == nullptr || loop->getLoopLatch() == nullptr || !mayTestBound(*comparison)) continue;
+    const SetVector<Value*> factors = factorsOf(*comparison, *loop);
+    if (factors.empty()) continue;
+    for (const Steered& steered : branchesOn(*comparison, true, dominators)) {
+      if (!loop->contains(steered.branch) ||
+          loop->contains(steered.favoured) == loop->contains(steered.other))
+        continue;
+      BasicBlock* way =
+          SplitBlockPredecessors(steered.leaves(*loop) ? steered.favoured : steered.other,
+                                 steered.branch->getParent(), "", &dominators, &loops);
+      IRBuilder<> builder(way->getTerminator());
+      builder.SetCurrentDebugLocation(lineOf(*comparison));
+      for (Value* factor : factors) {
+        if (!dominators.dominates(factor, steered.branch)) continue;
+        Value* hasVanished =
+            builder.CreateFCmpOLE(builder.CreateUnaryIntrinsic(Intrinsic::fabs, factor),
+                                  ConstantFP::get(factor->getType(), kVanished));
+        tieToIteration(markShortcut(builder, factor, hasVanished, ShortcutKind::Series), *loop);
+      }
+      break;
+    }
+  }
+}
+
+}  // namespace revenant::transform
