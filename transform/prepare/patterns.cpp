@@ -70,40 +70,35 @@ const void* lookOf(const ZeroTest& test, const LoopInfo& loops) {
              : nullptr;
 }
 
-// The first block that follows the whole look. Null if one of its ends throws, as a check's does.
-BasicBlock* endOf(ArrayRef<ZeroTest> look, const Structure& structure) {
-  BasicBlock* end = look.front().comparison->getParent();
-  SmallPtrSet<const Loop*, 2> own;
+// Null if it is a zero that is looked for.
+BasicBlock* startOf(ArrayRef<ZeroTest> look, const Structure& structure) {
+  BasicBlock* start = look.front().comparison->getParent();
   for (const ZeroTest& test : look) {
     BasicBlock* block = test.comparison->getParent();
+    if (!structure.dominators.isReachableFromEntry(block)) return nullptr;
     const Loop* loop = structure.loops.getLoopFor(block);
-    const auto* branch = dyn_cast<BranchInst>(block->getTerminator());
-    if (loop != nullptr && branch != nullptr &&
+    const Instruction* branch = block->getTerminator();
+    if (loop != nullptr && isa<BranchInst>(branch) &&
         is_contained(branch->operand_values(), test.comparison)) {
-      // That looks for a zero.
       if (!loop->contains(branch->getSuccessor(test.equalSide()))) return nullptr;
-      if (!loop->contains(branch->getSuccessor(test.unequalSide()))) own.insert(loop);
+      if (!loop->contains(branch->getSuccessor(test.unequalSide())))
+        block = structure.dominators[loop->getHeader()]->getIDom()->getBlock();
     }
-    if (end != nullptr) end = structure.joins.findNearestCommonDominator(end, block);
+    start = structure.dominators.findNearestCommonDominator(start, block);
   }
-  const auto isInLook = [&](const BasicBlock* block) {
-    return any_of(own, [&](const Loop* each) { return each->contains(block); }) ||
-           any_of(look,
-                  [&](const ZeroTest& each) { return each.comparison->getParent() == block; });
-  };
-  while (end != nullptr && isInLook(end)) end = structure.joins.getNode(end)->getIDom()->getBlock();
-  return end;
+  return start;
 }
 
-// Only a look that finds nothing skips anything.
-void markIfAllZero(ArrayRef<ZeroTest> look, BasicBlock& end, SmallVectorImpl<AllocaInst*>& slots) {
+// Only a look that finds nothing skips anything. Each is judged at the next, or at the return.
+void markIfAllZero(ArrayRef<ZeroTest> look, BasicBlock& start,
+                   SmallVectorImpl<AllocaInst*>& slots) {
   // So that the slopes of neighbours do not cancel.
   constexpr double kWeightOfEarlier = 0.9999;
-  IRBuilder<> builder(&*end.getParent()->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  IRBuilder<> builder(&*start.getParent()->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
   Type* real = builder.getDoubleTy();
-  AllocaInst* sum = slots.emplace_back(newSlot(*end.getParent(), real));
+  AllocaInst* sum = slots.emplace_back(newSlot(*start.getParent(), real));
   // 1 after a zero, and 2 after any other number.
-  AllocaInst* seen = slots.emplace_back(newSlot(*end.getParent(), builder.getInt8Ty()));
+  AllocaInst* seen = slots.emplace_back(newSlot(*start.getParent(), builder.getInt8Ty()));
   const auto clear = [&] {
     builder.CreateStore(ConstantFP::getZero(real), sum);
     builder.CreateStore(builder.getInt8(0), seen);
@@ -119,11 +114,16 @@ void markIfAllZero(ArrayRef<ZeroTest> look, BasicBlock& end, SmallVectorImpl<All
                                        builder.getInt8(2));
     builder.CreateStore(builder.CreateOr(readSeen(), kind), seen);
   }
-  builder.SetInsertPoint(end.getFirstInsertionPt());
-  builder.SetCurrentDebugLocation(look.front().comparison->getDebugLoc());
-  markShortcut(builder, builder.CreateLoad(real, sum),
-               builder.CreateICmpEQ(readSeen(), builder.getInt8(1)), ShortcutKind::AllZero);
-  clear();
+  SmallVector<Instruction*> places{&*start.getFirstInsertionPt()};
+  if (start.isEntryBlock()) places.clear();
+  append_range(places, all<ReturnInst>(*start.getParent()));
+  for (Instruction* place : places) {
+    builder.SetInsertPoint(place);
+    builder.SetCurrentDebugLocation(look.front().comparison->getDebugLoc());
+    markShortcut(builder, builder.CreateLoad(real, sum),
+                 builder.CreateICmpEQ(readSeen(), builder.getInt8(1)), ShortcutKind::AllZero);
+    clear();
+  }
 }
 
 bool isStored(const Value& value) { return any_of(value.users(), IsaPred<StoreInst>); }
@@ -170,7 +170,7 @@ void markLooksForAny(ArrayRef<ZeroTest> tests, Structure& structure) {
   }
   SmallVector<AllocaInst*> slots;
   for (const auto& look : make_second_range(looks)) {
-    if (BasicBlock* end = endOf(look, structure)) markIfAllZero(look, *end, slots);
+    if (BasicBlock* start = startOf(look, structure)) markIfAllZero(look, *start, slots);
   }
   PromoteMemToReg(slots, structure.dominators);
 }

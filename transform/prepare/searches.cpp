@@ -205,21 +205,21 @@ std::array<AllocaInst*, 2> mark(FCmpInst& comparison, const Loop& loop, Dominato
   Value* b = emitConstant(builder, comparison.getOperand(1));
   Value* gap = size(builder.CreateFSub(a, b));
   // The best value so far may begin as a huge one.
+  Value* scale = gap;
   if (none_of(comparison.operand_values(), [&](Value* each) { return loop.isLoopInvariant(each); }))
-    gap = builder.CreateMinNum(gap, share(builder.CreateMinNum(size(a), size(b)), 1e3));
+    scale = builder.CreateMinNum(gap, share(builder.CreateMinNum(size(a), size(b)), 1e3));
 
   std::array<AllocaInst*, 2> slots{};
-  const auto envelope = [&](AllocaInst*& slot, double kept) {
+  for (AllocaInst*& slot : slots) {
     slot = newSlot(*comparison.getFunction(), real);
     for (BasicBlock* from : predecessors(loop.getHeader())) {
       if (!loop.contains(from)) IRBuilder<>(from->getTerminator()).CreateStore(number(0), slot);
     }
-    Value* now = larger(gap, share(builder.CreateLoad(real, slot), kept));
-    builder.CreateStore(now, slot);
-    return now;
-  };
-  Value* recent = envelope(slots[0], kRecent);
-  Value* earlier = envelope(slots[1], kEarlier);
+  }
+  Value* earlier = larger(scale, share(builder.CreateLoad(real, slots[0]), kEarlier));
+  Value* recent = larger(gap, share(builder.CreateLoad(real, slots[1]), kRecent));
+  builder.CreateStore(earlier, slots[0]);
+  builder.CreateStore(builder.CreateMinNum(recent, earlier), slots[1]);
   // A gap that is only rounding is a tie.
   const double rounding = comparison.getOperand(0)->getType()->isFloatTy() ? 1e-6 : 1e-14;
   Value* least = share(larger(size(a), earlier), rounding);
