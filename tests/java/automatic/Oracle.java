@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.util.function.DoubleUnaryOperator;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
 import revenant.Revenant;
@@ -54,6 +55,19 @@ final class Oracle {
   static void assertRefused(String cause, Body body) {
     String message = refusal(body);
     assertTrue(message.contains(cause) && message.matches(".*Test[.]java:\\d+\\).*"), message);
+  }
+
+  /** By both sweeps. */
+  static void assertRefusedAt(double x, String cause, DoubleUnaryOperator f) {
+    ToDoubleFunction<double[]> g = point -> f.applyAsDouble(point[0]);
+    double[] point = {x};
+    for (var thrown :
+        new RevenantException[] {
+          assertThrows(RevenantException.class, () -> Revenant.gradient(g, point)),
+          assertThrows(RevenantException.class, () -> Revenant.tangent(g, point, new double[] {1}))
+        }) {
+      assertTrue(thrown.getMessage().contains(cause), thrown.getMessage());
+    }
   }
 
   static void assertAccepted(Body body) {

@@ -199,6 +199,20 @@ class SkippedTermTest {
     check(x -> rootFrom(bisect(x[0], 8), x[0]), 2);
   }
 
+  private static double sumByMask(double... numbers) {
+    var isPresent = new boolean[numbers.length];
+    for (int k = 0; k < numbers.length; ++k) isPresent[k] = numbers[k] != 0;
+    double sum = 0;
+    for (int k = 0; k < numbers.length; ++k) sum += isPresent[k] ? numbers[k] : 0;
+    return sum;
+  }
+
+  @Test
+  void aFlagThatDropsAZeroWithASlopeIsRefused() {
+    assertRefusedIn("sumByMask", x -> sumByMask(1, x, 2));
+    assertSlopeAtZero(1, x -> sumByMask(0, 1 + x, 0 * x));
+  }
+
   @Test
   void commonsMathsSpecialCasesHaveTheirSlopesOrAreRefused() {
     check(x -> new NormalDistribution(null, 0, 1).cumulativeProbability(x[0]), 0);

@@ -24,6 +24,7 @@ final class LibraryRules {
   static void declareAll() {
     declareAnalytic();
     declarePiecewise();
+    declareTies();
     declarePassive();
     declareHashes();
   }
@@ -85,11 +86,29 @@ final class LibraryRules {
     rule(MATH + " " + BOXES, "min max", (k, x, y) -> (y == x[0]) == (k == 0) ? 1 : 0);
   }
 
+  private static void declareTies() {
+    String ties = Ties.class.getName();
+    rule(ties, "min max", LibraryRules::hingePartial);
+    rule(ties, "abs", (k, x, y) -> k > 0 ? 0 : y == 0 && !Double.isNaN(x[1]) ? x[1] : signOf(x[0]));
+    rule(ties, "copySign", (k, x, y) -> k > 0 ? 0 : signOf(y) * (y == 0 ? 1 : signOf(x[0])));
+    rule(ties, "times", (k, x, y) -> k > 1 ? 0 : x[0] == 0 && x[1] == 0 ? x[2] : x[1 - k]);
+  }
+
+  private static double hingePartial(int k, double[] x, double y) {
+    double shareOfFirst = x[0] == x[1] ? x[2] : y == x[0] ? 1 : 0;
+    return k == 0 ? shareOfFirst : k == 1 ? 1 - shareOfFirst : 0;
+  }
+
+  private static double signOf(double x) {
+    return Math.copySign(1, x);
+  }
+
   private static void declarePassive() {
     Consumer<Declaration> passive = Declaration::setPassive;
     declare(MATH, "floor ceil rint round signum ulp getExponent", passive);
     declare(BOXES, "isNaN isInfinite isFinite compare", passive);
-    declare(Models.class.getName(), "valueAlone compareStep bitsOf arraysIn", passive);
+    declare(
+        Models.class.getName(), "valueAlone compareStep compareFactor bitsOf arraysIn", passive);
     declare("java.util.Arrays", "equals compare mismatch binarySearch toString", passive);
     declare(COMMONS + "MathUtils", "equals", passive);
     declare(

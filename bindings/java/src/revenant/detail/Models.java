@@ -101,6 +101,28 @@ public final class Models {
   public static void convergence(
       double number, long size, long bound, int isNorm, int isWide, String place) {}
 
+  public static void search(
+      int cell, long a, long b, int bothVary, int isWide, Object place, Task task) {
+    task.shortcuts.testSearch(
+        cell,
+        Double.longBitsToDouble(a),
+        Double.longBitsToDouble(b),
+        bothVary != 0,
+        isWide != 0,
+        (String) place,
+        task);
+  }
+
+  /** Likewise, before a comparison that may steer a search. */
+  public static void search(double gap, long a, long b, int bothVary, int isWide, String place) {}
+
+  public static void searchBegins(Object place, Task task) {
+    task.shortcuts.beginSearch((String) place);
+  }
+
+  /** Likewise, before its loop. */
+  public static void searchBegins(String place) {}
+
   public static void stepError(int cell, long error, Object place, Task task) {
     task.shortcuts.testStep(cell, Double.longBitsToDouble(error), (String) place, task);
   }
@@ -115,6 +137,11 @@ public final class Models {
   /** Positive while a bisection is so coarse that it only finds a first guess. */
   public static int compareStep(double bound, double point) {
     return Double.compare(Math.abs(point - bound), 1e-4 * Math.abs(point) + 1e-5);
+  }
+
+  /** Positive unless a series ends at this factor. A loose tolerance ends one near zero too. */
+  public static int compareFactor(double factor) {
+    return Double.compare(Math.abs(factor), 1e-6);
   }
 
   /** Twins call these for the operator, so that it can have a rule. */

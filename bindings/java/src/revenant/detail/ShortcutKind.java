@@ -25,6 +25,16 @@ public enum ShortcutKind {
   BISECTION(
       "the root of this bisection changes with the inputs, but is made of the first bounds alone:"
           + " bisect in a passive method, and then take one step of Newton's method"),
+  SEARCH(
+      "what this search by comparisons closes in upon changes with the inputs, but the point that"
+          + " it finds is made of its steps alone: search in a passive method, and then take one"
+          + " step of Newton's method; a least value that is computed again there needs none"),
+  SERIES(
+      "a series ends at a factor of zero, and its later terms change with the inputs: move the"
+          + " point a little, or sum a fixed number of terms"),
+  THIRD_CASE(
+      "two numbers are equal, so the work for either order is skipped, but they change with the"
+          + " inputs: let one of the two tests include the tie, or move the point a little"),
   ITERATION(
       "an iteration ends before its slopes have converged, since its first guess is right or nearly"
           + " so, or its error has vanished at once: start from another guess; or, if it has taken"
@@ -40,10 +50,10 @@ public enum ShortcutKind {
   double tolerance(boolean isWide) {
     return switch (this) {
       // What it compares may be a product that shrinks with the interval.
-      case BISECTION -> 0;
+      case BISECTION, SERIES -> 0;
       case REPEATED -> 1e-9;
       // It is judged by its allowance alone.
-      case ITERATION, STEP -> 1;
+      case ITERATION, STEP, SEARCH -> 1;
       // A slope lags its value, so that of a converged residual is about the root of a rounding.
       default -> isWide ? 1e-5 : 3e-3;
     };

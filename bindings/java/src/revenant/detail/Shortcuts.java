@@ -27,6 +27,7 @@ final class Shortcuts {
     final String place;
     final double tolerance;
     final Convergence convergence;
+    final Closing closing = new Closing();
     int taken;
     double largestSlope;
 
@@ -92,6 +93,21 @@ final class Shortcuts {
     report(site, cell, true, 1 / STEP_ALLOWANCE, task);
   }
 
+  /** The cell holds the difference of the two. */
+  void testSearch(
+      int cell, double a, double b, boolean bothVary, boolean isWide, String place, Task task) {
+    Site site = siteAt(place, ShortcutKind.SEARCH, isWide);
+    double unit = site.closing.unitAfter(a, b, bothVary, isWide);
+    if (unit == 0 || task.frames.activity[cell] == 0) return;
+    site.largestSlope = relativeDirection;
+    report(site, cell, true, 1 / (Closing.ALLOWANCE * unit), task);
+  }
+
+  void beginSearch(String place) {
+    Site site = sites.get(new Key(place, ShortcutKind.SEARCH));
+    if (site != null) site.closing.begin();
+  }
+
   private Site siteAt(String place, ShortcutKind kind, boolean isWide) {
     return sites.computeIfAbsent(
         new Key(place, kind), key -> new Site(sites.size(), kind, place, isWide));
@@ -122,7 +138,9 @@ final class Shortcuts {
 
   private boolean dropsSlope(Site site, Function<Seeds, double[]> sweep) {
     double[] probed = sweep.apply(seedsOf(site, false));
-    if (site.kind == ShortcutKind.STEP) return exceedsAllowance(probed, site, 1);
+    if (site.kind == ShortcutKind.STEP || site.kind == ShortcutKind.SEARCH) {
+      return exceedsAllowance(probed, site, 1);
+    }
     if (site.convergence != null) {
       site.convergence.hasEndedAtZero |= site.convergence.isNorm && !anyExceeds(probed, k -> 0);
       return exceedsAllowance(probed, site, site.convergence.allowance);

@@ -57,7 +57,7 @@ public record Effects(Hierarchy hierarchy) {
         "java/lang/System\\.arraycopy.*",
         "java/util/Arrays\\.(copyOf|copyOfRange|fill|sort)\\(\\[[DF].*",
         "\\[[DF]\\.clone.*",
-        "revenant/detail/Models\\.(shortcut|convergence|stepError).*",
+        "revenant/detail/Models\\.(shortcut|convergence|stepError|search).*",
         "java/lang/(Double|Float)\\.valueOf\\([DF].*"),
     /** It can read whatever its arguments lead to, unseen. */
     EXPOSING(
@@ -146,7 +146,11 @@ public record Effects(Hierarchy hierarchy) {
   }
 
   private static final Set<String> OF_PURE_FUNCTIONS =
-      Set.of("java/lang/Math", "java/lang/StrictMath", "revenant/detail/Models");
+      Set.of(
+          "java/lang/Math",
+          "java/lang/StrictMath",
+          "revenant/detail/Models",
+          "revenant/detail/Ties");
   private static final Set<String> CATCH_ERRORS =
       Set.of(
           "java/lang/Throwable",

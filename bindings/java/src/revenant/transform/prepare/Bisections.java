@@ -21,14 +21,6 @@ final class Bisections implements Opcodes {
 
   private Bisections() {}
 
-  /** A quick look, which spares most methods an analysis: one local is copied to another. */
-  static boolean maySteer(JumpInsnNode jump) {
-    for (var node = jump.getNext(); node != null && node != jump.label; node = node.getNext()) {
-      if (node.getOpcode() == DSTORE && node.getPrevious().getOpcode() == DLOAD) return true;
-    }
-    return false;
-  }
-
   /** Null unless the comparison decides such a move. */
   static Move steeredBy(AbstractInsnNode comparison, InsnList code, Sources sources) {
     var jump = (JumpInsnNode) comparison.getNext();

@@ -64,7 +64,7 @@ final class Iterations implements Opcodes {
     var loop = new Iterations(code, sources, end);
     AbstractInsnNode size = sources.only(end.comparison, end.size);
     AbstractInsnNode bound = sources.only(end.comparison, 1 - end.size);
-    if (size == null || bound == null || loop.isFixed(size) || isLarge(bound)) return false;
+    if (size == null || loop.isFixed(size) || isLarge(bound)) return false;
     return (end.size == 0 ? !loop.isData(bound) : loop.isFixed(bound))
         && !loop.isData(size)
         && loop.body().anyMatch(Iterations::changesState)
@@ -84,8 +84,9 @@ final class Iterations implements Opcodes {
         && !toLoop.leavesFrom(jumpsIfLess ? jump.getNext() : jump.label);
   }
 
-  private static boolean isLarge(AbstractInsnNode bound) {
-    return (bound.getOpcode() >= FCONST_0 && bound.getOpcode() <= DCONST_1)
+  static boolean isLarge(AbstractInsnNode bound) {
+    return bound == null
+        || (bound.getOpcode() >= FCONST_0 && bound.getOpcode() <= DCONST_1)
         || (bound instanceof LdcInsnNode constant
             && ((Number) constant.cst).doubleValue() > Convergence.LARGEST_TOLERANCE);
   }

@@ -5,8 +5,10 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.InsnList;
@@ -45,8 +47,33 @@ final class SkippedTerms implements Opcodes {
   static boolean areIn(InsnList code, Sources sources, ZeroTest test) {
     boolean hasConstant = CONSTANTS.contains(test.comparison().getPrevious().getOpcode());
     if (test.isExact() ? !hasConstant : test.absolute() == null) return false;
+    if (setsFlag(test)) return true;
     AbstractInsnNode user = test.isExact() ? test.comparison() : test.absolute();
     return new SkippedTerms(code, sources, sources.only(user, 0)).skipsTerm(test);
+  }
+
+  /** For the second test of three ways, whose first side a tie skips. */
+  static boolean areInThirdCase(InsnList code, Sources sources, ZeroTest test) {
+    var terms = new SkippedTerms(code, sources, sources.only(test.comparison(), 0));
+    var side = new Side(code.indexOf(test.jump()) + 1, code.indexOf(test.jump().label));
+    return terms.roleIn(side) != Role.NONE
+        || IntStream.range(side.first, side.end)
+            .mapToObj(code::get)
+            .anyMatch(last -> terms.endsSide(last, side) && terms.degreeOf(last) == 1);
+  }
+
+  /** As in {@code isPresent[k] = a[k] != 0}. A flag for the zeros is more likely a boundary's. */
+  private static boolean setsFlag(ZeroTest test) {
+    List<Integer> opcodes =
+        Stream.<AbstractInsnNode>iterate(test.jump(), Objects::nonNull, AbstractInsnNode::getNext)
+            .map(AbstractInsnNode::getOpcode)
+            .filter(opcode -> opcode >= 0)
+            .limit(5)
+            .toList();
+    int constant = test.comparison().getPrevious().getOpcode();
+    return (constant == DCONST_0 || constant == FCONST_0)
+        && Stream.of(BASTORE, PUTFIELD)
+            .anyMatch(store -> opcodes.equals(List.of(IFEQ, ICONST_1, GOTO, ICONST_0, store)));
   }
 
   /** Compilers put the first side before the jump's target, and any other right after that. */

@@ -1,11 +1,15 @@
 package revenant.transform.prepare;
 
+import java.util.ArrayDeque;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.FieldInsnNode;
 import org.objectweb.asm.tree.IntInsnNode;
@@ -24,13 +28,16 @@ import revenant.transform.analyse.Effects;
 final class Sources extends SourceInterpreter {
   private final Map<AbstractInsnNode, List<Set<AbstractInsnNode>>> operands = new HashMap<>();
   private Frame<SourceValue>[] frames;
+  private final int parameterWords;
 
-  private Sources() {
+  private Sources(MethodNode method) {
     super(ASM9);
+    int receiver = (method.access & ACC_STATIC) != 0 ? 0 : 1;
+    parameterWords = (Type.getArgumentsAndReturnSizes(method.desc) >> 2) - 1 + receiver;
   }
 
   static Sources in(String className, MethodNode method) {
-    var sources = new Sources();
+    var sources = new Sources(method);
     try {
       sources.frames = new Analyzer<>(sources).analyze(className, method);
     } catch (AnalyzerException malformed) {
@@ -52,6 +59,26 @@ final class Sources extends SourceInterpreter {
   AbstractInsnNode only(AbstractInsnNode user, int operand) {
     Set<AbstractInsnNode> makers = of(user).get(operand);
     return makers.size() == 1 ? makers.iterator().next() : null;
+  }
+
+  /** What a local was set to, if that is one instruction's; and otherwise the maker itself. */
+  AbstractInsnNode definitionOf(AbstractInsnNode maker) {
+    if (!(maker instanceof VarInsnNode) || of(maker).isEmpty()) return maker;
+    AbstractInsnNode set = only(maker, 0);
+    boolean isKnown = set instanceof VarInsnNode && !of(set).isEmpty() && only(set, 0) != null;
+    // A parameter's first value has no maker, so one that is set again may seem to be set once.
+    return isKnown && ((VarInsnNode) set).var >= parameterWords ? only(set, 0) : maker;
+  }
+
+  /** The maker, and all that its value is computed from, as far as they are {@code followed}. */
+  Set<AbstractInsnNode> sliceOf(AbstractInsnNode maker, Predicate<AbstractInsnNode> followed) {
+    var slice = new LinkedHashSet<AbstractInsnNode>();
+    var waiting = new ArrayDeque<>(List.of(maker));
+    while (!waiting.isEmpty()) {
+      AbstractInsnNode node = waiting.pop();
+      if (followed.test(node) && slice.add(node)) of(node).forEach(waiting::addAll);
+    }
+    return slice;
   }
 
   /** As {@code a[i][k]} is twice, whatever is stored between. */
