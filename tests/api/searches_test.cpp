@@ -369,12 +369,13 @@ double byBolderSteps(double a) {
   return point[1];
 }
 
-double byGuardedNewton(double a) {
-  double low = 0;
-  double high = 30;
-  double x = 15;
+template <class Real>
+Real byGuardedNewton(Real a) {
+  Real low = 0;
+  Real high = 30;
+  Real x = 15;
   for (int pass = 0; pass < 15 * size; ++pass) {
-    const double residual = x * x * x - a;
+    const Real residual = x * x * x - a;
     (residual < 0 ? low : high) = x;
     x -= residual / (3 * x * x);
     if (x < low || x > high) x = (low + high) / 2;
@@ -404,15 +405,27 @@ double relaxedStress(double stiffness) {
   return plastic;
 }
 
+// It settles towards its threshold, at a rate that is very sensitive to the heat.
+double cooled(double heat) {
+  const double rate = 0.03 * std::exp(30 - 9000 / heat);
+  double level = 5;
+  for (int step = 0; step < 750 * size; ++step)
+    level += level > 1 ? rate * (1 - level) * (1 + level / 10) : 0.3 * (1 - level);
+  return level;
+}
+
 TEST(Searches, AreToldFromIterationsWhoseSlopesCloseToo) {
   std::mt19937 random(size);
   for (int k = 0; k < 40; ++k) {
     const double a = std::uniform_real_distribution<>(0.5, 2)(random);
     expectSlopeNear(byBolderSteps, 0.5, a, 1e-5);
-    expectSlopeNear(byGuardedNewton, std::cbrt(a) / (3 * a), a, 1e-9);
+    expectSlopeNear(byGuardedNewton<double>, std::cbrt(a) / (3 * a), a, 1e-9);
+    expectSlopeNear([](double x) { return byGuardedNewton(static_cast<float>(x)); },
+                    std::cbrt(a) / (3 * a), a, 1e-4);
     expectSlopeNear(byFalsePosition, 0.5 / std::sqrt(a), a, 1e-9);
     expectSlopeNear(relaxedStress, 10 / ((a + 1) * (a + 1)), a, 1e-6);
   }
+  expectSlopeNear(cooled, 0, 300, 1e-12);
 }
 
 struct Cell {

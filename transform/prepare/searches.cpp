@@ -21,6 +21,8 @@ constexpr double kClosed = 1e-4;
 // steady approach, as of a body to a wall.
 constexpr double kRecent = 0.2;
 constexpr double kEarlier = 0.995;
+// Of the earlier gaps. A smaller one is only rounding.
+constexpr double kVanished = 1e-14;
 // In recent gaps, for a relative change of 1 in an input.
 constexpr double kAllowance = 300;
 
@@ -190,7 +192,7 @@ class Candidate {
 };
 
 // Returns the slots that it has used.
-std::array<AllocaInst*, 2> mark(FCmpInst& comparison, const Loop& loop, DominatorTree& dominators,
+std::array<AllocaInst*, 3> mark(FCmpInst& comparison, const Loop& loop, DominatorTree& dominators,
                                 LoopInfo& loops) {
   IRBuilder<> builder(&comparison);
   builder.SetCurrentDebugLocation(lineOf(comparison));
@@ -203,13 +205,14 @@ std::array<AllocaInst*, 2> mark(FCmpInst& comparison, const Loop& loop, Dominato
   };
   Value* a = emitConstant(builder, comparison.getOperand(0));
   Value* b = emitConstant(builder, comparison.getOperand(1));
-  Value* gap = size(builder.CreateFSub(a, b));
+  Value* signedGap = builder.CreateFSub(a, b);
+  Value* gap = size(signedGap);
   // The best value so far may begin as a huge one.
   Value* scale = gap;
   if (none_of(comparison.operand_values(), [&](Value* each) { return loop.isLoopInvariant(each); }))
     scale = builder.CreateMinNum(gap, share(builder.CreateMinNum(size(a), size(b)), 1e3));
 
-  std::array<AllocaInst*, 2> slots{};
+  std::array<AllocaInst*, 3> slots{};
   for (AllocaInst*& slot : slots) {
     slot = newSlot(*comparison.getFunction(), real);
     for (BasicBlock* from : predecessors(loop.getHeader())) {
@@ -217,14 +220,18 @@ std::array<AllocaInst*, 2> mark(FCmpInst& comparison, const Loop& loop, Dominato
     }
   }
   Value* earlier = larger(scale, share(builder.CreateLoad(real, slots[0]), kEarlier));
-  Value* recent = larger(gap, share(builder.CreateLoad(real, slots[1]), kRecent));
+  Value* lately = larger(scale, share(builder.CreateLoad(real, slots[1]), kRecent));
+  Value* recent = larger(gap, lately);
   builder.CreateStore(earlier, slots[0]);
-  builder.CreateStore(builder.CreateMinNum(recent, earlier), slots[1]);
-  // A gap that is only rounding is a tie.
+  builder.CreateStore(lately, slots[1]);
   const double rounding = comparison.getOperand(0)->getType()->isFloatTy() ? 1e-6 : 1e-14;
-  Value* least = share(larger(size(a), earlier), rounding);
-  Value* hasClosed = builder.CreateAnd(builder.CreateFCmpOLT(recent, share(earlier, kClosed)),
-                                       builder.CreateFCmpOGT(gap, least));
+  Value* least = larger(share(size(a), rounding), share(earlier, kVanished));
+  // What only settles towards a threshold stays on one side of it.
+  Value* hasTurned = builder.CreateFCmpOLT(
+      builder.CreateFMul(signedGap, builder.CreateLoad(real, slots[2])), number(0));
+  builder.CreateStore(builder.CreateCopySign(number(1), signedGap), slots[2]);
+  Value* hasClosed = builder.CreateAnd({builder.CreateFCmpOLT(recent, share(earlier, kClosed)),
+                                        builder.CreateFCmpOGT(gap, least), hasTurned});
 
   DomTreeUpdater updater(dominators, DomTreeUpdater::UpdateStrategy::Eager);
   builder.SetInsertPoint(

@@ -15,11 +15,12 @@ final class Closing {
   private static final double RECENT = 0.2;
   private static final double EARLIER = 0.995;
 
-  private double recent;
+  private double lately;
   private double earlier;
+  private boolean wasAbove;
 
   void begin() {
-    recent = 0;
+    lately = 0;
     earlier = 0;
   }
 
@@ -30,9 +31,13 @@ final class Closing {
     // The best value so far may begin as a huge one.
     double scale = bothVary ? Math.min(gap, 1e3 * Math.min(Math.abs(a), Math.abs(b))) : gap;
     earlier = Math.max(scale, EARLIER * earlier);
-    recent = Math.min(Math.max(gap, RECENT * recent), earlier);
-    boolean isTie = gap <= (isWide ? 1e-14 : 1e-6) * Math.max(Math.abs(a), earlier);
-    if (isTie || recent >= CLOSED * earlier) return 0;
+    lately = Math.max(scale, RECENT * lately);
+    double recent = Math.max(gap, lately);
+    boolean isTie = gap <= Math.max((isWide ? 1e-14 : 1e-6) * Math.abs(a), 1e-14 * earlier);
+    // What only settles towards a threshold stays on one side of it.
+    boolean hasTurned = wasAbove != a > b;
+    wasAbove = a > b;
+    if (isTie || !hasTurned || recent >= CLOSED * earlier) return 0;
     // The last digit scatters the signs, so that many harmless slopes do not add up.
     return (Double.doubleToRawLongBits(earlier) & 1) == 0 ? recent : -recent;
   }
