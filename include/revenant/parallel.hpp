@@ -91,14 +91,27 @@ T parallel_reduce(First first, Last last, T initial, Term&& term, Combine combin
                     !std::is_floating_point_v<std::decay_t<std::invoke_result_t<Term&, Index>>>,
                 "revenant::parallel_reduce: an integer would cut off each term; start from 0.0");
   const detail::Cut<Index> cut(static_cast<Index>(first), static_cast<Index>(last), blocks);
-  std::vector<std::optional<T>> parts(cut.blocks());
+  constexpr bool kMayBeNorm = std::is_same_v<T, double> || std::is_same_v<T, float>;
+  static constexpr char kReduction = 0;
+  struct Part {
+    std::optional<T> value;
+    double sample = 0;
+  };
+  std::vector<Part> parts(cut.blocks());
   cut.run([&](std::size_t block, Index start, Index end) {
     T part = term(start);
     for (Index i = start + 1; i < end; ++i) part = combine(std::move(part), term(i));
-    parts[block].emplace(std::move(part));
+    if constexpr (kMayBeNorm) parts[block].sample = detail::revenant_sample_of(&kReduction, part);
+    parts[block].value.emplace(std::move(part));
   });
-  for (std::optional<T>& part : parts) {
-    if (part) initial = combine(std::move(initial), std::move(*part));
+  for (auto& [part, sample] : parts) {
+    if (!part) continue;
+    if constexpr (kMayBeNorm) {
+      initial = combine(std::move(initial),
+                        static_cast<T>(detail::revenant_with_sample(&kReduction, *part, sample)));
+    } else {
+      initial = combine(std::move(initial), std::move(*part));
+    }
   }
   return initial;
 }

@@ -194,6 +194,7 @@ void byOccasionalTest(const System& system, Numbers& x) {
   }
 }
 
+template <auto dot>
 void byConjugateGradients(const System& system, Numbers& x) {
   Numbers r = system.times(x);
   for (std::size_t i = 0; i < x.size(); ++i) r[i] = system.b[i] - r[i];
@@ -292,6 +293,51 @@ void byCount(const System& system, Numbers& x) {
   x.shrink_to_fit();
 }
 
+[[gnu::noinline]] void relax(const System& system, Numbers& x, Numbers& changes) {
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    const double next = (system.b[i] + system.neighbours(x, i)) / system.diagonal;
+    changes[i] = std::abs(next - std::exchange(x[i], next));
+  }
+}
+
+void byLargestOfStoredChanges(const System& system, Numbers& x) {
+  Numbers changes(x.size());
+  do {
+    relax(system, x, changes);
+  } while (*std::ranges::max_element(changes) > tolerance);
+}
+
+[[gnu::noinline]] double sumOf(const Numbers& x) {
+  return std::accumulate(x.begin(), x.end(), 0.0);
+}
+
+void bySumOfStoredSquares(const System& system, Numbers& x) {
+  for (int k = 0; k < mostPasses; ++k) {
+    Numbers squares;
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      const double residual = system.b[i] - system.diagonal * x[i] + system.neighbours(x, i);
+      squares.push_back(residual * residual);  // NOLINT(performance-inefficient-vector-operation)
+    }
+    if (std::sqrt(sumOf(squares)) < 1e-10) break;
+    system.sweep(x);
+  }
+}
+
+void byParallelChange(const System& system, Numbers& x) {
+  Numbers next(x.size());
+  const auto update = [&](std::size_t i) {
+    next[i] = (system.b[i] + system.neighbours(x, i)) / system.diagonal;
+    return std::abs(next[i] - x[i]);
+  };
+  const auto larger = [](double a, double b) { return std::max(a, b); };
+  for (double change = 1; change > tolerance; x.swap(next))
+    change = revenant::parallel_reduce(0, x.size(), 0.0, update, larger, revenant::Blocks{3});
+}
+
+[[gnu::noinline]] double parallelDot(const Numbers& a, const Numbers& b) {
+  return revenant::parallel_reduce(0, a.size(), 0.0, [&](std::size_t i) { return a[i] * b[i]; });
+}
+
 using Solver = void (*)(const System&, Numbers&);
 
 double weighted(const Numbers& x) {
@@ -364,8 +410,10 @@ TEST_P(ArrayIterations, MayStepInTimeToASteadyState) {
 
 INSTANTIATE_TEST_SUITE_P(Solvers, ArrayIterations,
                          testing::Values(byLargestChange, byResidualNorm, byFlag, byOccasionalTest,
-                                         byConjugateGradients, byPreconditionedProduct, byMember,
-                                         byMethod, byEachElement, bySearch, byCount),
+                                         byConjugateGradients<dot>, byPreconditionedProduct,
+                                         byMember, byMethod, byEachElement, bySearch, byCount,
+                                         byLargestOfStoredChanges, bySumOfStoredSquares,
+                                         byParallelChange, byConjugateGradients<parallelDot>),
                          [](const auto& each) { return std::to_string(each.index); });
 
 TEST(KrylovIterations, AreRefusedForAnEigenvectorIfItsSlopeIsNone) {
@@ -373,7 +421,7 @@ TEST(KrylovIterations, AreRefusedForAnEigenvectorIfItsSlopeIsNone) {
     System system = loaded(b, 0);
     for (std::size_t i = 0; i < system.b.size(); ++i)
       system.b[i] += a * std::sin(std::numbers::pi * static_cast<double>(i + 1) / (size + 1));
-    return weighted(solved(byConjugateGradients, system));
+    return weighted(solved(byConjugateGradients<dot>, system));
   };
   expectRefusal([&](double b) { return f(1, b); }, kCause, 0);
   expectSlopeNear([&](double a) { return f(a, 0); }, f(1, 0), 1.5, 1e-12);
@@ -467,6 +515,30 @@ TEST(Iterations, ASearchOrAnEventIsNone) {
     return speed;
   };
   expectSlope(braked, 1, 0.9e-3);
+}
+
+TEST(Iterations, ALeastDistanceOrANegativeProductIsNoMeasure) {
+  const auto collided = [](double a) {
+    Numbers x(size);
+    for (std::size_t i = 0; i < x.size(); ++i) x[i] = a * static_cast<double>(i * i * i) / 1e5;
+    Numbers gaps(x.size() - 1);
+    for (int k = 0; k < mostPasses; ++k) {
+      for (std::size_t i = 0; i < gaps.size(); ++i) gaps[i] = std::abs(x[i + 1] - x[i]);
+      if (*std::ranges::min_element(gaps) < 1e-4) break;
+      for (double& each : x) each *= 0.9;
+    }
+    return 1e5 * x[2];
+  };
+  expectSlopeNear(collided, 8, 1.5, 1e-12);
+  const auto turned = [](double a) {
+    Numbers velocity(size, -a);
+    const Numbers axis(size, 1);
+    while (parallelDot(velocity, axis) > 1e-9) {
+      for (double& each : velocity) each -= 0.1;
+    }
+    return velocity[0];
+  };
+  expectSlope(turned, -1, 1e-8);
 }
 
 }  // namespace

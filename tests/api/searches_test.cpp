@@ -270,6 +270,80 @@ TEST(Searches, ForALeastValueAreRefused) {
   expectRefusal(atRandom, kCause, 1.3);
 }
 
+struct Compass {
+  double a;
+  Numbers point = Numbers(static_cast<std::size_t>(size / 2), 0.1);
+  double least = bowl(point, a);
+  double step = 1;
+
+  [[gnu::noinline]] bool tries(std::size_t k, double sign) {
+    Numbers trial = point;
+    trial[k] += sign * step;
+    const double value = bowl(trial, a);
+    if (value >= least) return false;
+    point = trial;
+    least = value;
+    return true;
+  }
+  [[gnu::noinline]] void advance() {
+    bool hasMoved = false;
+    for (std::size_t k = 0; k < point.size(); ++k) hasMoved |= tries(k, 1) || tries(k, -1);
+    if (!hasMoved) step /= 2;
+  }
+};
+
+struct Simplex {
+  std::function<double(const Numbers&)> f;
+  std::vector<Numbers> corners{{0.1, 0.2}, {0.6, 0.2}, {0.1, 0.7}};
+  Numbers values{f(corners[0]), f(corners[1]), f(corners[2])};
+  std::array<int, 3> order{0, 1, 2};
+
+  [[gnu::noinline]] void advance() {
+    std::ranges::sort(order, {}, [&](int k) { return values[k]; });
+    const Numbers centre = along(corners[order[0]], corners[order[1]], 0.5);
+    Numbers& worst = corners[order[2]];
+    const double value = f(along(centre, worst, -1));
+    double share = -1;
+    if (value < values[order[0]] && f(along(centre, worst, -2)) < value) share = -2;
+    if (value >= values[order[1]]) share = 0.5;
+    worst = along(centre, worst, share);
+    values[order[2]] = f(worst);
+  }
+};
+
+[[gnu::noinline]] bool isBetter(double trial, double point, double a) {
+  return std::cosh(trial - a) < std::cosh(point - a);
+}
+
+TEST(Searches, MayCompareInAnotherFunctionThanTheirLoop) {
+  const auto byCompass = [](double a) {
+    Compass compass{a};
+    while (compass.step > 1e-9) compass.advance();
+    return compass.point[1];
+  };
+  const auto bySimplex = [](double a) {
+    Simplex simplex{[&](const Numbers& point) { return bowl(point, a); }};
+    for (int pass = 0; pass < 25 * size; ++pass) simplex.advance();
+    return simplex.corners[0][1];
+  };
+  const auto byPredicate = [](double a) {
+    double x = 0;
+    for (double step = size; std::abs(step) > 1e-7;) {
+      if (isBetter(x + step, x, a)) {
+        x += step;
+      } else if (isBetter(x - step, x, a)) {
+        x -= step;
+      } else {
+        step *= -0.5;
+      }
+    }
+    return x;
+  };
+  expectRefusal(byCompass, kCause, 1.3);
+  expectRefusal(bySimplex, kCause, 1.3);
+  expectRefusal(byPredicate, kCause, 1.3);
+}
+
 template <class Real>
 Real byTurningBack(Real a) {
   Real x = 1;
@@ -414,11 +488,38 @@ double cooled(double heat) {
   return level;
 }
 
+// Levenberg's method for the least point of the bowl.
+struct DampedNewton {
+  double a;
+  Numbers point{0, 0};
+  double least = bowl(point, a);
+  double damping = 1;
+
+  [[gnu::noinline]] void advance() {
+    const Numbers slopes = slopesOfBowl(point, a);
+    const double first = 3.5 + damping;
+    const double second = 6 + damping;
+    const double determinant = first * second - 9;
+    const Numbers trial{point[0] - (second * slopes[0] + 3 * slopes[1]) / determinant,
+                        point[1] - (3 * slopes[0] + first * slopes[1]) / determinant};
+    const double value = bowl(trial, a);
+    damping *= value < least ? 0.2 : 5;
+    if (value < least) std::tie(least, point) = std::pair{value, trial};
+  }
+};
+
+double byDampedSteps(double a) {
+  DampedNewton newton{a};
+  for (int pass = 0; pass < 10 * size; ++pass) newton.advance();
+  return newton.point[1];
+}
+
 TEST(Searches, AreToldFromIterationsWhoseSlopesCloseToo) {
   std::mt19937 random(size);
   for (int k = 0; k < 40; ++k) {
     const double a = std::uniform_real_distribution<>(0.5, 2)(random);
     expectSlopeNear(byBolderSteps, 0.5, a, 1e-5);
+    expectSlopeNear(byDampedSteps, 0.5, a, 1e-6);
     expectSlopeNear(byGuardedNewton<double>, std::cbrt(a) / (3 * a), a, 1e-9);
     expectSlopeNear([](double x) { return byGuardedNewton(static_cast<float>(x)); },
                     std::cbrt(a) / (3 * a), a, 1e-4);

@@ -5,6 +5,7 @@
 
 #include "bitcode/embedded.hpp"
 #include "prepare/eigen_products.hpp"
+#include "prepare/reduced_measures.hpp"
 #include "prepare/signals.hpp"
 #include "prepare/variadics.hpp"
 #include "prepare/vector_idioms.hpp"
@@ -92,7 +93,8 @@ void CallLowering::lowerDirect(CallBase& call, Function& callee) {
     refuseOtherRounding(call);
   if (original == nullptr || callee.isIntrinsic() || call.hasFnAttr(kModelAttribute)) return;
   if (original->isDeclarationForLinker() && refuseUnsupported(call, name)) return;
-  if (is_contained({Effect::Operates, Effect::Active}, effectOf(call).kind)) return;
+  if (is_contained({Effect::Operates, Effect::Active}, effectOf(call).kind) || isSampleMark(call))
+    return;
   if (isNamed(&callee, "revenant_drive")) {
     GlobalValue* step = workspace_.originalOf(*cast<Function>(call.getArgOperand(2)));
     Function& copy = workspace_.copyOf(*cast<Function>(step));

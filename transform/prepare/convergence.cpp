@@ -6,6 +6,7 @@
 #include "prepare/hidden_measures.hpp"
 #include "prepare/last_pass.hpp"
 #include "prepare/progress.hpp"
+#include "prepare/reduced_measures.hpp"
 #include "prepare/reruns.hpp"
 #include "prepare/series.hpp"
 #include "prepare/shortcuts.hpp"
@@ -185,6 +186,7 @@ void markConvergenceTests(ArrayRef<Function*> copies) {
   // Callees are inlined with their guesses, and without marks.
   for (Function* copy : copies) uncoverMeasures(*copy);
   for (Function* copy : copies) {
+    removeSampleMarks(*copy);
     markSeriesEnds(*copy);
     markStepTests(*copy);
     for (Marker marker(*copy); marker.markOne();) {

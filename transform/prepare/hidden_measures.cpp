@@ -5,6 +5,7 @@
 
 #include "prepare/bound_tests.hpp"
 #include "prepare/measures.hpp"
+#include "prepare/reduced_measures.hpp"
 #include "prepare/step_control.hpp"
 #include "prepare/stored_measures.hpp"
 #include "rules/effects.hpp"
@@ -26,11 +27,15 @@ bool inlineAll(const Function& callee, Function& copy) {
          }) != 0;
 }
 
-bool uncoverSize(Value& size, const Loop* loop) {
-  return any_of(Measure::unknownsOf(size, loop), [](Instruction* each) {
-    auto* load = dyn_cast<LoadInst>(each);
-    if (load == nullptr) return inlineCall(cast<CallBase>(each));
-    return inlineCall(writerOf(*load)) || guessContents(*load);
+// `depth` limits how many reductions may lie within each other.
+bool uncoverSize(Value& size, const Loop* loop, unsigned depth = 2) {
+  return any_of(Measure::unknownsOf(size, loop), [&](Instruction* each) {
+    if (auto* load = dyn_cast<LoadInst>(each))
+      return inlineCall(writerOf(*load)) || guessContents(*load) || guessElement(*load, loop);
+    auto* call = cast<CallBase>(each);
+    if (!isSampleMark(*call)) return inlineCall(call);
+    const auto uncover = [&](Value* part) { return uncoverSize(*part, nullptr, depth - 1); };
+    return depth > 0 && (any_of(partsBehind(*call), uncover) || guessPart(*call));
   });
 }
 

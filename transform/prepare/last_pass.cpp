@@ -1,9 +1,8 @@
 #include "prepare/last_pass.hpp"
 
-#include <llvm/Analysis/ValueTracking.h>
-
 #include <algorithm>
 
+#include "prepare/places.hpp"
 #include "prepare/shortcuts.hpp"
 
 namespace revenant::transform {
@@ -27,22 +26,9 @@ Value* coreOf(Value* component) {
   return isRelative ? cast<User>(component)->getOperand(0) : component;
 }
 
-// What a number may be loaded from. A container's array is also known by what is stored in it.
 SmallVector<const Value*> arraysOf(const Value* number) {
-  SmallVector<const Value*> arrays;
-  const auto* load = dyn_cast<LoadInst>(number);
-  if (load == nullptr) return arrays;
-  getUnderlyingObjects(load->getPointerOperand(), arrays);
-  for (const Value* array : to_vector(arrays)) {
-    if (!isa<LoadInst>(array)) continue;
-    const Value* holder = getLoadStorePointerOperand(array);
-    for (const User* user : holder->users()) {
-      if (isa<StoreInst>(user) && user->getOperand(1) == holder)
-        getUnderlyingObjects(user->getOperand(0), arrays);
-    }
-  }
-  erase_if(arrays, IsaPred<ConstantData>);
-  return arrays;
+  return isa<LoadInst>(number) ? objectsOf(getLoadStorePointerOperand(number))
+                               : SmallVector<const Value*>();
 }
 
 struct LastPass {

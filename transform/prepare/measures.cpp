@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "bitcode/embedded.hpp"
+#include "prepare/reduced_measures.hpp"
 #include "prepare/shortcuts.hpp"
 #include "prepare/stored_measures.hpp"
 #include "rules/effects.hpp"
@@ -30,6 +31,14 @@ SelectPatternFlavor flavourOf(Value* choice) {
   const bool isAbsolute = match(choice, m_Select(m_Value(), m_FNeg(m_Value(a)), m_Deferred(a))) ||
                           match(choice, m_Select(m_Value(), m_Value(a), m_FNeg(m_Deferred(a))));
   return isAbsolute ? SPF_ABS : SPF_UNKNOWN;
+}
+
+// The first term may be what the sum starts from.
+bool isTermOfSum(const Instruction& product) {
+  const auto adds = [](const User* each) { return match(each, m_FAdd(m_Value(), m_Value())); };
+  return isMultiplyAdd(product) || any_of(product.users(), [&](const User* each) {
+           return adds(each) || (isa<PHINode>(each) && any_of(each->users(), adds));
+         });
 }
 
 }  // namespace
@@ -114,10 +123,7 @@ class Measure::Reader {
     } else {
       part = scale(a, b);
       if (!part) part = scale(b, a);
-      const bool isAdded = isMultiplyAdd(step) || any_of(step.users(), [](User* each) {
-                             return match(each, m_FAdd(m_Value(), m_Value()));
-                           });
-      if (!part && isAdded && trust_ != Trust::Nothing) part = Part{2, {}, {a}};
+      if (!part && isTermOfSum(step) && trust_ != Trust::Nothing) part = Part{2, {}, {a}};
     }
     if (!part || !isMultiplyAdd(step)) return part;
     const std::optional<unsigned> added = degreeOf(step.getOperand(2));
@@ -126,8 +132,9 @@ class Measure::Reader {
 
   std::optional<Part> readCall(Instruction& step) {
     auto* call = dyn_cast<CallBase>(&step);
-    if (trust_ != Trust::Unknowns || call == nullptr || effectOf(*call).kind != Effect::Body ||
-        call->getCalledFunction() == call->getFunction())
+    if (trust_ != Trust::Unknowns || call == nullptr) return std::nullopt;
+    if (isSampleMark(*call)) return join(partsBehind(*call));
+    if (effectOf(*call).kind != Effect::Body || call->getCalledFunction() == call->getFunction())
       return std::nullopt;
     SmallVector<Value*> results;
     for (ReturnInst* exit : all<ReturnInst>(*call->getCalledFunction()))
@@ -274,14 +281,18 @@ bool Measure::mayBe(Value& size) {
 SmallVector<Instruction*> Measure::unknownsOf(Value& size, const Loop* iteration) {
   Reader reader(iteration, Reader::Trust::Unknowns);
   reader.degreeOf(&size);
+  const auto mayHide = [](const CallBase& call, unsigned degree) {
+    if (effectOf(call).kind != Effect::Body) return isSampleMark(call);
+    // One that only reads may gather measures that were stored.
+    return degree != 0 || call.onlyReadsMemory() ||
+           !callsNaming(*call.getCalledFunction(), "MPI_Allreduce").empty();
+  };
   SmallVector<Instruction*> found;
   for (const auto& [value, part] : reader.parts) {
     auto* step = cast<Instruction>(value);
     const auto* call = dyn_cast<CallBase>(step);
     if (step->getFunction() == cast<Instruction>(size).getFunction() &&
-        (isa<LoadInst>(step) ||
-         (call != nullptr && effectOf(*call).kind == Effect::Body &&
-          (part.degree != 0 || !callsNaming(*call->getCalledFunction(), "MPI_Allreduce").empty()))))
+        (isa<LoadInst>(step) || (call != nullptr && mayHide(*call, part.degree))))
       found.push_back(step);
   }
   return found;

@@ -13,6 +13,7 @@
 #include "prepare/eigen_solvers.hpp"
 #include "prepare/equality_tests.hpp"
 #include "prepare/forms.hpp"
+#include "prepare/hidden_searches.hpp"
 #include "prepare/joins.hpp"
 #include "prepare/kinks.hpp"
 #include "prepare/library_shortcuts.hpp"
@@ -217,6 +218,7 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
   for (Function* copy : prepared.copies) showEqualities(*copy);
   for (Function* copy : prepared.copies) uncoverBisections(*copy);
   markConvergenceTests(prepared.copies);
+  uncoverSearches(prepared.copies);
   prepared.retyped = takeRetypedPlaces(prepared.copies);
   const auto wrappers =
       map_to_vector(prepared.exports, [](const Export& each) { return each.wrapper; });

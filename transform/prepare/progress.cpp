@@ -97,7 +97,8 @@ Value* emitIsEarly(IRBuilderBase& builder, const LoopEnd& end, const Loop& loop,
                                    builder.CreateFCmpOLE(now, share(history.last, sudden))));
   }
   Value* tolerance = end.measure.emitLinear(builder, emitTolerance(builder, end.bound));
-  return builder.CreateAnd({isEarly,
+  // What was taken for a square may be some other dot product.
+  return builder.CreateAnd({isEarly, builder.CreateFCmpOGE(now, number(builder, 0)),
                             end.holdsIfSmall ? end.comparison : builder.CreateNot(end.comparison),
                             builder.CreateFCmpOLE(tolerance, number(builder, kLargestTolerance))});
 }

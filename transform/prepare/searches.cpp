@@ -49,7 +49,25 @@ class Candidate {
     return (!scansData() && causesOf(operands()).contains(&comparison_)) || keepsBetter();
   }
 
+  // Whether the best value lies in memory, where nothing but a better one replaces it.
+  [[nodiscard]] bool storesBest() const {
+    return keepsBetter() && any_of(seq(2U), [&](unsigned k) {
+             auto* best = dyn_cast<LoadInst>(comparison_.getOperand(k));
+             return best != nullptr && isOnlyImproved(*best->getPointerOperand());
+           });
+  }
+
  private:
+  [[nodiscard]] bool isOnlyImproved(const Value& place) const {
+    const auto resets = [&](const Instruction& step) {
+      return isa<StoreInst>(step) && isSpelledAlike(step.getOperand(1), &place) &&
+             (isa<Constant>(step.getOperand(0)) ||
+              none_of(step.getOperand(0)->users(), IsaPred<FCmpInst>));
+    };
+    return loop_.isLoopInvariant(place.stripInBoundsConstantOffsets()) &&
+           none_of(loop_.blocks(), [&](const BasicBlock* block) { return any_of(*block, resets); });
+  }
+
   [[nodiscard]] SmallVector<Value*> operands() const {
     return SmallVector<Value*>(comparison_.operand_values());
   }
@@ -266,8 +284,11 @@ void markSearches(Function& copy) {
   for (FCmpInst* comparison : comparisons) {
     const Loop* loop = loops.getLoopFor(comparison->getParent());
     for (unsigned depth = 0; loop != nullptr && depth < kDeepestNest; ++depth) {
+      const Candidate candidate(*comparison, *loop, dominators);
       if (loop->getLoopLatch() != nullptr &&
-          Candidate(*comparison, *loop, dominators).steersSearch(depth != 0) && yieldsNumber(*loop))
+          (candidate.steersSearch(depth != 0) ||
+           (found.contains(comparison) && candidate.storesBest())) &&
+          yieldsNumber(*loop))
         found[comparison] = loop;
       loop = loop->getParentLoop();
     }

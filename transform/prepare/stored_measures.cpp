@@ -3,7 +3,9 @@
 #include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
+#include "prepare/bound_tests.hpp"
 #include "prepare/measures.hpp"
+#include "prepare/places.hpp"
 #include "rules/effects.hpp"
 
 namespace revenant::transform {
@@ -11,29 +13,6 @@ namespace revenant::transform {
 namespace {
 
 constexpr StringLiteral kGuess = "revenant.guess.";
-
-struct Place {
-  const Value* base;
-  std::int64_t offset;
-
-  bool operator==(const Place&) const = default;
-};
-
-Place placeOf(const Value* pointer, const Instruction& access) {
-  APInt offset(64, 0);
-  const Value* base =
-      pointer->stripAndAccumulateConstantOffsets(access.getDataLayout(), offset, true);
-  return {base, offset.getSExtValue()};
-}
-
-template <class Access>
-SmallVector<Access*> accessesOf(Function& function, Place place, Type* type) {
-  SmallVector<Access*> found = all<Access>(function);
-  erase_if(found, [&](Access* each) {
-    return getLoadStoreType(each) != type || placeOf(each->getPointerOperand(), *each) != place;
-  });
-  return found;
-}
 
 // Null unless the call reduces into the place, from another.
 Value* sentBy(const CallBase& call, Place place) {
@@ -73,7 +52,11 @@ CallBase* writerIn(Function& function, Place place, Type* type, unsigned depth) 
     for (auto [argument, parameter] : zip(call->args(), callee->args())) {
       if (!argument->getType()->isPointerTy()) continue;
       const Place given = placeOf(argument, *call);
-      if (given.base == place.base && writes({&parameter, place.offset - given.offset}))
+      const std::int64_t offset =
+          place.kind == Place::Kind::Array ? 0 : place.offset - given.offset;
+      if (given.base == place.base && writes({&parameter, offset, place.kind})) return call;
+      if (is_contained(arraysOf(argument, *call), place) &&
+          writes({&parameter, 0, Place::Kind::Array}))
         return call;
     }
   }
@@ -97,24 +80,51 @@ void storeGuess(StoreInst& store, AllocaInst& slot) {
   builder.CreateStore(held, &slot);
 }
 
+bool isGuessed(const LoadInst& load) {
+  return any_of(load.users(), [&](const User* each) {
+    return guessedBy(*each) != nullptr && each->getOperand(0) == &load;
+  });
+}
+
+void passThroughGuess(IRBuilderBase& builder, LoadInst& load, Value* size) {
+  CallInst* guess = emitGuess(builder, &load, size);
+  load.replaceUsesWithIf(guess, [&](Use& use) { return use.getUser() != guess; });
+}
+
+// A slot for the largest number that the store has written since the nest was entered.
+AllocaInst* keepLargest(StoreInst& store, const Loop& nest) {
+  Type* type = store.getValueOperand()->getType();
+  AllocaInst* slot = newSlot(*store.getFunction(), type);
+  IRBuilder<>(slot->getNextNode()).CreateStore(ConstantFP::getZero(type), slot);
+  for (BasicBlock* from : predecessors(nest.getHeader())) {
+    if (!nest.contains(from))
+      IRBuilder<>(from->getTerminator()).CreateStore(ConstantFP::getZero(type), slot);
+  }
+  IRBuilder<> builder(&store);
+  builder.CreateStore(builder.CreateMaxNum(builder.CreateLoad(type, slot), store.getValueOperand()),
+                      slot);
+  return slot;
+}
+
 }  // namespace
 
 CallBase* writerOf(LoadInst& load) {
   constexpr unsigned kDeepestCall = 2;
-  return writerIn(*load.getFunction(), placeOf(load.getPointerOperand(), load), load.getType(),
-                  kDeepestCall);
+  const Value* pointer = load.getPointerOperand();
+  SmallVector<Place> places{placeOf(pointer, load)};
+  if (isIndexed(pointer)) append_range(places, arraysOf(pointer, load));
+  for (const Place& place : places) {
+    if (CallBase* found = writerIn(*load.getFunction(), place, load.getType(), kDeepestCall))
+      return found;
+  }
+  return nullptr;
 }
 
 bool guessContents(LoadInst& load) {
   Function& function = *load.getFunction();
   Type* type = load.getType();
   const Place place = placeOf(load.getPointerOperand(), load);
-  if (any_of(load.users(),
-             [&](User* each) {
-               return guessedBy(*each) != nullptr && each->getOperand(0) == &load;
-             }) ||
-      !storesMeasure(function, place, type))
-    return false;
+  if (isGuessed(load) || !storesMeasure(function, place, type)) return false;
   AllocaInst* slot = newSlot(function, type);
   IRBuilder<>(slot->getNextNode()).CreateStore(ConstantFP::getZero(type), slot);
   for (StoreInst* store : accessesOf<StoreInst>(function, place, type)) storeGuess(*store, *slot);
@@ -124,18 +134,60 @@ bool guessContents(LoadInst& load) {
     if (Value* sent = sentBy(*call, place))
       builder.CreateStore(builder.CreateLoad(type, sent), slot);
   }
-  std::string name = kGuess.str();
-  raw_string_ostream(name) << *type;
   for (LoadInst* each : accessesOf<LoadInst>(function, place, type)) {
     IRBuilder<> builder(each->getNextNode());
-    CallInst* guess = callRuntime(builder, name, {each, builder.CreateLoad(type, slot)}, type);
-    guess->setDoesNotAccessMemory();
-    guess->addFnAttr(Attribute::WillReturn);
-    each->replaceUsesWithIf(guess, [&](Use& use) { return use.getUser() != guess; });
+    passThroughGuess(builder, *each, builder.CreateLoad(type, slot));
   }
   DominatorTree dominators(function);
   PromoteMemToReg(slot, dominators);
   return true;
+}
+
+bool guessElement(LoadInst& load, const Loop* iteration) {
+  Function& function = *load.getFunction();
+  Type* type = load.getType();
+  if (isGuessed(load)) return false;
+  SetVector<StoreInst*> stores;
+  for (const Place& array : arraysOf(load.getPointerOperand(), load)) {
+    for (StoreInst* store : accessesOf<StoreInst>(function, array, type)) stores.insert(store);
+  }
+  stores.remove_if([&](StoreInst* each) {
+    return !Measure::mayBe(*each->getValueOperand()) ||
+           (iteration != nullptr && iteration->contains(each) != iteration->contains(&load));
+  });
+  if (stores.empty()) return false;
+  DominatorTree dominators(function);
+  const LoopInfo loops(dominators);
+  SmallVector<AllocaInst*> slots;
+  for (StoreInst* store : stores) {
+    const Loop* nest = nullptr;
+    for (const Loop* each = loops.getLoopFor(store->getParent());
+         each != nullptr && !each->contains(&load); each = each->getParentLoop())
+      nest = each;
+    if (nest != nullptr) slots.push_back(keepLargest(*store, *nest));
+  }
+  if (slots.empty()) return false;
+  IRBuilder<> builder(load.getNextNode());
+  Value* largest = ConstantFP::getZero(type);
+  for (AllocaInst* slot : slots)
+    largest = builder.CreateMaxNum(largest, builder.CreateLoad(type, slot));
+  // The largest element stands for all. A test of another, such as the least, is of no measure.
+  auto* isLargest = cast<FCmpInst>(builder.CreateFCmpOLE(largest, &load));
+  settle(*isLargest);
+  passThroughGuess(builder, load,
+                   builder.CreateSelect(isLargest, largest, ConstantFP::getZero(type)));
+  isLargest->setOperand(1, &load);
+  PromoteMemToReg(slots, dominators);
+  return true;
+}
+
+CallInst* emitGuess(IRBuilderBase& builder, Value* number, Value* size) {
+  std::string name = kGuess.str();
+  raw_string_ostream(name) << *number->getType();
+  CallInst* guess = callRuntime(builder, name, {number, size}, number->getType());
+  guess->setDoesNotAccessMemory();
+  guess->addFnAttr(Attribute::WillReturn);
+  return guess;
 }
 
 Value* guessedBy(const Value& value) {

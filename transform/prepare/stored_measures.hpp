@@ -1,5 +1,6 @@
-// A measure may pass through a member, a variable that a callee is given, or a reduction of MPI's.
-// What such a place holds is guessed from the stores that name it. Only a sample rests on that.
+// A measure may pass through a member, an array, a variable that a callee is given, or a reduction
+// of MPI's. What such a place holds is guessed from the stores that name it. Only a sample rests on
+// that.
 #pragma once
 
 #include "ir.hpp"
@@ -12,6 +13,10 @@ CallBase* writerOf(LoadInst& load);
 // Passes each load of that place through a *guess*. False unless the function stores a measure
 // there.
 bool guessContents(LoadInst& load);
+// The same for one load from an array of measures, which may end `iteration`.
+bool guessElement(LoadInst& load, const Loop* iteration);
+// The number itself, which a reader of measures takes for `size`.
+CallInst* emitGuess(IRBuilderBase& builder, Value* number, Value* size);
 // Null unless the value is a guess.
 Value* guessedBy(const Value& value);
 void removeGuesses(Function& copy);

@@ -59,6 +59,19 @@ REVENANT_RUNTIME_API void advanceParallel(TaskState*, void*, const StepTwins*, v
 inline constexpr Driver kParallel{plainParallel, forwardParallel, reverseParallel, forwardParallel,
                                   advanceParallel};
 
+// A reduction may give the norm that ends an iteration. The transformer then makes these two carry
+// a sample of its terms' slopes out of each block. Both name the reduction by the same address.
+extern "C" {
+[[gnu::const]] inline double revenant_sample_of(const char* /*reduction*/,
+                                                double /*part*/) noexcept {
+  return 0;
+}
+[[gnu::const]] inline double revenant_with_sample(const char* /*reduction*/, double part,
+                                                  double /*sample*/) noexcept {
+  return part;
+}
+}
+
 // Sweeps from each output k into `rows[k]`.
 REVENANT_RUNTIME_API void sweepOnThreads(TaskState& state, const Threads* threads,
                                          void* const* rows);
