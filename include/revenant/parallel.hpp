@@ -93,25 +93,21 @@ T parallel_reduce(First first, Last last, T initial, Term&& term, Combine combin
   const detail::Cut<Index> cut(static_cast<Index>(first), static_cast<Index>(last), blocks);
   constexpr bool kMayBeNorm = std::is_same_v<T, double> || std::is_same_v<T, float>;
   static constexpr char kReduction = 0;
-  struct Part {
-    std::optional<T> value;
-    double sample = 0;
-  };
-  std::vector<Part> parts(cut.blocks());
+  std::vector<std::optional<T>> parts(cut.blocks());
+  // Apart, or the parts would need derivatives wherever their samples do.
+  std::vector<double> samples(kMayBeNorm ? cut.blocks() : 0);
   cut.run([&](std::size_t block, Index start, Index end) {
     T part = term(start);
     for (Index i = start + 1; i < end; ++i) part = combine(std::move(part), term(i));
-    if constexpr (kMayBeNorm) parts[block].sample = detail::revenant_sample_of(&kReduction, part);
-    parts[block].value.emplace(std::move(part));
+    if constexpr (kMayBeNorm) samples[block] = detail::revenant_sample_of(&kReduction, part);
+    parts[block].emplace(std::move(part));
   });
-  for (auto& [part, sample] : parts) {
+  for (std::size_t block = 0; block < parts.size(); ++block) {
+    std::optional<T>& part = parts[block];
     if (!part) continue;
-    if constexpr (kMayBeNorm) {
-      initial = combine(std::move(initial),
-                        static_cast<T>(detail::revenant_with_sample(&kReduction, *part, sample)));
-    } else {
-      initial = combine(std::move(initial), std::move(*part));
-    }
+    if constexpr (kMayBeNorm)
+      *part = static_cast<T>(detail::revenant_with_sample(&kReduction, *part, samples[block]));
+    initial = combine(std::move(initial), std::move(*part));
   }
   return initial;
 }
