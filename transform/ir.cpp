@@ -8,6 +8,21 @@
 
 namespace revenant::transform {
 
+AllocaInst* newSlotFor(const Loop& loop, Type* type) {
+  AllocaInst* slot = newSlot(*loop.getHeader()->getParent(), type);
+  Constant* zero = Constant::getNullValue(type);
+  IRBuilder<>(slot->getNextNode()).CreateStore(zero, slot);
+  for (BasicBlock* from : predecessors(loop.getHeader())) {
+    if (!loop.contains(from)) IRBuilder<>(from->getTerminator()).CreateStore(zero, slot);
+  }
+  return slot;
+}
+
+bool inlineCall(CallBase* call) {
+  InlineFunctionInfo unused;
+  return call != nullptr && InlineFunction(*call, unused).isSuccess();
+}
+
 CallBase* callLike(CallBase& call, FunctionCallee callee, ArrayRef<Value*> arguments) {
   IRBuilder<> builder(&call);
   CallBase* made = nullptr;

@@ -190,9 +190,8 @@ bool inlineOneDecision(Function& copy) {
   for (const Bracket& bracket : findBrackets(copy, dominators, loops)) {
     for (Instruction* decision : decisionsOf(bracket, dominators)) {
       auto* call = dyn_cast<CallBase>(decision);
-      InlineFunctionInfo unused;
       if (call != nullptr && effectOf(*call).kind == Effect::Body &&
-          call->getCalledFunction() != &copy && InlineFunction(*call, unused).isSuccess())
+          call->getCalledFunction() != &copy && inlineCall(call))
         return true;
     }
   }

@@ -82,6 +82,13 @@ bool yieldsNumber(const Loop& loop) {
   return false;
 }
 
+bool isTrial(const Value& number) {
+  const auto* call = dyn_cast<CallBase>(&number);
+  if (call != nullptr && effectOf(*call).kind != Effect::Computes) return true;
+  return isa<Instruction>(number) && !isa<LoadInst>(number) && !isLibm(&number, "fabs") &&
+         any_of(number.users(), IsaPred<StoreInst, PHINode>);
+}
+
 Pair Pair::of(Value* a, Value* b) {
   const auto times = [](int sign, Pair pair) {
     pair.sign *= sign;

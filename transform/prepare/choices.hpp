@@ -20,6 +20,9 @@ SmallVector<Value*> dataOf(Instruction& step);
 // stop_gradient.
 bool yieldsNumber(const Loop& loop);
 
+// Whether it may be a search's new value: one that a function gives, or that is computed and kept.
+bool isTrial(const Value& number);
+
 // Two numbers, whose order is what a comparison of `a` with `b` comes to: `-2 * (x - y) < 0` is
 // about x and y.
 struct Pair {

@@ -181,8 +181,7 @@ Function* EigenSolvers::schur(Function& original) {
   if (original.getName().starts_with("_ZN5Eigen12Complex")) layouts.back().parts = 2;
   Function& clone = cloneOf(original);
   for (const StringRef part : {"34complex_schur_reduce_to_hessenberg", "E7computeI"}) {
-    InlineFunctionInfo unused;
-    if (CallBase* call = firstCallOf(clone, part)) InlineFunction(*call, unused);
+    inlineCall(firstCallOf(clone, part));
   }
   splitNormalEdges(clone);
   CallBase* reduction = firstCallOf(clone, "E8_computeE");

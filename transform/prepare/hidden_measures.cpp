@@ -14,11 +14,6 @@ namespace revenant::transform {
 
 namespace {
 
-bool inlineCall(CallBase* call) {
-  InlineFunctionInfo unused;
-  return call != nullptr && InlineFunction(*call, unused).isSuccess();
-}
-
 // A loop's first test may stand before it.
 bool inlineAll(const Function& callee, Function& copy) {
   return count_if(all<CallBase>(copy), [&](CallBase* each) {
@@ -148,17 +143,8 @@ class Uncoverer {
     if (nest == nullptr || !test.isNeeded || !Measure::of(*test.size, nullptr)) return false;
     settle(*test.comparison);
     Type* type = test.size->getType();
-    SmallVector<AllocaInst*> slots;
-    for (Value* each : {test.size, test.bound}) {
-      AllocaInst* slot = slots.emplace_back(newSlot(copy_, type));
-      IRBuilder<>(slot->getNextNode()).CreateStore(ConstantFP::getZero(type), slot);
-      for (BasicBlock* from : predecessors(nest->getHeader())) {
-        if (!nest->contains(from))
-          IRBuilder<>(from->getTerminator()).CreateStore(ConstantFP::getZero(type), slot);
-      }
-      IRBuilder<> builder(test.comparison);
-      builder.CreateStore(builder.CreateMaxNum(builder.CreateLoad(type, slot), each), slot);
-    }
+    const std::array slots{keepLargest(*test.size, *test.comparison, *nest),
+                           keepLargest(*test.bound, *test.comparison, *nest)};
     IRBuilder<> builder(test.branch);
     builder.SetCurrentDebugLocation(lineOf(*test.comparison));
     Value* largest = builder.CreateLoad(type, slots[0]);

@@ -1,5 +1,7 @@
 #include "prepare/hidden_searches.hpp"
 
+#include <utility>
+
 #include "prepare/bound_tests.hpp"
 #include "prepare/choices.hpp"
 #include "rules/effects.hpp"
@@ -26,13 +28,6 @@ bool isKept(Value* number, const LoopInfo& loops) {
   });
 }
 
-bool isTrial(Value* number) {
-  const auto* call = dyn_cast<CallBase>(number);
-  return (call != nullptr && effectOf(*call).kind != Effect::Computes) ||
-         (isa<Instruction>(number) && !isa<LoadInst, PHINode>(number) && !isLibm(number, "fabs") &&
-          any_of(number->users(), IsaPred<StoreInst, PHINode>));
-}
-
 // Whether it says which of two values is better, or acts on a new one that beats an old one.
 bool weighs(Function& callee) {
   if (callee.getInstructionCount() > kMostInstructions) return false;
@@ -45,7 +40,8 @@ bool weighs(Function& callee) {
              [](FCmpInst* each) { return any_of(each->users(), IsaPred<ReturnInst>); }))
     return true;
   erase_if(comparisons, [](FCmpInst* each) {
-    return none_of(each->users(), IsaPred<BranchInst>) || none_of(each->operand_values(), isTrial);
+    const auto isNew = [](Value* number) { return !isa<PHINode>(number) && isTrial(*number); };
+    return none_of(each->users(), IsaPred<BranchInst>) || none_of(each->operand_values(), isNew);
   });
   if (comparisons.empty()) return false;
   const DominatorTree dominators(callee);
@@ -60,10 +56,9 @@ bool inlineOneStep(Function& copy) {
   const LoopInfo loops(dominators);
   return any_of(all<CallBase>(copy), [&](CallBase* call) {
     Function* callee = call->getCalledFunction();
-    InlineFunctionInfo unused;
     return loops.getLoopFor(call->getParent()) != nullptr && effectOf(*call).kind == Effect::Body &&
            !call->getAttributes().hasFnAttr(Attribute::NoInline) && callee != &copy &&
-           weighs(*callee) && InlineFunction(*call, unused).isSuccess();
+           weighs(*callee) && inlineCall(call);
   });
 }
 
@@ -71,9 +66,11 @@ bool inlineOneStep(Function& copy) {
 
 void uncoverSearches(ArrayRef<Function*> copies) {
   // A step may weigh only once it has taken in the function that it calls for each trial.
-  for (unsigned level = 0; level < kLevels; ++level) {
+  bool hasInlined = true;
+  for (unsigned level = 0; level < kLevels && std::exchange(hasInlined, false); ++level) {
     for (Function* copy : copies) {
-      for (unsigned count = 0; count < kMostCalls && inlineOneStep(*copy);) ++count;
+      for (unsigned count = 0; count < kMostCalls && inlineOneStep(*copy); ++count)
+        hasInlined = true;
     }
   }
 }

@@ -51,8 +51,8 @@ class Candidate {
 
   // Whether the best value lies in memory, where nothing but a better one replaces it.
   [[nodiscard]] bool storesBest() const {
-    return keepsBetter() && any_of(seq(2U), [&](unsigned k) {
-             auto* best = dyn_cast<LoadInst>(comparison_.getOperand(k));
+    return keepsBetter() && any_of(operands(), [&](Value* number) {
+             auto* best = dyn_cast<LoadInst>(number);
              return best != nullptr && isOnlyImproved(*best->getPointerOperand());
            });
   }
@@ -171,12 +171,7 @@ class Candidate {
 
   // Its points may lie in memory. It then shows by weighing a new value against an old one.
   [[nodiscard]] bool keepsBetter() const {
-    const auto isNew = [&](Value* number) {
-      const auto* call = dyn_cast<CallBase>(number);
-      if (call != nullptr && effectOf(*call).kind != Effect::Computes) return true;
-      return !isa<LoadInst>(number) && !isVariable(number) && !isLibm(number, "fabs") &&
-             any_of(number->users(), IsaPred<StoreInst, PHINode>);
-    };
+    const auto isNew = [&](Value* number) { return !isVariable(number) && isTrial(*number); };
     const auto isState = [&](Value* number) {
       return !loop_.isLoopInvariant(number) && !isReadByIndex(number);
     };
@@ -231,12 +226,7 @@ std::array<AllocaInst*, 3> mark(FCmpInst& comparison, const Loop& loop, Dominato
     scale = builder.CreateMinNum(gap, share(builder.CreateMinNum(size(a), size(b)), 1e3));
 
   std::array<AllocaInst*, 3> slots{};
-  for (AllocaInst*& slot : slots) {
-    slot = newSlot(*comparison.getFunction(), real);
-    for (BasicBlock* from : predecessors(loop.getHeader())) {
-      if (!loop.contains(from)) IRBuilder<>(from->getTerminator()).CreateStore(number(0), slot);
-    }
-  }
+  for (AllocaInst*& slot : slots) slot = newSlotFor(loop, real);
   Value* earlier = larger(scale, share(builder.CreateLoad(real, slots[0]), kEarlier));
   Value* lately = larger(scale, share(builder.CreateLoad(real, slots[1]), kRecent));
   Value* recent = larger(gap, lately);

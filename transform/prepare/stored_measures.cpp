@@ -91,21 +91,6 @@ void passThroughGuess(IRBuilderBase& builder, LoadInst& load, Value* size) {
   load.replaceUsesWithIf(guess, [&](Use& use) { return use.getUser() != guess; });
 }
 
-// A slot for the largest number that the store has written since the nest was entered.
-AllocaInst* keepLargest(StoreInst& store, const Loop& nest) {
-  Type* type = store.getValueOperand()->getType();
-  AllocaInst* slot = newSlot(*store.getFunction(), type);
-  IRBuilder<>(slot->getNextNode()).CreateStore(ConstantFP::getZero(type), slot);
-  for (BasicBlock* from : predecessors(nest.getHeader())) {
-    if (!nest.contains(from))
-      IRBuilder<>(from->getTerminator()).CreateStore(ConstantFP::getZero(type), slot);
-  }
-  IRBuilder<> builder(&store);
-  builder.CreateStore(builder.CreateMaxNum(builder.CreateLoad(type, slot), store.getValueOperand()),
-                      slot);
-  return slot;
-}
-
 }  // namespace
 
 CallBase* writerOf(LoadInst& load) {
@@ -143,6 +128,14 @@ bool guessContents(LoadInst& load) {
   return true;
 }
 
+AllocaInst* keepLargest(Value& number, Instruction& place, const Loop& nest) {
+  AllocaInst* slot = newSlotFor(nest, number.getType());
+  IRBuilder<> builder(&place);
+  builder.CreateStore(builder.CreateMaxNum(builder.CreateLoad(number.getType(), slot), &number),
+                      slot);
+  return slot;
+}
+
 bool guessElement(LoadInst& load, const Loop* iteration) {
   Function& function = *load.getFunction();
   Type* type = load.getType();
@@ -164,7 +157,7 @@ bool guessElement(LoadInst& load, const Loop* iteration) {
     for (const Loop* each = loops.getLoopFor(store->getParent());
          each != nullptr && !each->contains(&load); each = each->getParentLoop())
       nest = each;
-    if (nest != nullptr) slots.push_back(keepLargest(*store, *nest));
+    if (nest != nullptr) slots.push_back(keepLargest(*store->getValueOperand(), *store, *nest));
   }
   if (slots.empty()) return false;
   IRBuilder<> builder(load.getNextNode());
@@ -176,7 +169,7 @@ bool guessElement(LoadInst& load, const Loop* iteration) {
   settle(*isLargest);
   passThroughGuess(builder, load,
                    builder.CreateSelect(isLargest, largest, ConstantFP::getZero(type)));
-  isLargest->setOperand(1, &load);
+  isLargest->setOperand(1, &load);  // The guess rests on it, so it cannot use the guess.
   PromoteMemToReg(slots, dominators);
   return true;
 }

@@ -17,6 +17,8 @@ bool guessContents(LoadInst& load);
 bool guessElement(LoadInst& load, const Loop* iteration);
 // The number itself, which a reader of measures takes for `size`.
 CallInst* emitGuess(IRBuilderBase& builder, Value* number, Value* size);
+// A slot for the largest that the number has been at `place`, since the nest was entered.
+AllocaInst* keepLargest(Value& number, Instruction& place, const Loop& nest);
 // Null unless the value is a guess.
 Value* guessedBy(const Value& value);
 void removeGuesses(Function& copy);

@@ -156,8 +156,7 @@ void addCookieFunctions(Function& opener, const CallTargets& targets,
 
 void meetBefore(Instruction& instruction) {
   IRBuilder<> builder(&instruction);
-  InlineFunctionInfo unused;
-  InlineFunction(*callSupport(builder, "revenant_meet_strays", {}), unused);
+  inlineCall(callSupport(builder, "revenant_meet_strays", {}));
 }
 
 void reportCalls(Function& finalizer, bool mayThrow) {
