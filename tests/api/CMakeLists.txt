@@ -3,7 +3,7 @@ add_library(native_library STATIC native_library.cpp)
 
 # One program each: a call of `record` anywhere makes all of the caller's memory active.
 foreach(name IN ITEMS adaptive_steps addresses binary_data bisections bytes codes convergence fields
-                      gradient intrinsics kinks longjmp mapped_files other_threads pipes record
+                      gradient intrinsics kinks last_steps longjmp mapped_files other_threads pipes record
                       refusals rounding searches series shuffled_bytes signals skipped_terms
                       stencils text)
   add_differentiated_program(${name}_test SOURCES ${name}_test.cpp FLAGS -O2

@@ -1,8 +1,13 @@
-// Integrators that choose their steps by an error, which is zero while the solution is at rest.
+// Integrators and quadratures that choose their steps by an error, which is zero while the solution
+// is at rest or the integrand is flat.
 #include <algorithm>
+#include <boost/math/quadrature/gauss_kronrod.hpp>
 #include <boost/numeric/odeint/integrate/integrate_adaptive.hpp>
 #include <boost/numeric/odeint/stepper/generation.hpp>
 #include <cmath>
+#include <functional>
+#include <queue>
+#include <utility>
 #include <vector>
 
 #include "errors.hpp"
@@ -80,6 +85,133 @@ TEST(AdaptiveSteps, AreRefusedAtRestUnlessTheyAreShort) {
     // A polynomial has no error, and nor has its slope.
     expectSlopeNear([&](double force) { return end({force, 0}); }, 50, 2, 1e-9);
   }
+}
+
+using Function = std::function<double(double)>;
+
+// The rest integrate from 0 to 3.
+[[gnu::noinline]] double simpson(const Function& f, double a, double b) {
+  return (b - a) * (f(a) + 4 * f((a + b) / 2) + f(b)) / 6;
+}
+
+double refined(const Function& f, double a, double b, double whole, double tolerance, int depth) {
+  const double middle = (a + b) / 2;
+  const double left = simpson(f, a, middle);
+  const double right = simpson(f, middle, b);
+  if (depth == 0 || std::abs(left + right - whole) <= 15 * tolerance) return left + right;
+  return refined(f, a, middle, left, tolerance / 2, depth - 1) +
+         refined(f, middle, b, right, tolerance / 2, depth - 1);
+}
+
+double byRecursion(const Function& f) { return refined(f, 0, 3, simpson(f, 0, 3), 1e-10, 40); }
+
+double byStack(const Function& f) {
+  double sum = 0;
+  for (std::vector<std::pair<double, double>> waiting{{0, 3}}; !waiting.empty();) {
+    const auto [a, b] = waiting.back();
+    waiting.pop_back();
+    const double middle = a + (b - a) / 2;
+    const double fine = simpson(f, a, middle) + simpson(f, middle, b);
+    if (std::abs(fine - simpson(f, a, b)) < 1e-11) {
+      sum += fine;
+    } else {
+      waiting.insert(waiting.end(), {{a, middle}, {middle, b}});
+    }
+  }
+  return sum;
+}
+
+struct Interval {
+  double a, b, value, error;
+
+  static Interval of(const Function& f, double a, double b) {
+    const double fine = simpson(f, a, (a + b) / 2) + simpson(f, (a + b) / 2, b);
+    return {a, b, fine, std::abs(fine - simpson(f, a, b))};
+  }
+  bool operator<(const Interval& other) const { return error < other.error; }
+};
+
+double byWorstInterval(const Function& f) {
+  Interval total = Interval::of(f, 0, 3);
+  std::priority_queue<Interval> waiting;
+  waiting.push(total);
+  while (total.error > 1e-9) {
+    const Interval worst = waiting.top();
+    waiting.pop();
+    const double middle = (worst.a + worst.b) / 2;
+    const Interval left = Interval::of(f, worst.a, middle);
+    const Interval right = Interval::of(f, middle, worst.b);
+    total.value += left.value + right.value - worst.value;
+    total.error += left.error + right.error - worst.error;
+    waiting.push(left);
+    waiting.push(right);
+  }
+  return total.value;
+}
+
+double byHalvedSteps(const Function& f) {
+  double sum = 0;
+  for (double time = 0, step = 1; time < 3;) {
+    step = std::min(step, 3 - time);
+    const double fine =
+        simpson(f, time, time + step / 2) + simpson(f, time + step / 2, time + step);
+    if (std::abs(fine - simpson(f, time, time + step)) > 1e-11) {
+      step /= 2;
+      continue;
+    }
+    sum += fine;
+    time += step;
+  }
+  return sum;
+}
+
+double bySquareRoots(const Function& f) {
+  double sum = 0;
+  for (double time = 0, step = 0.1; time < 3;) {
+    step = std::fmin(step, 3 - time);
+    const double fine = simpson(f, time, time + step);
+    const double error = std::abs(fine - step * f(time));
+    if (error <= 1e-6) {
+      sum += fine;
+      time += step;
+    }
+    step *= std::fmin(2, 0.9 * std::sqrt(1e-6 / (error + 1e-300)));
+  }
+  return sum;
+}
+
+double byBoost(const Function& f) {
+  return boost::math::quadrature::gauss_kronrod<double, 15>::integrate(f, 0.0, 3.0);
+}
+
+TEST(AdaptiveSteps, AQuadratureIsRefusedWhereOnlyItsSlopeIsRough) {
+  for (auto* integral :
+       {byRecursion, byStack, byWorstInterval, byHalvedSteps, bySquareRoots, byBoost}) {
+    for (const double level : {0.0, 1.0}) {
+      const auto wave = [&](double amplitude) {
+        return integral([=](double x) { return level + amplitude * std::cos(9 * x); });
+      };
+      expectRefusal(wave, "an adaptive step", 0);
+      expectSlopeNear(wave, std::sin(27) / 9, 0.5, 1e-7);
+    }
+    expectSlopeNear([&](double a) { return integral([=](double) { return a; }); }, 3, 2, 1e-12);
+  }
+}
+
+// Its cells are split where what they hold differs, so a flat part is rightly left alone.
+TEST(AdaptiveSteps, ARefinedMeshIsNone) {
+  const auto f = [](double a) {
+    Numbers coarse(size, 1);
+    coarse[3] += a;
+    Numbers fine;
+    for (std::size_t i = 0; i + 1 < coarse.size(); ++i) {
+      fine.push_back(coarse[i]);
+      const double middle = (coarse[i] + coarse[i + 1]) / 2;
+      if (std::abs(middle - coarse[i]) > 1e-4) fine.push_back(middle);
+    }
+    return fine[3];
+  };
+  expectSlope(f, 1, 0);
 }
 
 TEST(AdaptiveSteps, APowerLawIsNone) {

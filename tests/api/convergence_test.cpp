@@ -74,51 +74,6 @@ TEST(ScalarIterations, MayLagByTheRootOfTheirTolerance) {
     expectSlopeNear(coarsely, 0.5 / std::sqrt(1 + 0.137 * k), 1 + 0.137 * k, 1e-4);
 }
 
-double rootByHeron(double a, double x) {
-  double last = 0;
-  do {
-    last = x;
-    x = (x + a / x) / 2;
-  } while (std::abs(x - last) > tolerance);
-  return x;
-}
-
-double rootBySteps(double a, double x) {
-  double step = 0;
-  do {
-    step = (x * x - a) / (2 * x);
-    x -= step;
-  } while (std::abs(step) > 1e-6);
-  return x;
-}
-
-[[gnu::noinline]] double residualOf(double a, double x, int& calls) { return ++calls, x * x - a; }
-
-double rootByOldResidual(double a, double x) {
-  for (int calls = 0; calls < mostPasses;) {
-    const double residual = residualOf(a, x, calls);
-    x -= residual / (2 * x);
-    if (std::abs(residual) < tolerance) break;
-  }
-  return x;
-}
-
-double exponential(double x) {
-  double sum = 1;
-  double term = 1;
-  for (int k = 1; std::abs(term) > tolerance; ++k) {
-    term *= x / k;
-    sum += term;
-  }
-  return sum;
-}
-
-TEST(ScalarIterations, OneStepOfNewtonsOrOneTermOfASeriesIsEnough) {
-  for (auto* root : {rootByHeron, rootBySteps, rootByOldResidual})
-    expectSlope([&](double a) { return root(a, size); }, 0.5 / 12, 144);
-  expectSlope(exponential, 1, 0);
-}
-
 // The rest solve for the tridiagonal matrix (-1, diagonal, -1).
 struct System {
   double diagonal;
@@ -425,21 +380,6 @@ TEST(KrylovIterations, AreRefusedForAnEigenvectorIfItsSlopeIsNone) {
   };
   expectRefusal([&](double b) { return f(1, b); }, kCause, 0);
   expectSlopeNear([&](double a) { return f(a, 0); }, f(1, 0), 1.5, 1e-12);
-}
-
-Numbers cubicByNewton(Numbers x, double a) {
-  Numbers steps(x.size());
-  for (int k = 0; k < mostPasses; ++k) {
-    for (std::size_t i = 0; i < x.size(); ++i)
-      steps[i] = (x[i] * x[i] * x[i] + x[i] - a) / (3 * x[i] * x[i] + 1);
-    for (std::size_t i = 0; i < x.size(); ++i) x[i] -= steps[i];
-    if (std::sqrt(dot(steps, steps)) < tolerance) break;
-  }
-  return x;
-}
-
-TEST(Iterations, OneStepOfNewtonsIsEnoughForAnArrayToo) {
-  expectSlope([](double a) { return cubicByNewton(Numbers(size, 1), a)[3]; }, 0.25, 2);
 }
 
 TEST(Iterations, OneFieldMayBeAtRestWhileAnotherKeepsTheLoopGoing) {

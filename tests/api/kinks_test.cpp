@@ -87,6 +87,34 @@ TEST(Kinks, AnUpwindSchemeAtRestTakesEachFluxOnce) {
   expectSlope(inTwoLoops, 4, 0);
 }
 
+[[gnu::noinline]] double positivePart(double x) { return max(x, 0.0); }
+[[gnu::noinline]] double magnitude(const double& x) { return abs(x); }
+[[gnu::noinline]] double saturation(double x) { return std::tanh(magnitude(x)); }
+[[gnu::noinline]] int sideOf(double x) { return x < 0 ? -1 : 1; }
+[[gnu::noinline]] double larger(double a, double b) { return a > b ? a : b; }
+[[gnu::noinline]] double smaller(double a, double b) { return a < b ? a : b; }
+
+template <bool isOutflow>
+[[gnu::noinline]] double totalFlow(const Numbers& speeds) {
+  double sum = 0;
+  for (const double each : speeds) sum += isOutflow ? max(each, 0.0) : min(each, 0.0);
+  return sum;
+}
+
+TEST(Kinks, ThoseInSeveralFunctionsAgree) {
+  expectSlope([](double x) { return positivePart(x) - positivePart(-x); }, 1, 0);
+  expectSlope([](double x) { return positivePart(x) + std::log1p(std::exp(-magnitude(x))); }, 0.5,
+              0);
+  expectSlope([](double x) { return sideOf(x) * saturation(x); }, 1, 0);
+  expectSlope([](double x) { return larger(x, 1) + smaller(1, x); }, 1, 1);
+  expectSlope([](double x) { return larger(x, 3 * x - 2) * smaller(x, 3 * x - 2); }, 4, 1);
+  const auto split = [](double x) {
+    const Numbers speeds(static_cast<std::size_t>(size), x);
+    return totalFlow<true>(speeds) + totalFlow<false>(speeds);
+  };
+  expectSlope(split, 4, 0);
+}
+
 TEST(Kinks, OneAloneKeepsItsSideAndAllKeepTheirValues) {
   expectSlope([](double x) { return max(x, 0.0); }, 1, 0);
   expectSlope([](double x) { return max(0.0, x); }, 0, 0);

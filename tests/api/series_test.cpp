@@ -48,4 +48,46 @@ TEST(Series, OneThatEndsAtAFactorOfZeroIsRefused) {
   expectSlope([](double x) { return binomialSeries(2.5, x); }, 2.5, 0);
 }
 
+double exponential(double x) {
+  double sum = 1;
+  double term = 1;
+  for (int k = 1; std::abs(term) > 1e-15; ++k) {
+    term *= x / k;
+    sum += term;
+  }
+  return sum;
+}
+
+// Each is `first + amplitude`.
+double byRecurrence(double first, double amplitude) {
+  double sum = first;
+  double term = amplitude;
+  do {
+    term *= 2.0 / size;
+    sum += term;
+  } while (std::abs(term) > 1e-15);
+  return sum;
+}
+
+double byFormula(double first, double amplitude) {
+  double sum = 0;
+  for (int k = 0; k < 50 * size; ++k) {
+    const double term = k == 0 ? first : amplitude * std::exp2(-k);
+    sum += term;
+    if (std::abs(term) < 1e-15) break;
+  }
+  return sum;
+}
+
+TEST(Series, OneTermIsEnoughUnlessTheLaterOnesHaveSlopesToo) {
+  expectSlope(exponential, 1, 0);
+  for (auto* series : {byRecurrence, byFormula}) {
+    for (const double first : {0.0, 1.0}) {
+      const auto f = [&](double amplitude) { return series(first + amplitude, amplitude); };
+      expectRefusal(f, "ends at a factor of zero", 0);
+      expectSlopeNear(f, 2, 0.5, 1e-12);
+    }
+  }
+}
+
 }  // namespace

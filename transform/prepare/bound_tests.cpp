@@ -3,6 +3,9 @@
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/Support/Regex.h>
 
+#include "prepare/measures.hpp"
+#include "prepare/shortcuts.hpp"
+
 namespace revenant::transform {
 
 namespace {
@@ -180,6 +183,20 @@ SmallVector<BoundTest> findBoundTests(Function& copy, const DominatorTree& domin
     }
   }
   return found;
+}
+
+Value* emitTolerance(IRBuilderBase& builder, Value* bound, unsigned depth) {
+  constexpr unsigned kDeepest = 3;
+  auto* step = dyn_cast<Instruction>(bound);
+  const auto of = [&](unsigned k) {
+    return emitTolerance(builder, step->getOperand(k), depth + 1);
+  };
+  if (step != nullptr && depth < kDeepest) {
+    if (step->getOpcode() == Instruction::FMul) return builder.CreateFMul(of(0), of(1));
+    if (isMultiplyAdd(*step)) return builder.CreateFAdd(builder.CreateFMul(of(0), of(1)), of(2));
+  }
+  return builder.CreateMinNum(emitConstant(builder, bound),
+                              ConstantFP::get(builder.getDoubleTy(), 1));
 }
 
 void settle(FCmpInst& comparison) {

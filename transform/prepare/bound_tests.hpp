@@ -7,6 +7,8 @@ namespace revenant::transform {
 
 // A larger bound may be one of the problem's own numbers.
 inline constexpr double kLargestTolerance = 1.1e-3;
+// What stands for a relative bound that has vanished with its measure.
+inline constexpr double kUnitOfZero = 1e-9;
 
 struct Steered {
   // Or a switch, as where scopes with destructors end.
@@ -40,6 +42,9 @@ SmallVector<BoundTest> findBoundTests(Function& copy, const DominatorTree& domin
 bool mayTestBound(const FCmpInst& comparison);
 // One that has been hoisted has none of its own.
 DebugLoc lineOf(const FCmpInst& comparison);
+
+// The bound without its large factors, such as the norm of a right side.
+Value* emitTolerance(IRBuilderBase& builder, Value* bound, unsigned depth = 0);
 
 // Other searches for shortcuts pass over one that is settled.
 void settle(FCmpInst& comparison);

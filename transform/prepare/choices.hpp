@@ -5,6 +5,11 @@
 
 namespace revenant::transform {
 
+// Whether the loop carries it from pass to pass.
+inline bool isVariable(const Value* value, const Loop& loop) {
+  return isa<PHINode>(value) && cast<PHINode>(value)->getParent() == loop.getHeader();
+}
+
 // Those of a select; or those of the branches that lead to a phi or a store, from `top` on.
 SmallVector<Value*> conditionsOf(Instruction& choice, const DominatorTree& dominators,
                                  const BasicBlock* top = nullptr);

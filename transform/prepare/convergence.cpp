@@ -5,6 +5,7 @@
 
 #include "prepare/hidden_measures.hpp"
 #include "prepare/last_pass.hpp"
+#include "prepare/newton_steps.hpp"
 #include "prepare/progress.hpp"
 #include "prepare/reduced_measures.hpp"
 #include "prepare/reruns.hpp"
@@ -52,15 +53,18 @@ class Marker {
   bool mark(LoopEnd end, const Iteration& iteration) {
     const Loop& loop = *iteration.loop;
     const bool isExit = loop.contains(end.branch);
-    if (isExit && hasAddedWhatItTests(end, loop, dominators_)) return false;
     // The runtime judges all marks of one line together.
     const DebugLoc line = lineOf(*(isExit ? end : iteration.exits.front()).comparison);
     const bool setsFlag =
         end.comparison->getParent() != end.branch->getParent() || !isa<BranchInst>(end.branch);
     ValueToValueMapTy map;
-    // If its last step has mended the slopes, as Heron's does, one more would show it.
-    const bool triesAgain =
-        !end.isOfArray && isExit && !setsFlag && findNextState(end, loop, dominators_, map);
+    // If its last step has mended the slopes, as Newton's does, one more would show it.
+    const bool triesAgain = !end.isOfArray && isExit && !setsFlag && !isSecantStep(end, loop) &&
+                            !readersBetween(*loop.getHeader(), *end.branch->getParent()).empty() &&
+                            findNextState(end, loop, dominators_, map);
+    if (isExit && !triesAgain && hasAddedWhatItTests(end, loop, dominators_) &&
+        mayBeNewtonsStep(end, loop))
+      return false;
 
     // Other conditions may keep the loop going, so the marks stand on the ways out.
     SmallVector<Loop::Edge> ways{{end.branch->getParent(), end.favoured}};
@@ -72,7 +76,8 @@ class Marker {
       place = SplitBlockPredecessors(to, from, "", &dominators_, &loops_);
       IRBuilder<> builder(place->getTerminator());
       builder.SetCurrentDebugLocation(line);
-      emitMark(builder, verdict, loop);
+      emitMark(builder, verdict, loop,
+               iteration.exits.front().isOfSeries ? ShortcutKind::Series : ShortcutKind::Iteration);
     }
     IRBuilder<> builder(setsFlag ? branchAtOnce(end) : &*place->getFirstInsertionPt());
     builder.SetCurrentDebugLocation(line);
@@ -113,12 +118,13 @@ class Marker {
     return verdict;
   }
 
-  static void emitMark(IRBuilderBase& builder, const Verdict& verdict, const Loop& loop) {
+  static void emitMark(IRBuilderBase& builder, const Verdict& verdict, const Loop& loop,
+                       ShortcutKind kind) {
     const auto read = [&](AllocaInst* slot) {
       return builder.CreateLoad(slot->getAllocatedType(), slot);
     };
-    tieToIteration(markShortcut(builder, read(verdict.sample), read(verdict.isTaken),
-                                ShortcutKind::Iteration, read(verdict.allowance)),
+    tieToIteration(markShortcut(builder, read(verdict.sample), read(verdict.isTaken), kind,
+                                read(verdict.allowance)),
                    loop);
   }
 
@@ -131,7 +137,7 @@ class Marker {
       return builder.CreateFDiv(builder.CreateFPCast(each, unit->getType()), unit);
     };
     // These say how large the noise in a difference's slope can be.
-    if (measure->steps().size() == 1) {
+    if (measure->steps().size() == 1 && !end.isOfSeries) {
       for (Value* term : termsOf(*measure->components().front())) {
         tieToIteration(markShortcut(builder, scaled(term), builder.getFalse(),
                                     ShortcutKind::Iteration, ConstantFP::get(unit->getType(), 1)),

@@ -2,6 +2,7 @@
 
 #include "bitcode/embedded.hpp"
 #include "prepare/choices.hpp"
+#include "prepare/drives.hpp"
 #include "prepare/measures.hpp"
 #include "prepare/shortcuts.hpp"
 #include "rules/effects.hpp"
@@ -219,19 +220,21 @@ bool agree(const Members& members) {
   return all_of(members, [&](const auto& each) { return each.side == members.front().side; });
 }
 
-}  // namespace
+bool isFreeAtZero(const Tie& tie) {
+  return tie.tests.empty() && tie.signCopies.empty() && match(tie.pair.second, m_AnyZeroFP());
+}
 
-void reconcileKinks(Function& copy) {
-  const Ties ties(copy);
-  // One number may come by two ways, as the flux through a face does for each of its cells.
-  SmallVector<Kink> atZero;
-  const auto isFreeAtZero = [](const Tie& tie) {
-    return tie.tests.empty() && tie.signCopies.empty() && match(tie.pair.second, m_AnyZeroFP());
-  };
-  for (const Tie& tie : make_filter_range(ties.all, isFreeAtZero))
-    copy_if(tie.kinks, std::back_inserter(atZero), [](const Kink& each) { return each.side != 0; });
-  const bool clashAtZero = !agree(atZero);
+// Those that its kinks at zero take of themselves, but for the mean.
+SmallVector<int, 2> sidesAtZero(const Ties& ties) {
+  SmallSetVector<int, 2> sides;
+  for (const Tie& tie : make_filter_range(ties.all, isFreeAtZero)) {
+    for (const Kink& kink : tie.kinks) sides.insert(kink.side);
+  }
+  sides.remove(0);
+  return sides.takeVector();
+}
 
+void reconcile(const Ties& ties, bool clashAtZero) {
   for (const Tie& tie : ties.all) {
     if (tie.kinks.empty()) continue;
     if (!tie.tests.empty()) {
@@ -242,6 +245,27 @@ void reconcileKinks(Function& copy) {
       takeSide(tie, 0);
     }
   }
+}
+
+}  // namespace
+
+void reconcileKinks(ArrayRef<Function*> copies, ArrayRef<Function*> roots) {
+  DenseMap<Function*, SmallVector<int, 2>> sides;
+  for (Function* copy : copies) sides[copy] = sidesAtZero(Ties(*copy));
+  // One number may come by two ways, as the flux through a face does for each of its cells.
+  DenseSet<Function*> clashing;
+  for (Function* root : roots) {
+    const SetVector<Function*> code = withCallees(root);
+    const auto isTaken = [&](int side) {
+      return any_of(code, [&](Function* each) { return is_contained(sides[each], side); });
+    };
+    if (isTaken(1) && isTaken(-1)) clashing.insert(code.begin(), code.end());
+  }
+  for (Function* copy : copies) reconcile(Ties(*copy), clashing.contains(copy));
+}
+
+SmallVector<Pair> findTiedPairs(Function& copy) {
+  return map_to_vector(Ties(copy).all, [](const Tie& each) { return each.pair; });
 }
 
 SmallPtrSet<FCmpInst*, 4> findThreeWayTests(Function& copy) {

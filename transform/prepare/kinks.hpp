@@ -3,12 +3,16 @@
 // those of one pair of numbers are made to agree.
 #pragma once
 
-#include "ir.hpp"
+#include "prepare/choices.hpp"
 
 namespace revenant::transform {
 
-// After the searches for shortcuts, which look for the plain forms.
-void reconcileKinks(Function& copy);
+// After the searches for shortcuts, which look for the plain forms. Kinks at zero are also made to
+// agree throughout all that one root calls.
+void reconcileKinks(ArrayRef<Function*> copies, ArrayRef<Function*> roots);
+
+// Those whose order a kink or a branch turns on.
+SmallVector<Pair> findTiedPairs(Function& copy);
 
 // The second test of each `if (x > 0) ... else if (x < 0) ...`, which leaves a tie to a third case.
 SmallPtrSet<FCmpInst*, 4> findThreeWayTests(Function& copy);

@@ -1,5 +1,7 @@
 #include "prepare/last_pass.hpp"
 
+#include <llvm/Analysis/ValueTracking.h>
+
 #include <algorithm>
 
 #include "prepare/places.hpp"
@@ -66,6 +68,34 @@ struct LastPass {
     });
   }
 
+  // Moves it before the test. False if it cannot be computed there.
+  [[nodiscard]] bool hoist(Value* value) const {
+    if (dominators.dominates(value, exit.branch)) return true;
+    auto* step = cast<Instruction>(value);
+    if (isa<PHINode>(step) || step->mayReadFromMemory() || !isSafeToSpeculativelyExecute(step) ||
+        !all_of(step->operand_values(), [&](Value* each) { return hoist(each); }))
+      return false;
+    step->moveBefore(exit.branch);
+    return true;
+  }
+
+  // Whether an address, a divisor or a callee may depend on the count.
+  [[nodiscard]] bool indexes(PHINode& count) const {
+    SetVector<const Value*> made;
+    made.insert(&count);
+    for (const Value* each : growing(made)) {
+      if (!each->getType()->isIntegerTy() || isa<CallBase>(each)) return true;
+      for (const User* user : each->users()) {
+        const auto* step = cast<Instruction>(user);
+        if (step->isIntDivRem() && step->getOperand(1) == each) return true;
+        if (loop.contains(step) && !step->isTerminator() && !isa<SIToFPInst, UIToFPInst>(step) &&
+            !(isa<SelectInst>(step) && step->getType()->isFloatingPointTy()))
+          made.insert(step);
+      }
+    }
+    return false;
+  }
+
   // Where the measure reads the steps from an array.
   [[nodiscard]] bool hasAddedArray(Value* component) const {
     const SmallVector<const Value*> steps = arraysOf(component);
@@ -103,14 +133,20 @@ bool findNextState(const LoopEnd& exit, const Loop& loop, const DominatorTree& d
                    ValueToValueMapTy& next) {
   const LastPass last{exit, loop, dominators};
   if (loop.getLoopLatch() == nullptr) return false;
+  // An update that the result has no use for may have been moved past the test.
+  const bool hasStepped =
+      any_of(exit.measure.components(), [&](Value* each) { return last.hasAdded(coreOf(each)); });
+  bool hasNumbers = false;
   for (PHINode& phi : loop.getHeader()->phis()) {
-    if (!phi.getType()->isFloatingPointTy()) continue;
+    const bool isNumber = phi.getType()->isFloatingPointTy();
     Value* value = phi.getIncomingValueForBlock(loop.getLoopLatch());
-    if (&phi == exit.size || !dominators.dominates(value, exit.branch) || last.keeps(phi))
-      return false;
-    next[&phi] = value;
+    const bool isAtHand = hasStepped ? last.hoist(value) : dominators.dominates(value, exit.branch);
+    if (isNumber && (&phi == exit.size || !isAtHand || last.keeps(phi))) return false;
+    // Only a series' next term may rest on its count: an index may then be past its end.
+    if (isNumber || (hasStepped && isAtHand && !last.indexes(phi))) next[&phi] = value;
+    hasNumbers |= isNumber;
   }
-  return !next.empty();
+  return hasNumbers;
 }
 
 }  // namespace revenant::transform

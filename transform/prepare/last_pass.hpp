@@ -5,7 +5,7 @@
 
 namespace revenant::transform {
 
-// Newton's last step and a series' last term have a slope, and the result has been given it.
+// Whether the result has been given the last step or term, and so its slope.
 bool hasAddedWhatItTests(const LoopEnd& exit, const Loop& loop, const DominatorTree& dominators);
 
 // The loop's numbers as the next pass would find them. False unless the result is made of those.

@@ -1,5 +1,6 @@
 #include "prepare/loop_ends.hpp"
 
+#include "prepare/choices.hpp"
 #include "prepare/shortcuts.hpp"
 
 namespace revenant::transform {
@@ -7,6 +8,21 @@ namespace revenant::transform {
 namespace {
 
 using namespace PatternMatch;
+
+// A series adds what it tests to a sum, which its terms do not depend on.
+bool addsTerms(const Measure& measure, const Loop& loop) {
+  const SmallVector<Value*> terms = measure.components();
+  const auto sources = sliceOf(terms, [&](Instruction& step) {
+    return loop.contains(&step) ? dataOf(step) : SmallVector<Value*>();
+  });
+  const auto isSum = [&](Value* each) { return isVariable(each, loop) && !sources.contains(each); };
+  return none_of(sources,
+                 [&](Value* each) {
+                   return isa<LoadInst>(each) &&
+                          !loop.isLoopInvariant(getLoadStorePointerOperand(each));
+                 }) &&
+         any_of(terms.front()->users(), [&](User* sum) { return any_of(termsOf(*sum), isSum); });
+}
 
 // A search goes through data by an index, but an iteration's measure comes from its state. GMRES
 // has both, and more loops.
@@ -63,7 +79,7 @@ std::optional<LoopEnd> endOf(const BoundTest& test, const Loop& loop, const Loop
   });
   // One number that is exactly zero is for equality_tests.hpp.
   if (!isOfArray && (isExact || isDot)) return std::nullopt;
-  return LoopEnd{test, *measure, isOfArray};
+  return LoopEnd{test, *measure, isOfArray, !isOfArray && addsTerms(*measure, loop)};
 }
 
 }  // namespace
@@ -79,7 +95,7 @@ SmallVector<Iteration, 0> findIterations(Function& copy, const DominatorTree& do
         loops.getLoopFor(test.comparison->getParent()) != loop)
       continue;
     const std::optional<LoopEnd> exit = endOf(test, *loop, loops);
-    if (exit && measuresState(*exit, *loop))
+    if (exit && (exit->isOfSeries || measuresState(*exit, *loop)))
       found.insert({loop, {loop, {}, {}}}).first->second.exits.push_back(*exit);
   }
   for (auto& [loop, iteration] : found) {

@@ -10,6 +10,8 @@ struct LoopEnd : BoundTest {
   Measure measure;
   // Whether the measure goes over an array, in a loop of its own.
   bool isOfArray;
+  // Whether it is a term of a sum.
+  bool isOfSeries;
 };
 
 struct Iteration {

@@ -274,8 +274,8 @@ std::optional<Measure> Measure::of(Value& size, const Loop* iteration, bool take
   return measure;
 }
 
-bool Measure::mayBe(Value& size) {
-  return Reader(nullptr, Reader::Trust::Unknowns).degreeOf(&size).value_or(0) != 0;
+unsigned Measure::likelyDegree(Value& size) {
+  return Reader(nullptr, Reader::Trust::Unknowns).degreeOf(&size).value_or(0);
 }
 
 SmallVector<Instruction*> Measure::unknownsOf(Value& size, const Loop* iteration) {

@@ -13,7 +13,8 @@ class Measure {
   // stands for the square of its first vector.
   static std::optional<Measure> of(Value& size, const Loop* iteration, bool takesDots = false);
   // Whether it would be one, if the calls and loads in it turned out well.
-  static bool mayBe(Value& size);
+  static bool mayBe(Value& size) { return likelyDegree(size) != 0; }
+  static unsigned likelyDegree(Value& size);
   // Those calls and loads. A call is left out if its body shows that it gives none.
   static SmallVector<Instruction*> unknownsOf(Value& size, const Loop* iteration);
 

@@ -13,6 +13,7 @@
 #include "prepare/eigen_solvers.hpp"
 #include "prepare/equality_tests.hpp"
 #include "prepare/forms.hpp"
+#include "prepare/hidden_kinks.hpp"
 #include "prepare/hidden_searches.hpp"
 #include "prepare/joins.hpp"
 #include "prepare/kinks.hpp"
@@ -219,6 +220,7 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
   for (Function* copy : prepared.copies) uncoverBisections(*copy);
   markConvergenceTests(prepared.copies);
   uncoverSearches(prepared.copies);
+  uncoverKinks(prepared.copies);
   prepared.retyped = takeRetypedPlaces(prepared.copies);
   const auto wrappers =
       map_to_vector(prepared.exports, [](const Export& each) { return each.wrapper; });
@@ -230,7 +232,10 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
     markBisections(*copy);
     markSearches(*copy);
     markEqualityTests(*copy);
-    reconcileKinks(*copy);
+  }
+  const auto bodies = map_to_vector(prepared.entries, [](const Entry& each) { return each.body; });
+  reconcileKinks(prepared.copies, to_vector(concat<Function* const>(bodies, wrappers)));
+  for (Function* copy : prepared.copies) {
     sealShortcuts(*copy);
     if (prepared.byteViews.written != 0) recomputeScannedIntegers(*copy, prepared.retyped);
   }
@@ -246,8 +251,7 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
   watchBinaryData(program, prepared, hasRanks, diagnostics);
   checkRules(program, prepared.copies);
   lowerMpiCalls(program, prepared, targets, diagnostics);
-  markThrowingDrives(prepared.copies,
-                     map_to_vector(prepared.entries, [](const Entry& each) { return each.body; }));
+  markThrowingDrives(prepared.copies, bodies);
   strays.watch(prepared.copies, diagnostics);
   prepared.mayMeetLibraries = !link.nativeSymbols.empty() || prepared.open;
   if (prepared.mayMeetLibraries)

@@ -15,24 +15,9 @@ constexpr double kProgress = 1e-3;
 // How far a slope that has converged may lie above the tolerance. If the iteration takes steps
 // anywhere in the run, the program is taken to be content with as much again.
 constexpr double kLag = 1e2;
-constexpr double kUnitOfZero = 1e-9;
 
 Value* number(IRBuilderBase& builder, double value) {
   return ConstantFP::get(builder.getDoubleTy(), value);
-}
-
-// The bound without its large factors, such as the norm of a right side.
-Value* emitTolerance(IRBuilderBase& builder, Value* bound, unsigned depth = 0) {
-  constexpr unsigned kDeepest = 3;
-  auto* step = dyn_cast<Instruction>(bound);
-  const auto of = [&](unsigned k) {
-    return emitTolerance(builder, step->getOperand(k), depth + 1);
-  };
-  if (step != nullptr && depth < kDeepest) {
-    if (step->getOpcode() == Instruction::FMul) return builder.CreateFMul(of(0), of(1));
-    if (isMultiplyAdd(*step)) return builder.CreateFAdd(builder.CreateFMul(of(0), of(1)), of(2));
-  }
-  return builder.CreateMinNum(emitConstant(builder, bound), number(builder, 1));
 }
 
 Value* emitUnit(IRBuilderBase& builder, const LoopEnd& end) {
@@ -90,7 +75,7 @@ Value* emitIsEarly(IRBuilderBase& builder, const LoopEnd& end, const Loop& loop,
   Value* far = share(history.first, kProgress);
   Value* isEarly = builder.CreateFCmpOGE(now, far);
   // Newton's method for one number ends suddenly too, and rightly.
-  if (!loop.isInnermost()) {
+  if (!loop.isInnermost() || end.isOfSeries) {
     const double sudden = end.size->getType()->isFloatTy() ? 1e-4 : 1e-6;
     isEarly = builder.CreateOr(
         isEarly, builder.CreateAnd(builder.CreateFCmpOGE(history.last, far),

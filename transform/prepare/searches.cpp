@@ -77,7 +77,7 @@ class Candidate {
   }
 
   [[nodiscard]] bool isVariable(const Value* value) const {
-    return isa<PHINode>(value) && cast<PHINode>(value)->getParent() == loop_.getHeader();
+    return transform::isVariable(value, loop_);
   }
 
   [[nodiscard]] Value* nextOf(Value* variable) const {

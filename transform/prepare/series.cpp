@@ -14,10 +14,6 @@ using namespace PatternMatch;
 // A loose tolerance ends a series near such a point too.
 constexpr double kVanished = 1e-6;
 
-bool isVariable(const Value* value, const Loop& loop) {
-  return isa<PHINode>(value) && cast<PHINode>(value)->getParent() == loop.getHeader();
-}
-
 // Whether it is made of fixed numbers and the count of passes, by sums.
 bool goesWithCount(Value* number, const Loop& loop, unsigned depth = 0) {
   constexpr unsigned kDeepest = 4;

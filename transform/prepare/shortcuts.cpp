@@ -104,7 +104,8 @@ Refusal Shortcut::refusal() const {
               "or, if it has taken a step of Newton's method, call stop_gradient on what it tests"};
     case ShortcutKind::Step:
       return {"an adaptive step whose error is zero",
-              "the solution is at rest, so the step is too long for its slopes",
+              "the solution is at rest, or the integrand is flat, so the step is too long for its "
+              "slopes",
               "move the point a little, or limit the length of the steps"};
     case ShortcutKind::Bisection:
       return {

@@ -1,7 +1,9 @@
 #include "prepare/step_control.hpp"
 
 #include "prepare/bound_tests.hpp"
+#include "prepare/choices.hpp"
 #include "prepare/measures.hpp"
+#include "prepare/refinements.hpp"
 #include "prepare/shortcuts.hpp"
 #include "rules/effects.hpp"
 
@@ -59,8 +61,9 @@ bool scalesStep(Value* power) {
                 [&](Value* each) { return any_of(each->users(), replacesOld) || comesBack(each); });
 }
 
-// A square root is more likely to normalise a vector.
-bool isRootOfOrder(const User& power) {
+// The square root of a square is more likely to normalise a vector.
+bool isRootOfOrder(const User& power, Value& error) {
+  if (isLibm(&power, "sqrt")) return Measure::likelyDegree(error) == 1;
   if (!isLibm(&power, "pow")) return isLibm(&power, "cbrt");
   const auto* exponent = dyn_cast<ConstantFP>(power.getOperand(1));
   return exponent == nullptr ||
@@ -74,11 +77,49 @@ bool controlsStep(Value* error) {
            (Operator::getOpcode(each) == Instruction::FAdd &&
             isa<Constant>(cast<User>(each)->getOperand(1)));
   };
-  return any_of(madeOf(error, keepsSize), [](Value* size) {
+  return any_of(madeOf(error, keepsSize), [&](Value* size) {
     return any_of(size->users(), [&](User* power) {
-      return isRootOfOrder(*power) && power->getOperand(0) == size && scalesStep(power);
+      return isRootOfOrder(*power, *error) && power->getOperand(0) == size && scalesStep(power);
     });
   });
+}
+
+// A difference of two estimates that are not zero vanishes only as far as their rounding.
+Value* emitRounding(IRBuilderBase& builder, const Measure& measure) {
+  Value* largest = ConstantFP::getZero(builder.getDoubleTy());
+  for (Value* component : measure.components()) {
+    if (measure.steps().size() > 4 || any_of(measure.steps(), IsaPred<PHINode>)) break;
+    const double rounding = component->getType()->isFloatTy() ? 1e-6 : 1e-14;
+    for (Value* term : termsOf(*component)) {
+      Value* size = builder.CreateUnaryIntrinsic(Intrinsic::fabs, emitConstant(builder, term));
+      largest = builder.CreateMaxNum(
+          largest, builder.CreateFMul(size, ConstantFP::get(size->getType(), rounding)));
+    }
+  }
+  return largest;
+}
+
+void mark(const StepTest& test, const Measure& measure, const LoopInfo& loops) {
+  IRBuilder<> builder(test.comparison);
+  builder.SetCurrentDebugLocation(lineOf(*test.comparison));
+  const auto number = [&](double value) { return ConstantFP::get(builder.getDoubleTy(), value); };
+  Value* tolerance = measure.emitLinear(builder, test.bound);
+  Value* error = measure.emitLinear(builder, test.error);
+  Value* hasVanished =
+      builder.CreateFCmpOLE(error, builder.CreateFMul(tolerance, number(kVanished)));
+  if (test.halves) {
+    Value* rounding = emitRounding(builder, measure);
+    hasVanished = builder.CreateAnd(
+        builder.CreateOr(hasVanished, builder.CreateFCmpOLE(error, rounding)),
+        builder.CreateFCmpOLE(measure.emitLinear(builder, emitTolerance(builder, test.bound)),
+                              number(kLargestTolerance)));
+    tolerance = builder.CreateMaxNum(tolerance, rounding);
+  }
+  Value* unit = builder.CreateSelect(builder.CreateFCmpOGT(tolerance, number(0)), tolerance,
+                                     number(kUnitOfZero));
+  Value* sample = measure.emitSample(builder, loops, loops.getLoopFor(builder.GetInsertBlock()));
+  markShortcut(builder, builder.CreateFDiv(sample, unit), hasVanished, ShortcutKind::Step,
+               number(kAllowance));
 }
 
 }  // namespace
@@ -86,7 +127,9 @@ bool controlsStep(Value* error) {
 SmallVector<StepTest> findStepTests(Function& copy) {
   SmallVector<StepTest> found;
   for (FCmpInst* comparison : all<FCmpInst>(copy)) {
-    const auto decides = [](const User* each) { return !each->getType()->isFloatingPointTy(); };
+    const auto decides = [&](const User* each) {
+      return !isContinuous(*cast<Instruction>(each), *comparison);
+    };
     if (comparison->isEquality() || none_of(comparison->users(), decides)) continue;
     for (const unsigned k : {0, 1}) {
       Value* error = comparison->getOperand(k);
@@ -96,6 +139,7 @@ SmallVector<StepTest> findStepTests(Function& copy) {
         found.push_back({comparison, error, bound});
     }
   }
+  append_range(found, findRefinements(copy));
   return found;
 }
 
@@ -107,20 +151,13 @@ void markStepTests(Function& copy) {
   for (const StepTest& test : tests) {
     const std::optional<Measure> measure = Measure::of(*test.error, nullptr);
     // Another test of the same error may only limit the step's growth, by a smaller bound.
-    const bool isFirst = none_of(tests, [&](const StepTest& other) {
-      return other.error == test.error && dominators.dominates(other.comparison, test.comparison);
-    });
-    if (!measure || !isFirst) continue;
+    const bool isFirst = test.halves || none_of(tests, [&](const StepTest& other) {
+                           return other.error == test.error &&
+                                  dominators.dominates(other.comparison, test.comparison);
+                         });
+    if (!measure || !isFirst || isSettled(*test.comparison)) continue;
     settle(*test.comparison);
-    IRBuilder<> builder(test.comparison);
-    builder.SetCurrentDebugLocation(lineOf(*test.comparison));
-    const auto number = [&](double value) { return ConstantFP::get(builder.getDoubleTy(), value); };
-    Value* tolerance = measure->emitLinear(builder, test.bound);
-    Value* hasVanished = builder.CreateFCmpOLE(measure->emitLinear(builder, test.error),
-                                               builder.CreateFMul(tolerance, number(kVanished)));
-    Value* sample = measure->emitSample(builder, loops, loops.getLoopFor(builder.GetInsertBlock()));
-    markShortcut(builder, builder.CreateFDiv(sample, tolerance), hasVanished, ShortcutKind::Step,
-                 number(kAllowance));
+    mark(test, *measure, loops);
   }
 }
 

@@ -9,9 +9,11 @@ namespace revenant::transform {
 struct StepTest {
   FCmpInst* comparison;
   Value *error, *bound;
+  bool halves = false;
 };
 
-// Those that accept or reject a step by a number, a power of which also scales the next step.
+// Those that accept or reject a step by a number, a power of which also scales the next step;
+// and those of refinements.hpp.
 SmallVector<StepTest> findStepTests(Function& copy);
 
 void markStepTests(Function& copy);

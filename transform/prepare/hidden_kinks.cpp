@@ -1,0 +1,102 @@
+#include "prepare/hidden_kinks.hpp"
+
+#include <algorithm>
+
+#include "prepare/drives.hpp"
+#include "prepare/kinks.hpp"
+#include "prepare/shortcuts.hpp"
+#include "rules/effects.hpp"
+
+namespace revenant::transform {
+
+namespace {
+
+constexpr unsigned kLevels = 3;
+constexpr std::size_t kMostCalls = 64;
+constexpr unsigned kMostInstructions = 150;
+
+// Each is a number, or the place of one.
+using Roots = SmallVector<Value*>;
+
+// What a number is, before it is negated, scaled or passed by reference.
+Value* rootOf(Value* number, unsigned depth = kLevels) {
+  if (number->getType()->isFloatingPointTy())
+    number = Pair::of(number, Constant::getNullValue(number->getType())).first;
+  if (isa<LoadInst>(number)) number = getLoadStorePointerOperand(number);
+  if (!isa<AllocaInst>(number) || depth == 0) return number;
+  SmallVector<User*> stores;
+  copy_if(number->users(), std::back_inserter(stores), IsaPred<StoreInst>);
+  Value* held = stores.size() == 1 ? stores.front()->getOperand(0) : number;
+  return held->getType()->isFloatingPointTy() && !isa<Constant>(held) ? rootOf(held, depth - 1)
+                                                                      : number;
+}
+
+Roots ownRootsOf(Function& function) {
+  Roots roots;
+  for (const Pair& pair : findTiedPairs(function))
+    append_range(roots, std::array{rootOf(pair.first), rootOf(pair.second)});
+  return roots;
+}
+
+class Uncoverer {
+ public:
+  // False if there was nothing to inline.
+  bool inlineLevel(Function& copy) {
+    SmallVector<std::pair<CallBase*, Roots>> calls;
+    for (CallBase* call : all<CallBase>(copy)) {
+      Roots roots = rootsOf(*call);
+      if (!roots.empty() && calls.size() < kMostCalls) calls.emplace_back(call, std::move(roots));
+    }
+    if (calls.empty()) return false;
+    const Roots own = ownRootsOf(copy);
+    SmallVector<CallBase*> chosen;
+    for (const auto& each : calls) {
+      const auto meets = [&](const Roots& others) {
+        return &others != &each.second &&
+               std::ranges::find_first_of(others, each.second, isSpelledAlike) != others.end();
+      };
+      if (meets(own) || any_of(make_second_range(calls), meets)) chosen.push_back(each.first);
+    }
+    if (count_if(chosen, inlineCall) == 0) return false;
+    promoteSlots(copy);
+    return true;
+  }
+
+ private:
+  // The arguments that a small callee has a kink of, or a branch on.
+  Roots rootsOf(CallBase& call) {
+    if (effectOf(call).kind != Effect::Body || call.getCalledFunction() == call.getFunction() ||
+        call.getAttributes().hasFnAttr(Attribute::NoInline) || driveOf(call))
+      return {};
+    Roots roots;
+    for (const unsigned k : tiedParametersOf(*call.getCalledFunction()))
+      roots.push_back(rootOf(call.getArgOperand(k)));
+    erase_if(roots, IsaPred<Constant>);
+    return roots;
+  }
+
+  SmallVector<unsigned> tiedParametersOf(Function& callee) {
+    const auto [known, isNew] = tiedParameters_.try_emplace(&callee);
+    if (!isNew || callee.getInstructionCount() > kMostInstructions) return known->second;
+    Roots roots = ownRootsOf(callee);
+    for (CallBase* call : all<CallBase>(callee)) append_range(roots, rootsOf(*call));
+    SmallVector<unsigned> tied;
+    for (Argument& parameter : callee.args()) {
+      if (is_contained(roots, &parameter)) tied.push_back(parameter.getArgNo());
+    }
+    return tiedParameters_[&callee] = tied;
+  }
+
+  DenseMap<const Function*, SmallVector<unsigned>> tiedParameters_;
+};
+
+}  // namespace
+
+void uncoverKinks(ArrayRef<Function*> copies) {
+  Uncoverer uncoverer;
+  for (Function* copy : copies) {
+    for (unsigned level = 0; level < kLevels && uncoverer.inlineLevel(*copy);) ++level;
+  }
+}
+
+}  // namespace revenant::transform
