@@ -20,7 +20,13 @@ AllocaInst* newSlotFor(const Loop& loop, Type* type) {
 
 bool inlineCall(CallBase* call) {
   InlineFunctionInfo unused;
-  return call != nullptr && InlineFunction(*call, unused).isSuccess();
+  // Functions that call each other would grow without end.
+  constexpr unsigned kMostInstructions = 20'000;
+  const Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
+  return callee != nullptr &&
+         callee->getInstructionCount() + call->getFunction()->getInstructionCount() <=
+             kMostInstructions &&
+         InlineFunction(*call, unused).isSuccess();
 }
 
 CallBase* callLike(CallBase& call, FunctionCallee callee, ArrayRef<Value*> arguments) {

@@ -62,7 +62,7 @@ inline AllocaInst* newSlot(Function& function, Type* type, const Twine& name = "
 // A slot that starts from zero, and does so again each time that the loop is entered.
 AllocaInst* newSlotFor(const Loop& loop, Type* type);
 
-// False for no call, and for one that cannot be inlined.
+// False for no call, and for one that cannot be inlined, or would make its function huge.
 bool inlineCall(CallBase* call);
 
 // Makes a call or invoke like `call`, and leaves `call` for the caller to replace.

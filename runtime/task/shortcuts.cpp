@@ -5,6 +5,9 @@
 // A residual that has converged to zero is left with a slope of noise. So a probe that reaches an
 // input is compared with a *reference*, which faintly seeds every number that met the same test.
 // An iteration's measure also has an *allowance*: a slope for a relative change of 1 in an input.
+//
+// Of many solves for one number, a few end early by chance, as where that number turns round in
+// time. They have a negative allowance, and each solve that has taken steps adds as much to it.
 #include <absl/cleanup/cleanup.h>
 
 #include <algorithm>
@@ -49,11 +52,13 @@ double revenant_shortcut_seed(TaskState* task, const Site* site, bool isTaken, d
   if (!losses.isProbe() || (losses.onlyShortcut != nullptr && losses.onlyShortcut != site))
     return 0;
   if (allowance != 0 && isTaken) ++losses.allowed;
-  losses.allow(allowance);
+  losses.allow(std::abs(allowance));
+  const std::uint64_t solves = allowance < 0 ? losses.solves[slotOf(site)] += isTaken ? 0 : 1 : 0;
   if (!isTaken && losses.seeds == Seeds::Probe) return 0;
   // Random, so that the slopes of different zeros do not cancel; whole, so that one's own do.
   const auto weight =
-      static_cast<double>(kLeastWeight + Task::of(task).probe.weights() % kLeastWeight);
+      static_cast<double>(kLeastWeight + Task::of(task).probe.weights() % kLeastWeight) /
+      static_cast<double>(solves + 1);
   return losses.seeds == Seeds::Reference ? tolerance * weight : weight;
 }
 

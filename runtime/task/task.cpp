@@ -149,6 +149,7 @@ void Task::forgetLosses() noexcept {
   ownLosses_.shortcut.store(nullptr, std::memory_order_relaxed);
   ownLosses_.allowed.store(0, std::memory_order_relaxed);
   ownLosses_.allowance.store(0, std::memory_order_relaxed);
+  for (auto& each : ownLosses_.solves) each.store(0, std::memory_order_relaxed);
 }
 
 void Task::sweep() {

@@ -198,6 +198,14 @@ TEST(AdaptiveSteps, AQuadratureIsRefusedWhereOnlyItsSlopeIsRough) {
   }
 }
 
+TEST(AdaptiveSteps, AQuadratureMayIntegrateAnother) {
+  const auto f = [](double a) {
+    return byRecursion(
+        [=](double x) { return byRecursion([=](double y) { return std::exp(a * (x - y)); }); });
+  };
+  expectSlopeNear(f, 6 * std::sinh(0.3) / 0.01 - 4 * (std::cosh(0.3) - 1) / 0.001, 0.1, 1e-7);
+}
+
 // Its cells are split where what they hold differs, so a flat part is rightly left alone.
 TEST(AdaptiveSteps, ARefinedMeshIsNone) {
   const auto f = [](double a) {

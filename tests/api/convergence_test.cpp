@@ -74,6 +74,41 @@ TEST(ScalarIterations, MayLagByTheRootOfTheirTolerance) {
     expectSlopeNear(coarsely, 0.5 / std::sqrt(1 + 0.137 * k), 1 + 0.137 * k, 1e-4);
 }
 
+// Each cell's root follows a wave. Near a crest, a few are within the tolerance of their last.
+double meanRoot(double a, int blocks) {
+  Numbers roots(20 * static_cast<std::size_t>(size), 1);
+  Numbers sums(roots.size());
+  for (int step = 0; step < 2000; ++step) {
+    const auto solve = [&](std::size_t i) {
+      const double square = 2 + std::sin(0.01 * step * a + static_cast<double>(i));
+      double& x = roots[i];
+      while (std::abs(x * x - square) > 1e-7) x -= (x * x - square) / (2 * x);
+      sums[i] += x;
+    };
+    revenant::parallel_for(0, roots.size(), solve, revenant::Blocks{blocks});
+  }
+  return sums[5] / 2000;
+}
+
+TEST(ScalarIterations, AFewOfManyMayEndEarlyByChance) {
+  double slope = 0;
+  for (int step = 0; step < 2000; ++step) {
+    const double phase = 0.013 * step + 5;
+    slope += 0.01 * step * std::cos(phase) / std::sqrt(2 + std::sin(phase)) / 4000;
+  }
+  for (const int blocks : {1, 4})
+    expectSlopeNear([&](double a) { return meanRoot(a, blocks); }, slope, 1.3, 1e-4);
+}
+
+TEST(ScalarIterations, OneOfManyIsStillRefusedFromAnExactRoot) {
+  const auto f = [](double a) {
+    double sum = 0;
+    for (int k = -5000 * size; k <= 5000 * size; ++k) sum += rootToTolerance(a + 1e-5 * k, 1);
+    return sum;
+  };
+  expectRefusal(f, kCause, 1);
+}
+
 // The rest solve for the tridiagonal matrix (-1, diagonal, -1).
 struct System {
   double diagonal;

@@ -1,5 +1,6 @@
 // Iterations that start from a root, and test the step that they have just added. Only Newton's
 // gives the root's slope at once.
+#include <array>
 #include <cmath>
 #include <functional>
 #include <numeric>
@@ -127,6 +128,29 @@ TEST(LastSteps, OneOfAnyOtherMethodIsNot) {
     expectSlopeNear([&](double a) { return root(a, size); }, 0.5 / 13, 169, 1e-8);
     expectSlopeNear([&](double a) { return root(a, std::sqrt(a)); }, 0.5 / 13, 169, 1e-8);
   }
+}
+
+// The jump in velocity across one wave, and its slope.
+[[gnu::noinline]] void crossWave(double pressure, double beside, double& jump, double& slope) {
+  jump = std::log(pressure / beside);
+  slope = 1 / pressure;
+}
+
+// As in Toro's Riemann solver, where the guess is exact in a uniform flow.
+TEST(LastSteps, OneOfNewtonsMayComeThroughReferencesAndBeRelative) {
+  const auto pressureBetween = [](double closing) {
+    double pressure = size;
+    for (int k = 0; k < mostPasses; ++k) {
+      std::array<double, 2> jumps{};
+      std::array<double, 2> slopes{};
+      for (const int side : {0, 1}) crossWave(pressure, size, jumps.at(side), slopes.at(side));
+      const double last = pressure;
+      pressure -= (jumps[0] + jumps[1] - closing) / (slopes[0] + slopes[1]);
+      if (2 * std::abs((pressure - last) / (pressure + last)) < 1e-6) break;
+    }
+    return pressure;
+  };
+  expectSlope(pressureBetween, 6, 0);
 }
 
 // The rest solve 3 x[i] + x[i]^3 - x[i - 1] - x[i + 1] = load, from rest.

@@ -1,5 +1,6 @@
 // Compiled to bitcode and embedded in the plugin: the runtime's fast paths, which are inlined into
 // twins, the library models, and a declaration of everything else that twins call.
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <numbers>
@@ -137,12 +138,18 @@ extern "C" {
 [[gnu::always_inline]] void revenant_tangent_shortcut(TaskState* task, const Site* site,
                                                       bool isTaken, double tolerance,
                                                       double allowance, double slope) noexcept {
-  auto& tested = task->testedSlopes[reinterpret_cast<std::uintptr_t>(site) / sizeof(Site) %
-                                    task->testedSlopes.size()];
-  if (tested.site != site) tested = {site, 0};
-  if (allowance != 0)
-    tested.largest =
-        std::fmax(tested.largest, allowance * revenant_relative_direction(task) / tolerance);
+  auto& tested = task->testedSlopes[slotOf(site)];
+  if (tested.site != site) tested = {site, 0, 0};
+  if (allowance < 0) {
+    auto& solves = task->losses->solves[slotOf(site)];
+    // Threads share the count, so it is raised only when this task's has doubled.
+    if (!isTaken && std::has_single_bit(++tested.solves)) solves += (tested.solves + 1) / 2;
+    if (isTaken) slope /= static_cast<double>(solves + 1);
+  }
+  if (allowance != 0) {
+    tested.largest = std::fmax(tested.largest,
+                               std::abs(allowance) * revenant_relative_direction(task) / tolerance);
+  }
   if (isTaken && exceeds(slope, tolerance * tested.largest)) [[unlikely]]
     revenant_refuse(task, site);
   if (std::abs(slope) > tested.largest) tested.largest = std::abs(slope);

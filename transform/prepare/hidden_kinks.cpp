@@ -65,7 +65,7 @@ class Uncoverer {
  private:
   // The arguments that a small callee has a kink of, or a branch on.
   Roots rootsOf(CallBase& call) {
-    if (effectOf(call).kind != Effect::Body || call.getCalledFunction() == call.getFunction() ||
+    if (effectOf(call).kind != Effect::Body ||
         call.getAttributes().hasFnAttr(Attribute::NoInline) || driveOf(call))
       return {};
     Roots roots;
@@ -75,9 +75,21 @@ class Uncoverer {
     return roots;
   }
 
+  // With all that it calls, so that inlining cannot make it larger. Recursion has no limit.
+  unsigned sizeOf(Function& function) {
+    const auto [known, isNew] = sizes_.try_emplace(&function, kMostInstructions + 1);
+    if (!isNew) return known->second;
+    unsigned size = function.getInstructionCount();
+    for (const CallBase* call : all<CallBase>(function)) {
+      if (size <= kMostInstructions && effectOf(*call).kind == Effect::Body)
+        size += sizeOf(*call->getCalledFunction());
+    }
+    return sizes_[&function] = size;
+  }
+
   SmallVector<unsigned> tiedParametersOf(Function& callee) {
     const auto [known, isNew] = tiedParameters_.try_emplace(&callee);
-    if (!isNew || callee.getInstructionCount() > kMostInstructions) return known->second;
+    if (!isNew || sizeOf(callee) > kMostInstructions) return known->second;
     Roots roots = ownRootsOf(callee);
     for (CallBase* call : all<CallBase>(callee)) append_range(roots, rootsOf(*call));
     SmallVector<unsigned> tied;
@@ -87,6 +99,7 @@ class Uncoverer {
     return tiedParameters_[&callee] = tied;
   }
 
+  DenseMap<const Function*, unsigned> sizes_;
   DenseMap<const Function*, SmallVector<unsigned>> tiedParameters_;
 };
 

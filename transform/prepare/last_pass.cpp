@@ -17,17 +17,6 @@ bool isSum(const Value* value) {
   return match(value, m_CombineOr(m_FAdd(m_Value(), m_Value()), m_FSub(m_Value(), m_Value())));
 }
 
-// A change, without what makes it relative.
-Value* coreOf(Value* component) {
-  Value* a = nullptr;
-  Value* b = nullptr;
-  Value* point = nullptr;
-  const bool isRelative =
-      match(component, m_FDiv(m_FSub(m_Value(a), m_Value(b)), m_Value(point))) &&
-      (point == a || point == b || match(point, m_c_FAdd(m_Specific(a), m_Specific(b))));
-  return isRelative ? cast<User>(component)->getOperand(0) : component;
-}
-
 SmallVector<const Value*> arraysOf(const Value* number) {
   return isa<LoadInst>(number) ? objectsOf(getLoadStorePointerOperand(number))
                                : SmallVector<const Value*>();
@@ -121,6 +110,16 @@ struct LastPass {
 };
 
 }  // namespace
+
+Value* coreOf(Value* component) {
+  Value* a = nullptr;
+  Value* b = nullptr;
+  Value* point = nullptr;
+  const bool isRelative =
+      match(component, m_FDiv(m_FSub(m_Value(a), m_Value(b)), m_Value(point))) &&
+      (point == a || point == b || match(point, m_c_FAdd(m_Specific(a), m_Specific(b))));
+  return isRelative ? cast<User>(component)->getOperand(0) : component;
+}
 
 bool hasAddedWhatItTests(const LoopEnd& exit, const Loop& loop, const DominatorTree& dominators) {
   const LastPass last{exit, loop, dominators};

@@ -5,6 +5,9 @@
 
 namespace revenant::transform {
 
+// A change, without what makes it relative.
+Value* coreOf(Value* component);
+
 // Whether the result has been given the last step or term, and so its slope.
 bool hasAddedWhatItTests(const LoopEnd& exit, const Loop& loop, const DominatorTree& dominators);
 

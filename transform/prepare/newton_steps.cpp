@@ -4,6 +4,7 @@
 
 #include "prepare/choices.hpp"
 #include "prepare/drives.hpp"
+#include "prepare/last_pass.hpp"
 #include "prepare/places.hpp"
 #include "prepare/shortcuts.hpp"
 #include "rules/effects.hpp"
@@ -105,7 +106,7 @@ bool isOfNewtonsStep(Value* component, const Loop& loop) {
 }  // namespace
 
 bool isSecantStep(const LoopEnd& exit, const Loop& loop) {
-  const SmallVector<Value*> components = exit.measure.components();
+  const SmallVector<Value*> components = map_to_vector(exit.measure.components(), coreOf);
   const auto sources = sliceOf(components, [&](Instruction& step) {
     return loop.contains(&step) && !isVariable(&step, loop) ? dataOf(step) : SmallVector<Value*>();
   });
@@ -128,7 +129,7 @@ bool isSecantStep(const LoopEnd& exit, const Loop& loop) {
 bool mayBeNewtonsStep(const LoopEnd& exit, const Loop& loop) {
   if (exit.isOfArray) return solvesDirectly(loop);
   return !isSecantStep(exit, loop) && all_of(exit.measure.components(), [&](Value* each) {
-    return isOfNewtonsStep(each, loop);
+    return isOfNewtonsStep(coreOf(each), loop);
   });
 }
 

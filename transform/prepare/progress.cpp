@@ -98,6 +98,18 @@ Value* emitAllowance(IRBuilderBase& builder, const LoopEnd& end, const History& 
                               builder.CreateMaxNum(share, number(builder, kLag)));
 }
 
+// One number may be within its tolerance by chance, but hardly within a double's rounding.
+Value* emitMayBeChance(IRBuilderBase& builder, const LoopEnd& end, Value* isEarly) {
+  if (end.isOfArray || end.size->getType()->isFloatTy()) return builder.getInt1(!end.isOfArray);
+  Value* tolerance = end.measure.emitLinear(builder, emitTolerance(builder, end.bound));
+  Value* rounding = builder.CreateMinNum(builder.CreateFDiv(number(builder, 1e-14), tolerance),
+                                         number(builder, 1e-4));
+  Value* hasVanished = builder.CreateFCmpOLE(
+      end.measure.emitLinear(builder, end.size),
+      builder.CreateFMul(end.measure.emitLinear(builder, end.bound), rounding));
+  return builder.CreateNot(builder.CreateAnd(isEarly, hasVanished));
+}
+
 }  // namespace
 
 Progress emitProgress(IRBuilderBase& builder, const LoopEnd& end, const Iteration& iteration,
@@ -107,8 +119,12 @@ Progress emitProgress(IRBuilderBase& builder, const LoopEnd& end, const Iteratio
                               ? emitHistory(end, iteration, dominators)
                               : History{none, none};
   Value* unit = emitUnit(builder, end);
-  return {emitIsEarly(builder, end, *iteration.loop, history),
-          emitAllowance(builder, end, history, unit), unit};
+  Value* isEarly = emitIsEarly(builder, end, *iteration.loop, history);
+  Value* allowance = emitAllowance(builder, end, history, unit);
+  return {isEarly,
+          builder.CreateSelect(emitMayBeChance(builder, end, isEarly),
+                               builder.CreateFNeg(allowance), allowance),
+          unit};
 }
 
 }  // namespace revenant::transform

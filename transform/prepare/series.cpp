@@ -36,6 +36,17 @@ bool goesWithCount(Value* number, const Loop& loop, unsigned depth = 0) {
              });
 }
 
+// Without it, the loads may be of what a callee has just written.
+bool hasCount(Value* factor, const Loop& loop) {
+  const auto terms = sliceOf(factor, [&](Instruction& step) {
+    return loop.contains(&step) && !isa<LoadInst, PHINode>(step) ? dataOf(step)
+                                                                 : SmallVector<Value*>();
+  });
+  return any_of(terms, [&](Value* each) {
+    return !loop.isLoopInvariant(each) && isa<SIToFPInst, UIToFPInst, PHINode>(each);
+  });
+}
+
 // Those of the pass that ends at the comparison.
 SetVector<Value*> factorsOf(FCmpInst& comparison, const Loop& loop) {
   SetVector<Value*> factors;
@@ -44,8 +55,7 @@ SetVector<Value*> factorsOf(FCmpInst& comparison, const Loop& loop) {
     const bool isProduct = step.getOpcode() == Instruction::FMul || isMultiplyAdd(step);
     const unsigned count = isProduct ? 2 : (step.getOpcode() == Instruction::FDiv ? 1 : 0);
     for (Value* factor : make_range(step.value_op_begin(), step.value_op_begin() + count)) {
-      if (!loop.isLoopInvariant(factor) && !isa<CastInst, LoadInst>(factor) &&
-          goesWithCount(factor, loop))
+      if (!isa<CastInst>(factor) && goesWithCount(factor, loop) && hasCount(factor, loop))
         factors.insert(factor);
     }
     return dataOf(step);

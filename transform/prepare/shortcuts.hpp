@@ -22,7 +22,7 @@ enum class ShortcutKind : std::uint8_t {
   Step
 };
 // For a relative change of 1 in an input, the number may have the slope of the largest allowance at
-// its line.
+// its line. A negative one is for each solve there that has taken steps.
 CallInst& markShortcut(IRBuilderBase& builder, Value* number, Value* isTaken, ShortcutKind kind,
                        Value* allowance = nullptr);
 // Once nothing more is simplified, a mark must keep no loop from being planned.

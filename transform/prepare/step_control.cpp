@@ -42,6 +42,14 @@ SetVector<Value*> madeOf(Value* number, function_ref<bool(const Value*)> goesThr
 // As in `h *= 0.9 * power`, where h is a loop's variable or lies in memory.
 bool scalesStep(Value* power) {
   const auto keepsFactor = [](const Value* each) { return isScaling(each) || isChoice(each); };
+  // A power may be spelled as a root of a root, or by a logarithm.
+  for (Value* each : madeOf(power, isScaling)) {
+    if (any_of(each->users(), [&](User* next) {
+          return isLibm(next, isLibm(power, "log") ? "exp" : "sqrt") && scalesStep(next);
+        }))
+      return true;
+  }
+  if (isLibm(power, "log")) return false;
   const SetVector<Value*> made = madeOf(power, keepsFactor);
   const auto isScaled = [&](Value* old) {
     return any_of(madeOf(old, keepsFactor), [&](Value* product) {
@@ -63,7 +71,7 @@ bool scalesStep(Value* power) {
 
 // The square root of a square is more likely to normalise a vector.
 bool isRootOfOrder(const User& power, Value& error) {
-  if (isLibm(&power, "sqrt")) return Measure::likelyDegree(error) == 1;
+  if (isLibm(&power, "sqrt") || isLibm(&power, "log")) return Measure::likelyDegree(error) == 1;
   if (!isLibm(&power, "pow")) return isLibm(&power, "cbrt");
   const auto* exponent = dyn_cast<ConstantFP>(power.getOperand(1));
   return exponent == nullptr ||

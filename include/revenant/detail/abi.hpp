@@ -140,6 +140,8 @@ struct Site;
 
 // Where a sweep has lost track of a derivative. The tasks of one sweep share these.
 struct Losses {
+  static constexpr std::size_t kCountedTests = 32;
+
   // It has gone into one end of a code, so the other ends are poisoned.
   std::atomic<bool> inCode = false;
   // A store was undone that had poison in no lane. Any load may be where its bits came from.
@@ -153,6 +155,8 @@ struct Losses {
   // the relative direction of other ranks.
   std::atomic<std::uint64_t> allowed = 0;
   std::atomic<double> allowance = 0;
+  // How many solves for one number have taken steps so far, at each of some tests.
+  std::array<std::atomic<std::uint64_t>, kCountedTests> solves{};
 
   [[nodiscard]] bool isProbe() const { return seeds >= Seeds::Probe; }
   void allow(double slope) {
@@ -199,12 +203,13 @@ struct TaskState {
   // Some lines whose touches need no more reports: twice the line's number, plus 1 if it is
   // written.
   std::array<std::uintptr_t, 64> touchedLines{};
-  // In a tangent, the largest slope that each of some shortcuts has tested.
+  // In a tangent, the largest slope that each of some shortcuts has tested, and this task's solves.
   struct TestedSlope {
     const Site* site;
     double largest;
+    std::uint64_t solves;
   };
-  std::array<TestedSlope, 32> testedSlopes{};
+  std::array<TestedSlope, Losses::kCountedTests> testedSlopes{};
 
   std::uintptr_t& touchedLine(std::uintptr_t address) {
     // Hashed, since large arrays tend to start at the same offset in a page.
@@ -218,6 +223,11 @@ struct Site {
   const char* message;
   double poison;
 };
+
+// Its place in the tables of tests.
+inline std::size_t slotOf(const Site* site) {
+  return reinterpret_cast<std::uintptr_t>(site) / sizeof(Site) % Losses::kCountedTests;
+}
 
 // The twins of a function that other modules may call. Adjoints and tangents cross in a buffer
 // with one double for each lane of the result and of each argument.
