@@ -225,7 +225,7 @@ class Checker {
     fault(direction.name, ": the gradient is wrong. For x[", k, "] it has ", gradient_[k],
           ", and differences give ",
           differenceAlong(point_, only(suspects), step).central() / direction.along[k],
-          ". Look at rules, passive declarations and branches on equality.");
+          ". Look at rules, passive declarations, rounding and branches on equality.");
   }
 
   std::span<const double> steps_;

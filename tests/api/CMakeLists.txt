@@ -5,7 +5,7 @@ add_library(native_library STATIC native_library.cpp)
 foreach(name IN ITEMS adaptive_steps addresses binary_data bisections bytes codes convergence fields
                       gradient intrinsics kinks last_steps longjmp mapped_files other_threads pipes record
                       refusals rounding searches series shuffled_bytes signals skipped_terms
-                      stencils text)
+                      special_cases stencils text)
   add_differentiated_program(${name}_test SOURCES ${name}_test.cpp FLAGS -O2
                              LIBRARIES native_library GTest::gtest_main)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST)

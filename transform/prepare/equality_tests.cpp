@@ -11,6 +11,7 @@
 #include "prepare/patches.hpp"
 #include "prepare/patterns.hpp"
 #include "prepare/shortcuts.hpp"
+#include "prepare/special_cases.hpp"
 #include "rules/effects.hpp"
 
 namespace revenant::transform {
@@ -162,17 +163,19 @@ class Finder {
 
   void visit(const ZeroTest& test) {
     if (keepsPattern(test)) return markTerm(test, {test.comparison->getNextNode(), nullptr});
-    if (isInKnownLibrary(*test.comparison)) return;
+    if (isInKnownLibrary(*test.comparison) || markKnownSpecialCase(test, structure_)) return;
     SmallPtrSet<Value*, 2> marked;
+    bool isJudged = false;
     for (const Decision& each : decisionsOf(test)) {
       if (marked.contains(each.other)) continue;
       if (skipsTerm(test, *each.choice)) {
         markTerm(test, each);
         marked.insert(each.other);
       } else {
-        markPatch(test, *each.choice, structure_);
+        isJudged |= markPatch(test, *each.choice, structure_);
       }
     }
+    if (!isJudged && marked.empty()) markSpecialCase(test, structure_);
   }
 
  private:
@@ -215,6 +218,8 @@ void markEqualityTests(Function& copy) {
         threeWay.contains(comparison) ? ZeroTest::ofTie(*comparison) : ZeroTest::of(*comparison);
     if (test && !isSettled(*comparison)) tests.push_back(*test);
   }
+  markEmptyIntervals(copy);
+  markFoundKeys(copy);
   if (tests.empty()) return;
   Structure structure(copy);
   markLooksForAny(tests, structure);

@@ -118,9 +118,13 @@ void showEqualities(Function& copy) {
   for (CallBase* call : all<CallBase>(copy)) {
     if (!call->getCalledOperand()->getName().starts_with(kHiddenComparison)) continue;
     const auto predicate = cast<ConstantInt>(call->getArgOperand(2))->getZExtValue();
-    replaceAndErase(*call,
-                    IRBuilder<>(call).CreateCmp(static_cast<CmpInst::Predicate>(predicate),
-                                                call->getArgOperand(0), call->getArgOperand(1)));
+    Value* shown = IRBuilder<>(call).CreateCmp(static_cast<CmpInst::Predicate>(predicate),
+                                               call->getArgOperand(0), call->getArgOperand(1));
+    // `0 == x` has been hidden from the pass that puts constants last.
+    auto* comparison = dyn_cast<CmpInst>(shown);
+    if (comparison != nullptr && isa<Constant>(comparison->getOperand(0)))
+      comparison->swapOperands();
+    replaceAndErase(*call, shown);
   }
 }
 

@@ -3,6 +3,7 @@
 #include "prepare/choices.hpp"
 #include "prepare/patch_sides.hpp"
 #include "prepare/shortcuts.hpp"
+#include "rules/effects.hpp"
 
 namespace revenant::transform {
 
@@ -102,8 +103,9 @@ void place(Patch& patch, Instruction& decision, Structure& structure) {
 
 // A formula with a loop cannot be tried. But one that divides by the difference either has a limit
 // there, whose slope the other side is unlikely to give, or has no slope at all.
-void markIfDivides(const ZeroTest& test, Instruction& decision, const Structure& structure) {
-  if (!isa<BranchInst>(decision) || test.tolerance != nullptr || !test.components.empty()) return;
+bool markIfDivides(const ZeroTest& test, Instruction& decision, const Structure& structure) {
+  if (!isa<BranchInst>(decision) || test.tolerance != nullptr || !test.components.empty())
+    return false;
   const BasicBlockEdge unequal(decision.getParent(), decision.getSuccessor(test.unequalSide()));
   const Pair pair = Pair::of(test.a, test.b);
   Value* zero = Constant::getNullValue(test.a->getType());
@@ -112,7 +114,7 @@ void markIfDivides(const ZeroTest& test, Instruction& decision, const Structure&
            Pair::of(step.getOperand(1), zero).agreesWith(pair) != 0 &&
            structure.dominators.dominates(unequal, step.getParent());
   };
-  if (none_of(instructions(*decision.getFunction()), divides)) return;
+  if (none_of(instructions(*decision.getFunction()), divides)) return false;
   IRBuilder<> builder(&decision);
   builder.SetCurrentDebugLocation(test.comparison->getDebugLoc());
   for (Value* term : {pair.first, pair.second}) {
@@ -121,11 +123,22 @@ void markIfDivides(const ZeroTest& test, Instruction& decision, const Structure&
   }
   markShortcut(builder, isa<Constant>(test.b) ? test.a : builder.CreateFSub(test.a, test.b),
                test.emitIsEqual(builder), ShortcutKind::Patch);
+  return true;
+}
+
+// What a call does with the number cannot be tried.
+bool callsMethod(const Patch& patch) {
+  return any_of(drop_begin(patch.region), [](const BasicBlock* block) {
+    return any_of(*block, [](const Instruction& step) {
+      const auto* call = dyn_cast<CallBase>(&step);
+      return call != nullptr && is_contained({Effect::Body, Effect::Foreign}, effectOf(*call).kind);
+    });
+  });
 }
 
 }  // namespace
 
-void markPatch(const ZeroTest& test, Instruction& decision, Structure& structure) {
+bool markPatch(const ZeroTest& test, Instruction& decision, Structure& structure) {
   std::optional<Patch> patch = patchOf(test, decision, structure);
   if (!patch) return markIfDivides(test, decision, structure);
   // A norm has no slope at zero, but what it is made of has.
@@ -135,9 +148,11 @@ void markPatch(const ZeroTest& test, Instruction& decision, Structure& structure
   SmallVector<Value*> terms =
       isa<Constant>(test.b) ? termsOf(*test.a) : SmallVector<Value*>{test.a, test.b};
   erase_if(terms, [&](Value* each) { return isNorm || isa<Constant>(each); });
-  if (!isNorm) moved.push_back(terms.empty() ? test.a : terms.front());
+  if (!isNorm) moved = terms.empty() ? SmallVector<Value*>{test.a} : terms;
   erase_if(moved, [&](Value* each) { return !mayPart(*patch, *each); });
-  if (moved.empty()) return;
+  // Either of two equal numbers will do.
+  if (!isNorm && moved.size() > 1) moved.pop_back();
+  if (moved.empty()) return patch->region.empty() || !callsMethod(*patch);
 
   place(*patch, decision, structure);
   IRBuilder<> builder(patch->place);
@@ -151,6 +166,7 @@ void markPatch(const ZeroTest& test, Instruction& decision, Structure& structure
     Value* difference = isa<Constant>(test.b) ? test.a : builder.CreateFSub(test.a, test.b);
     markShortcut(builder, isNorm ? each : difference, parts, ShortcutKind::Patch);
   }
+  return true;
 }
 
 }  // namespace revenant::transform

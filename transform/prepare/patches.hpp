@@ -18,7 +18,7 @@ struct Structure {
   LoopInfo loops;
 };
 
-// `decision` is a select or a branch.
-void markPatch(const ZeroTest& test, Instruction& decision, Structure& structure);
+// `decision` is a select or a branch. False if its general side cannot be tried.
+bool markPatch(const ZeroTest& test, Instruction& decision, Structure& structure);
 
 }  // namespace revenant::transform

@@ -102,6 +102,22 @@ Refusal Shortcut::refusal() const {
               "does not hold for other inputs",
               "start from another guess, or use revenant::linear_solve or revenant::fixed_point; "
               "or, if it has taken a step of Newton's method, call stop_gradient on what it tests"};
+    case ShortcutKind::Interval:
+      return {"an interpolation from floor to ceil",
+              "the number is whole, so both are the same point and there is no slope between them",
+              "interpolate from floor(x) to floor(x) + 1, or move the point a little"};
+    case ShortcutKind::Key:
+      return {"a key that is found in a map or a set",
+              "it equals one that is there, but the inputs move them apart, so what is kept for "
+              "that one has the wrong slope",
+              "compute the value anew, or look it up by an index; or call stop_gradient on the key "
+              "if it does not count"};
+    case ShortcutKind::SpecialCase:
+      return {"a special case",
+              "a number is exactly whole, or equal to another, and the branch for that "
+              "lacks the general one's slope",
+              "move the point a little, or remove the test; or call stop_gradient on that number "
+              "if it does not count"};
     case ShortcutKind::Step:
       return {"an adaptive step whose error is zero",
               "the solution is at rest, or the integrand is flat, so the step is too long for its "

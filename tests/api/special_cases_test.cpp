@@ -1,0 +1,200 @@
+// Branches that take a general method's place at isolated points, and lack its slope.
+#include <algorithm>
+#include <boost/math/special_functions/bessel.hpp>
+#include <boost/math/special_functions/gamma.hpp>
+#include <boost/math/tools/roots.hpp>
+#include <cmath>
+#include <map>
+#include <stdexcept>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "errors.hpp"
+
+namespace {
+
+using Numbers = std::vector<double>;
+
+constexpr const char* kCause = "a special case";
+
+// The plain program cannot know this.
+volatile int size = 4;
+
+template <class F>
+void expectSlopeOfDifferences(F f, double x,
+                              std::source_location test = std::source_location::current()) {
+  expectSlopeNear(f, (f(x + 1e-5) - f(x - 1e-5)) / 2e-5, x, 1e-7, test);
+}
+
+template <bool (*isWhole)(double)>
+double gammaByTable(double x) {
+  if (!isWhole(x)) return std::tgamma(x);
+  double product = 1;
+  for (int k = 2; k < x - 0.5; ++k) product *= k;
+  return product;
+}
+
+bool equalsFloor(double x) { return std::floor(x) == x; }
+bool equalsInteger(double x) { return x == static_cast<int>(x); }
+bool hasNoRemainder(double x) { return std::fmod(x, 1) == 0; }
+bool isNearlyRound(double x) { return std::abs(x - std::round(x)) < 1e-12; }
+bool hasNoFraction(double x) {
+  double whole = 0;
+  return 0 == std::modf(x, &whole);
+}
+
+TEST(SpecialCases, OneForWholeNumbersIsRefused) {
+  for (auto* f :
+       {gammaByTable<equalsFloor>, gammaByTable<equalsInteger>, gammaByTable<hasNoRemainder>,
+        gammaByTable<isNearlyRound>, gammaByTable<hasNoFraction>}) {
+    expectRefusal(f, kCause, 3);
+    expectSlopeOfDifferences(f, 3.5);
+    expectSlope([&](double x) { return x * f(4 + 0 * x); }, 6);
+  }
+}
+
+TEST(SpecialCases, ACheckOfTheDomainOrACountIsNone) {
+  const auto checked = [](double x) {
+    if (equalsFloor(x)) {
+      if (x <= size - 4) throw std::domain_error("a pole");
+    }
+    return std::tgamma(x);
+  };
+  expectSlopeOfDifferences(checked, 3);
+  int outputs = 0;
+  const auto counted = [&](double step) {
+    double sum = 0;
+    for (int k = 0; k < 5 * size; ++k) {
+      if (equalsFloor(k * step)) ++outputs;
+      sum += std::sin(k * step) / 100;
+    }
+    return sum;
+  };
+  expectSlopeOfDifferences(counted, 0.25);
+}
+
+TEST(SpecialCases, ThoseOfBoostMathAreRefused) {
+  namespace math = boost::math;
+  const math::policies::policy<math::policies::promote_double<false>> doubles;
+  const auto gamma = [&](double a) { return math::tgamma(a, doubles); };
+  const auto incomplete = [&](double a) { return math::gamma_p(a, 3.0, doubles); };
+  const auto bessel = [&](double order) { return math::cyl_bessel_j(order, 1.5, doubles); };
+  const auto root = [](double a) {
+    const auto cubic = [a](double x) { return std::pair{2 * x * x * x - a, 6 * x * x}; };
+    return math::tools::newton_raphson_iterate(cubic, 1.0, 0.0, 9.0, 50);
+  };
+  const auto check = [](auto f) {
+    for (const std::string& message : errorsOfBothModes(f, 2))
+      EXPECT_PRED2(mentions, message, kCause);
+    for (int k = 0; k < 50; ++k) expectSlopeOfDifferences(f, 1.03 + 0.04 * k);
+  };
+  check(gamma);
+  check(incomplete);
+  check(bessel);
+  check(root);
+  expectSlopeOfDifferences([&](double x) { return math::gamma_p(3.0, x, doubles); }, 2);
+}
+
+[[gnu::noinline]] double cubeRoot(double a) {
+  double x = size / 4.0;
+  for (int k = 0; k < 10 * size; ++k) {
+    const double residual = x * x * x - a;
+    if (residual == 0) break;
+    const double step = residual / (3 * x * x);
+    x -= step;
+    if (std::abs(step) < 1e-12) break;
+  }
+  return x;
+}
+
+[[gnu::noinline]] double relaxedRoot(double a) {
+  double x = size / 4.0;
+  for (int k = 0; k < 500 * size; ++k) {
+    const double next = x - 0.2 * (x * x * x - a);
+    if (next == x) break;
+    x = next;
+  }
+  return x;
+}
+
+[[gnu::noinline]] double areaUpTo(double end) {
+  const double start = size / 4.0;
+  if (start == end) return 0;
+  double sum = 0;
+  for (int k = 0; k < size; ++k) sum += std::exp(start + (k + 0.5) * (end - start) / size);
+  return sum * (end - start) / size;
+}
+
+[[gnu::noinline]] void grow(Numbers& x, double rate) {
+  for (double& each : x) each *= std::exp(rate);
+}
+
+double grown(double factor) {
+  Numbers x(size, 1);
+  const double rate = std::log(factor);
+  if (0 != rate) grow(x, rate);
+  return x[1];
+}
+
+TEST(SpecialCases, OneThatSkipsALoopOrACallIsRefused) {
+  for (auto* f : {cubeRoot, relaxedRoot, grown}) expectRefusal(f, kCause, 1);
+  expectRefusal(areaUpTo, "cannot differentiate", 1);
+  for (auto* f : {cubeRoot, relaxedRoot, areaUpTo, grown}) {
+    for (int k = 0; k < 50; ++k) expectSlopeOfDifferences(f, 0.53 + 0.04 * k);
+  }
+}
+
+TEST(SpecialCases, TheConstantMayComeFirst) {
+  const auto f = [](double a) {
+    double sum = 1;
+    if (0 != a) sum += a * size;
+    return sum;
+  };
+  expectRefusal(f, "skips a term", 0);
+}
+
+// Each is 2 x.
+[[gnu::noinline]] double byNeighbours(const Numbers& table, double x) {
+  const auto below = static_cast<std::size_t>(std::floor(x));
+  const auto above = static_cast<std::size_t>(std::ceil(x));
+  return table[below] + (table[above] - table[below]) * (x - static_cast<double>(below));
+}
+
+[[gnu::noinline]] double bySearch(const Numbers& knots, const Numbers& table, double x) {
+  const auto k = std::ranges::lower_bound(knots, x) - knots.begin();
+  if (knots[k] == x) return table[k];
+  return table[k - 1] + (table[k] - table[k - 1]) * (x - knots[k - 1]) / (knots[k] - knots[k - 1]);
+}
+
+TEST(SpecialCases, AnInterpolationAtAKnotIsRefused) {
+  const auto neighbours = [](double x) { return byNeighbours({0, 2, 4}, x); };
+  const auto search = [](double x) { return bySearch({0, 1, 2}, {0, 2, 4}, x); };
+  expectRefusal(neighbours, "from floor to ceil", 1);
+  expectRefusal(search, "patches a formula", 1);
+  expectSlope(neighbours, 2);
+  expectSlope(search, 2);
+}
+
+template <class Map>
+double sumOfRemembered(double a, double b) {
+  Map known;
+  double sum = 0;
+  for (const double x : {a, b, a}) {
+    const auto found = known.find(x);
+    sum += found != known.end() ? found->second : known[x] = x * x;
+  }
+  return sum;
+}
+
+TEST(SpecialCases, AKeyMayBeFoundOnlyForANumberWithItsSlope) {
+  for (auto* sum : {sumOfRemembered<std::map<double, double>>,
+                    sumOfRemembered<std::unordered_map<double, double>>}) {
+    const auto f = [&](double x) { return sum(x, 3 * x - 2); };
+    for (const std::string& message : errorsOfBothModes(f, 1))
+      EXPECT_PRED2(mentions, message, "a key that is found");
+    expectSlope(f, 32, 2);
+  }
+}
+
+}  // namespace
