@@ -20,13 +20,13 @@ AllocaInst* newSlotFor(const Loop& loop, Type* type) {
 
 bool inlineCall(CallBase* call) {
   InlineFunctionInfo unused;
-  // Functions that call each other would grow without end.
-  constexpr unsigned kMostInstructions = 20'000;
-  const Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
-  return callee != nullptr &&
-         callee->getInstructionCount() + call->getFunction()->getInstructionCount() <=
-             kMostInstructions &&
-         InlineFunction(*call, unused).isSuccess();
+  return call != nullptr && InlineFunction(*call, unused).isSuccess();
+}
+
+bool inlineUnlessHuge(CallBase* call) {
+  constexpr unsigned kMostInstructions = 10'000;
+  return call != nullptr && call->getCalledFunction()->getInstructionCount() <= kMostInstructions &&
+         inlineCall(call);
 }
 
 CallBase* callLike(CallBase& call, FunctionCallee callee, ArrayRef<Value*> arguments) {

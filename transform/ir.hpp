@@ -62,8 +62,10 @@ inline AllocaInst* newSlot(Function& function, Type* type, const Twine& name = "
 // A slot that starts from zero, and does so again each time that the loop is entered.
 AllocaInst* newSlotFor(const Loop& loop, Type* type);
 
-// False for no call, and for one that cannot be inlined, or would make its function huge.
+// False for no call, and for one that cannot be inlined.
 bool inlineCall(CallBase* call);
+// Functions that call each other would otherwise grow without end.
+bool inlineUnlessHuge(CallBase* call);
 
 // Makes a call or invoke like `call`, and leaves `call` for the caller to replace.
 CallBase* callLike(CallBase& call, FunctionCallee callee, ArrayRef<Value*> arguments);

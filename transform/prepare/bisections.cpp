@@ -191,7 +191,7 @@ bool inlineOneDecision(Function& copy) {
     for (Instruction* decision : decisionsOf(bracket, dominators)) {
       auto* call = dyn_cast<CallBase>(decision);
       if (call != nullptr && effectOf(*call).kind == Effect::Body &&
-          call->getCalledFunction() != &copy && inlineCall(call))
+          call->getCalledFunction() != &copy && inlineUnlessHuge(call))
         return true;
     }
   }

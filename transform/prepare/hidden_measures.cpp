@@ -18,7 +18,7 @@ namespace {
 bool inlineAll(const Function& callee, Function& copy) {
   return count_if(all<CallBase>(copy), [&](CallBase* each) {
            return each->getCalledFunction() == &callee && effectOf(*each).kind == Effect::Body &&
-                  inlineCall(each);
+                  inlineUnlessHuge(each);
          }) != 0;
 }
 
@@ -26,9 +26,9 @@ bool inlineAll(const Function& callee, Function& copy) {
 bool uncoverSize(Value& size, const Loop* loop, unsigned depth = 2) {
   return any_of(Measure::unknownsOf(size, loop), [&](Instruction* each) {
     if (auto* load = dyn_cast<LoadInst>(each))
-      return inlineCall(writerOf(*load)) || guessContents(*load) || guessElement(*load, loop);
+      return inlineUnlessHuge(writerOf(*load)) || guessContents(*load) || guessElement(*load, loop);
     auto* call = cast<CallBase>(each);
-    if (!isSampleMark(*call)) return inlineCall(call);
+    if (!isSampleMark(*call)) return inlineUnlessHuge(call);
     const auto uncover = [&](Value* part) { return uncoverSize(*part, nullptr, depth - 1); };
     return depth > 0 && (any_of(partsBehind(*call), uncover) || guessPart(*call));
   });

@@ -113,7 +113,8 @@ bool mark(const ZeroTest& test, function_ref<bool(const Steered&)> isGeneral, St
     markShortcut(builder, term, builder.getFalse(), ShortcutKind::SpecialCase);
   // A flag may lead to a place that the test does not dominate.
   SmallVector<AllocaInst*, 2> slots;
-  for (Value* each : {difference, test.emitIsEqual(builder)}) {
+  // A number that is only small tends to have a small slope.
+  for (Value* each : {difference, builder.CreateFCmpOEQ(test.a, test.b)}) {
     AllocaInst* slot = slots.emplace_back(newSlot(copy, each->getType()));
     IRBuilder<>(slot->getNextNode()).CreateStore(Constant::getNullValue(each->getType()), slot);
     builder.CreateStore(each, slot);
@@ -166,8 +167,8 @@ bool markKnownSpecialCase(const ZeroTest& test, Structure& structure) {
 }
 
 void markSpecialCase(const ZeroTest& test, Structure& structure) {
-  if (!test.comparison->isEquality() || !test.components.empty() || !mayTestBound(*test.comparison))
-    return;
+  const bool isExact = test.comparison->isEquality() || isa_and_present<Constant>(test.tolerance);
+  if (!isExact || !test.components.empty() || !mayTestBound(*test.comparison)) return;
   const auto isUsed = [&](BasicBlock* side, Value* number) {
     return !isa<Constant>(number) &&
            !structure.dominators.dominates(side, test.comparison->getParent()) &&

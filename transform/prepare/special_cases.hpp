@@ -9,7 +9,7 @@ namespace revenant::transform {
 
 // False unless it is a test for a whole number, or any exact one of Boost.Math's.
 bool markKnownSpecialCase(const ZeroTest& test, Structure& structure);
-// For any other exact test, if only its general side uses the numbers.
+// For any other test, if only its general side uses the numbers.
 void markSpecialCase(const ZeroTest& test, Structure& structure);
 
 // What a map holds for a key was made for the number that it was first given.
