@@ -1,48 +1,25 @@
 package automatic;
 
+import static automatic.Oracle.assertRefusedAt;
+import static automatic.Oracle.assertSlope;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertThrows;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.DoubleBinaryOperator;
-import java.util.function.DoubleFunction;
 import java.util.function.DoubleUnaryOperator;
-import java.util.function.ToDoubleFunction;
 import org.apache.commons.math3.linear.Array2DRowRealMatrix;
 import org.apache.commons.math3.linear.ArrayRealVector;
 import org.apache.commons.math3.linear.ConjugateGradient;
-import org.apache.commons.math3.ode.FirstOrderDifferentialEquations;
-import org.apache.commons.math3.ode.FirstOrderIntegrator;
-import org.apache.commons.math3.ode.nonstiff.AdamsMoultonIntegrator;
-import org.apache.commons.math3.ode.nonstiff.DormandPrince54Integrator;
-import org.apache.commons.math3.ode.nonstiff.DormandPrince853Integrator;
-import org.apache.commons.math3.ode.nonstiff.GraggBulirschStoerIntegrator;
 import org.junit.jupiter.api.Test;
 import revenant.Revenant;
-import revenant.RevenantException;
 
 /** Iterations whose values converge before their slopes, and those that only look like them. */
 class ConvergenceTest {
   private static final int SIZE = 12;
 
   private static void assertRefused(DoubleUnaryOperator f, double x) {
-    ToDoubleFunction<double[]> g = p -> f.applyAsDouble(p[0]);
-    double[] point = {x};
-    for (RevenantException thrown :
-        List.of(
-            assertThrows(RevenantException.class, () -> Revenant.gradient(g, point)),
-            assertThrows(
-                RevenantException.class, () -> Revenant.tangent(g, point, new double[] {1})))) {
-      assertTrue(thrown.getMessage().contains("its slopes"), thrown.getMessage());
-    }
-  }
-
-  private static void assertSlope(double slope, DoubleUnaryOperator f, double x) {
-    ToDoubleFunction<double[]> g = p -> f.applyAsDouble(p[0]);
-    assertEquals(slope, Revenant.gradient(g, new double[] {x}).gradient()[0], 1e-6);
-    assertEquals(slope, Revenant.tangent(g, new double[] {x}, new double[] {1}).slope(), 1e-6);
+    assertRefusedAt(x, "its slopes", f);
   }
 
   private static double rootByResidual(double a, double x) {
@@ -117,6 +94,78 @@ class ConvergenceTest {
     assertSlope(1, ConvergenceTest::exponential, 0);
   }
 
+  private static double rootBySecants(double a, double x) {
+    double last = 2 * x;
+    while (true) {
+      double residual = x * x - a;
+      double step = residual * (x - last) / (residual - (last * last - a));
+      last = x;
+      x -= step;
+      if (Math.abs(step) < 1e-9) return x;
+    }
+  }
+
+  private static double rootByChords(double a, double x) {
+    double step;
+    do {
+      step = (x * x - a) / 8;
+      x -= step;
+    } while (Math.abs(step) > 1e-12);
+    return x;
+  }
+
+  private static double geometricSum(double term) {
+    double sum = 0;
+    do {
+      term /= 2;
+      sum += term;
+    } while (Math.abs(term) > 1e-12);
+    return sum;
+  }
+
+  private static double exponentialWithLastTest(double x) {
+    double sum = 1;
+    double term = 1;
+    int k = 0;
+    do {
+      term *= x / ++k;
+      sum += term;
+    } while (Math.abs(term) > 1e-12);
+    return sum;
+  }
+
+  @Test
+  void oneStepOfAnyOtherMethodIsNot() {
+    for (DoubleBinaryOperator root :
+        List.<DoubleBinaryOperator>of(
+            ConvergenceTest::rootBySecants, ConvergenceTest::rootByChords)) {
+      assertRefused(a -> root.applyAsDouble(a, 3), 9);
+      assertSlope(1.0 / 8, a -> root.applyAsDouble(a, 3), 16);
+    }
+    assertRefused(ConvergenceTest::geometricSum, 0);
+    assertSlope(1, ConvergenceTest::geometricSum, 1);
+    assertSlope(1, ConvergenceTest::exponentialWithLastTest, 0);
+  }
+
+  /** The root follows a wave. Near a crest, it may be within the tolerance of the last. */
+  private static double meanRoot(double a) {
+    double x = 1;
+    double sum = 0;
+    for (int step = 0; step < 200_000; ++step) {
+      double square = 2 + Math.sin(1e-3 * step + a);
+      while (Math.abs(x * x - square) > 1e-6) x -= (x * x - square) / (2 * x);
+      sum += x;
+    }
+    return sum / 200_000;
+  }
+
+  @Test
+  void aFewOfManyMayEndEarlyByChance() {
+    double slope = (Math.sqrt(2 + Math.sin(201.3)) - Math.sqrt(2 + Math.sin(1.3))) / 200;
+    double[] gradient = Revenant.gradient(x -> meanRoot(x[0]), new double[] {1.3}).gradient();
+    assertEquals(slope, gradient[0], 1e-5);
+  }
+
   // The rest solve for the tridiagonal matrix (-1, 3, -1).
 
   private static double neighbours(double[] x, int i) {
@@ -170,6 +219,49 @@ class ConvergenceTest {
     } while (norm(residual(b, x)) > tolerance);
   }
 
+  private static void byCorrections(double[] b, double[] x) {
+    double[] steps = new double[SIZE];
+    do {
+      for (int i = 0; i < SIZE; ++i) steps[i] = (b[i] - 3 * x[i] + neighbours(x, i)) / 3;
+      for (int i = 0; i < SIZE; ++i) x[i] += steps[i];
+    } while (norm(steps) > 1e-11);
+  }
+
+  private static void byEachElement(double[] b, double[] x) {
+    boolean goesOn;
+    do {
+      goesOn = false;
+      for (int i = 0; i < SIZE; ++i) {
+        double next = (b[i] + neighbours(x, i)) / 3;
+        if (Math.abs(next - x[i]) > 1e-12) goesOn = true;
+        x[i] = next;
+      }
+    } while (goesOn);
+  }
+
+  private static boolean isSolved(double[] b, double[] x) {
+    return norm(residual(b, x)) < 1e-11;
+  }
+
+  private static void byPredicate(double[] b, double[] x) {
+    while (!isSolved(b, x)) sweep(b, x);
+  }
+
+  private static boolean areNear(double[] x, double[] y) {
+    for (int i = 0; i < SIZE; ++i) {
+      if (Math.abs(x[i] - y[i]) > 1e-12) return false;
+    }
+    return true;
+  }
+
+  private static void byPredicateOfElements(double[] b, double[] x) {
+    double[] last;
+    do {
+      last = x.clone();
+      sweep(b, x);
+    } while (!areNear(x, last));
+  }
+
   private static void byCommonsMath(double[] b, double[] x) {
     var a = new Array2DRowRealMatrix(SIZE, SIZE);
     for (int i = 0; i < SIZE; ++i) {
@@ -186,6 +278,10 @@ class ConvergenceTest {
           ConvergenceTest::byResidualNorm,
           ConvergenceTest::byFlag,
           ConvergenceTest::byEarlyReturn,
+          ConvergenceTest::byCorrections,
+          ConvergenceTest::byEachElement,
+          ConvergenceTest::byPredicate,
+          ConvergenceTest::byPredicateOfElements,
           ConvergenceTest::byCommonsMath);
 
   private static double[] solved(
@@ -210,44 +306,6 @@ class ConvergenceTest {
       assertSlope(slope, a -> solved(solver, 1, a, solved(solver, 1, a, zeros))[5], 0.5);
       assertSlope(slope, a -> solved(solver, 1, a, solved(solver, 0, 0 * a, zeros))[5], 0.5);
     }
-  }
-
-  /** A spring that starts at rest, under a constant force. */
-  private static double displacement(FirstOrderIntegrator integrator, double force, double spring) {
-    var equations =
-        new FirstOrderDifferentialEquations() {
-          @Override
-          public int getDimension() {
-            return 2;
-          }
-
-          @Override
-          public void computeDerivatives(double t, double[] y, double[] rates) {
-            rates[0] = y[1];
-            rates[1] = force - spring * y[0];
-          }
-        };
-    double[] y = new double[2];
-    integrator.integrate(equations, 0, y, 10, y);
-    return y[0];
-  }
-
-  @Test
-  void anAdaptiveIntegratorAtRestIsRefusedUnlessItsStepsAreShort() {
-    List<DoubleFunction<FirstOrderIntegrator>> kinds =
-        List.of(
-            longest -> new DormandPrince54Integrator(1e-9, longest, 1e-10, 1e-10),
-            longest -> new DormandPrince853Integrator(1e-9, longest, 1e-10, 1e-10),
-            longest -> new GraggBulirschStoerIntegrator(1e-9, longest, 1e-10, 1e-10),
-            longest -> new AdamsMoultonIntegrator(4, 1e-9, longest, 1e-10, 1e-10));
-    for (var kind : kinds) {
-      assertRefused(force -> displacement(kind.apply(100), force, 1), 0);
-      assertSlope(1 - Math.cos(10), force -> displacement(kind.apply(100), force, 1), 0.5);
-      assertSlope(0, spring -> displacement(kind.apply(100), 0, spring), 1);
-    }
-    assertSlope(1 - Math.cos(10), force -> displacement(kinds.get(0).apply(0.05), force, 1), 0);
-    // A polynomial has no error, and nor has its slope.
-    assertSlope(50, force -> displacement(kinds.get(0).apply(100), force, 0), 2);
   }
 
   @Test

@@ -47,6 +47,24 @@ class KinkTest {
     assertSlope(2, 0.5, x -> 3 * max(x, 0) + min(x, 0) - abs(x));
   }
 
+  private static double outflow(double x) {
+    return max(x, 0);
+  }
+
+  private static double backflow(double x) {
+    return min(x, 0);
+  }
+
+  private static double positivePart(double x) {
+    return max(x, 0);
+  }
+
+  @Test
+  void thoseAtZeroAgreeAmongTheMethodsOfOneCaller() {
+    assertSlopeAtZeros(1, x -> outflow(x) + backflow(x));
+    assertSlopeAtZeros(1, x -> positivePart(x) - positivePart(-x));
+  }
+
   private static double logistic(double x) {
     double small = Math.exp(-abs(x));
     return x > 0 ? 1 / (1 + small) : small / (1 + small);

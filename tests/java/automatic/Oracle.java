@@ -70,6 +70,13 @@ final class Oracle {
     }
   }
 
+  /** By both sweeps. */
+  static void assertSlope(double slope, DoubleUnaryOperator f, double x) {
+    ToDoubleFunction<double[]> g = p -> f.applyAsDouble(p[0]);
+    assertEquals(slope, Revenant.gradient(g, new double[] {x}).gradient()[0], 1e-6);
+    assertEquals(slope, Revenant.tangent(g, new double[] {x}, new double[] {1}).slope(), 1e-6);
+  }
+
   static void assertAccepted(Body body) {
     assertFalse(Double.isNaN(orElse(Double.NaN, body, POINT.clone())));
     check(x -> orElse(Double.NaN, body, x));

@@ -269,4 +269,27 @@ class SearchTest {
     check(x -> binomialSeries(2, x[0]), 0.5);
     check(x -> Gamma.regularizedGammaQ(2, x[0]), 5);
   }
+
+  private static boolean isBelowRoot(double x, double square) {
+    return x * x < square;
+  }
+
+  private static double rootByPredicate(double square) {
+    double low = 0;
+    double high = 3;
+    while (high - low > 1e-12) {
+      double middle = (low + high) / 2;
+      if (isBelowRoot(middle, square)) {
+        low = middle;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
+  }
+
+  @Test
+  void aBisectionMayAskAnotherMethod() {
+    Oracle.assertRefusedAt(2, "search by comparisons", SearchTest::rootByPredicate);
+  }
 }

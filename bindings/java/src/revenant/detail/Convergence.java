@@ -6,6 +6,13 @@ package revenant.detail;
  * so, or if the size has vanished suddenly, as a Krylov solver's does for an eigenvector.
  */
 public final class Convergence {
+  /** What a size is made of: one number, a norm, or the largest of some elements. */
+  public enum Form {
+    NUMBER,
+    NORM,
+    ELEMENTS
+  }
+
   /** A larger bound may be one of the problem's own numbers. */
   public static final double LARGEST_TOLERANCE = 1.1e-3;
 
@@ -22,8 +29,9 @@ public final class Convergence {
   /** The slope that a size may have, in units, for a relative change of 1 in an input. */
   double allowance = 1;
 
-  /** Whether the size is anything but the absolute value of one number. */
-  boolean isNorm;
+  Form form;
+  // How many solves have taken steps.
+  private long solves;
 
   /** An active norm has ended a solve with no slope at all, as where its components are zero. */
   boolean hasEndedAtZero;
@@ -45,18 +53,24 @@ public final class Convergence {
       return false;
     }
     double far = PROGRESS * first;
-    boolean isSudden = isNorm && last >= far && size <= (isWide ? 1e-6 : 1e-4) * last;
+    boolean isSudden = form == Form.NORM && last >= far && size <= (isWide ? 1e-6 : 1e-4) * last;
     boolean isEarly = size >= far || isSudden;
     if (last >= 0) allowance = Math.max(allowance, LAG);
     if (bound > 0) allowance = Math.max(allowance, far / unit(bound));
+    if (!isEarly) ++solves;
     first = -1;
     last = -1;
     return isEarly && size >= 0 && bound <= LARGEST_TOLERANCE;
   }
 
-  /** A norm may be a squared one, whose slope shrinks with its root. */
+  /**
+   * A norm may be a squared one, whose slope shrinks with its root. Of many solves for one number,
+   * a few end early by chance, though hardly within a double's rounding; so each adds a unit.
+   */
   double unit(double size, double bound) {
-    return unit(bound) * (isNorm ? Math.sqrt(size / bound) : 1);
+    if (form == Form.NORM) return unit(bound) * Math.sqrt(size / bound);
+    boolean hasVanished = isWide && size <= Math.min(1e-14, 1e-4 * bound);
+    return unit(bound) * (form == Form.NUMBER && !hasVanished ? solves + 1 : 1);
   }
 
   /** A tolerance near the last digit leaves no room for a slope's rounding. */

@@ -108,7 +108,9 @@ final class LibraryRules {
     declare(MATH, "floor ceil rint round signum ulp getExponent", passive);
     declare(BOXES, "isNaN isInfinite isFinite compare", passive);
     declare(
-        Models.class.getName(), "valueAlone compareStep compareFactor bitsOf arraysIn", passive);
+        Models.class.getName(),
+        "valueAlone compareStep compareFactor compareFraction bitsOf largerBits arraysIn",
+        passive);
     declare("java.util.Arrays", "equals compare mismatch binarySearch toString", passive);
     declare(COMMONS + "MathUtils", "equals", passive);
     declare(

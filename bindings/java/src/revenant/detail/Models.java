@@ -5,6 +5,7 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.IntStream;
+import revenant.detail.Convergence.Form;
 
 /**
  * What the JDK's methods of the same names do to cells. Each takes the call's result, its receiver
@@ -86,31 +87,40 @@ public final class Models {
 
   /** The size and the bound come as their bits. */
   public static void convergence(
-      int cell, long size, long bound, int isNorm, int isWide, Object place, Task task) {
+      int cell, long size, long bound, int form, int isWide, Object place, Task task) {
+    Form kind = Form.values()[form];
     task.shortcuts.testConvergence(
-        cell,
-        Double.longBitsToDouble(size),
-        Double.longBitsToDouble(bound),
-        isNorm != 0,
-        isWide != 0,
-        (String) place,
-        task);
+        cell, fromBits(size), fromBits(bound), kind, isWide != 0, (String) place, task);
   }
 
   /** Likewise, before a test that may end an iteration. */
   public static void convergence(
-      double number, long size, long bound, int isNorm, int isWide, String place) {}
+      double number, long size, long bound, int form, int isWide, String place) {}
+
+  public static void step(
+      int cell, long error, long bound, int form, int isWide, Object place, Task task) {
+    task.shortcuts.testStep(
+        ShortcutKind.STEP, cell, fromBits(error), fromBits(bound), form, (String) place, task);
+  }
+
+  /** Likewise, before a test that accepts an adaptive step. */
+  public static void step(
+      double number, long error, long bound, int form, int isWide, String place) {}
+
+  public static void halving(
+      int cell, long error, long bound, int form, int isWide, Object place, Task task) {
+    task.shortcuts.testStep(
+        ShortcutKind.HALVING, cell, fromBits(error), fromBits(bound), form, (String) place, task);
+  }
+
+  /** Likewise, before one that accepts an interval. */
+  public static void halving(
+      double number, long error, long bound, int form, int isWide, String place) {}
 
   public static void search(
       int cell, long a, long b, int bothVary, int isWide, Object place, Task task) {
     task.shortcuts.testSearch(
-        cell,
-        Double.longBitsToDouble(a),
-        Double.longBitsToDouble(b),
-        bothVary != 0,
-        isWide != 0,
-        (String) place,
-        task);
+        cell, fromBits(a), fromBits(b), bothVary != 0, isWide != 0, (String) place, task);
   }
 
   /** Likewise, before a comparison that may steer a search. */
@@ -124,7 +134,8 @@ public final class Models {
   public static void searchBegins(String place) {}
 
   public static void stepError(int cell, long error, Object place, Task task) {
-    task.shortcuts.testStep(cell, Double.longBitsToDouble(error), (String) place, task);
+    long size = bitsOf(Math.abs(fromBits(error)));
+    step(cell, size, bitsOf(1), Form.ELEMENTS.ordinal(), 1, place, task);
   }
 
   /** Likewise, for each component of an adaptive step's error. */
@@ -132,6 +143,20 @@ public final class Models {
 
   public static long bitsOf(double number) {
     return Double.doubleToRawLongBits(number);
+  }
+
+  private static double fromBits(long bits) {
+    return Double.longBitsToDouble(bits);
+  }
+
+  /** Those of the larger of two sizes. */
+  public static long largerBits(long bits, double number) {
+    return Math.max(bits, bitsOf(Math.abs(number)));
+  }
+
+  /** Positive unless it is whole. */
+  public static int compareFraction(double number) {
+    return number == Math.rint(number) ? 0 : 1;
   }
 
   /** Positive while a bisection is so coarse that it only finds a first guess. */

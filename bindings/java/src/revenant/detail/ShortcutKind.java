@@ -22,6 +22,18 @@ public enum ShortcutKind {
   STEP(
       "the solution is at rest, so this adaptive step is too long for its slopes: move the point a"
           + " little, or limit the length of the steps"),
+  HALVING(
+      "two estimates agree, but not their slopes, so this interval is too long for those: move the"
+          + " point a little, or limit the length of the intervals"),
+  SPECIAL_CASE(
+      "a number is exactly whole, or equal to another, and the branch for that lacks the general"
+          + " one's slope: move the point a little, or remove the test"),
+  INTERVAL(
+      "the number is whole, so its floor and its ceiling are one point, with no slope between them:"
+          + " interpolate from floor(x) to floor(x) + 1, or move the point a little"),
+  KEY(
+      "the search finds an element that equals its key, but the inputs move them apart: move the"
+          + " point a little, or look for the interval by comparisons"),
   BISECTION(
       "the root of this bisection changes with the inputs, but is made of the first bounds alone:"
           + " bisect in a passive method, and then take one step of Newton's method"),
@@ -53,7 +65,7 @@ public enum ShortcutKind {
       case BISECTION, SERIES -> 0;
       case REPEATED -> 1e-9;
       // It is judged by its allowance alone.
-      case ITERATION, STEP, SEARCH -> 1;
+      case ITERATION, STEP, HALVING, SEARCH -> 1;
       // A slope lags its value, so that of a converged residual is about the root of a rounding.
       default -> isWide ? 1e-5 : 3e-3;
     };

@@ -3,10 +3,12 @@ package revenant.detail;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.function.Function;
 import java.util.function.IntToDoubleFunction;
 import java.util.stream.IntStream;
+import revenant.detail.Convergence.Form;
 
 /**
  * The tests that a run has met which take a special branch where an active number is zero. That is
@@ -30,6 +32,9 @@ final class Shortcuts {
     final Closing closing = new Closing();
     int taken;
     double largestSlope;
+    // At an adaptive step. A norm of zero has no slope to be judged by.
+    boolean hasSeenError;
+    boolean hasSeenZeroNorm;
 
     Site(int number, ShortcutKind kind, String place, boolean isWide) {
       this.number = number;
@@ -37,6 +42,10 @@ final class Shortcuts {
       this.place = place;
       tolerance = kind.tolerance(isWide);
       convergence = kind == ShortcutKind.ITERATION ? new Convergence(isWide) : null;
+    }
+
+    boolean isInDoubt() {
+      return convergence != null ? convergence.isInDoubt() : hasSeenZeroNorm && !hasSeenError;
     }
   }
 
@@ -71,13 +80,13 @@ final class Shortcuts {
   }
 
   /** The cell holds the size if that is a norm, and otherwise what it is the size of. */
-  void testConvergence(int cell, double size, double bound, boolean isNorm, boolean isWide,
+  void testConvergence(int cell, double size, double bound, Form form, boolean isWide,
       String place, Task task) {
     Site site = siteAt(place, ShortcutKind.ITERATION, isWide);
-    site.convergence.isNorm = isNorm;
+    site.convergence.form = form;
     if (!site.convergence.endsEarly(size, bound) || task.frames.activity[cell] == 0) return;
     boolean isFlat = size == 0 || (task.isTangent && task.frames.tangents[cell] == 0);
-    if (isFlat && (isNorm || bound == 0)) {
+    if (isFlat && (form == Form.NORM || bound == 0)) {
       site.convergence.hasEndedAtZero = true;
       return;
     }
@@ -85,12 +94,22 @@ final class Shortcuts {
     report(site, cell, true, 1 / site.convergence.unit(size, bound), task);
   }
 
-  /** The cell holds a step's error in one component, in tolerances. */
-  void testStep(int cell, double error, String place, Task task) {
-    if (!(Math.abs(error) <= VANISHED) || task.frames.activity[cell] == 0) return;
-    Site site = siteAt(place, ShortcutKind.STEP, true);
+  /** The cell holds an adaptive step's error, as for {@link #testConvergence}. */
+  void testStep(
+      ShortcutKind kind, int cell, double error, double bound, int form, String place, Task task) {
+    if (task.frames.activity[cell] == 0) return;
+    boolean halves = kind == ShortcutKind.HALVING;
+    if (halves && bound > Convergence.LARGEST_TOLERANCE) return;
+    boolean isNorm = form == Form.NORM.ordinal();
+    // Two estimates that are not zero differ by their rounding.
+    boolean hasVanished = error >= 0 && error <= (halves ? 1e-4 : VANISHED) * bound;
+    if (!hasVanished && !isNorm) return;
+    Site site = siteAt(place, kind, true);
+    site.hasSeenError |= error != 0;
+    site.hasSeenZeroNorm |= isNorm && error == 0;
+    if (!hasVanished) return;
     site.largestSlope = relativeDirection;
-    report(site, cell, true, 1 / STEP_ALLOWANCE, task);
+    report(site, cell, true, 1 / (STEP_ALLOWANCE * (bound > 0 ? bound : 1e-9)), task);
   }
 
   /** The cell holds the difference of the two. */
@@ -130,7 +149,7 @@ final class Shortcuts {
   void probe(Function<Seeds, double[]> sweep) {
     for (Site site : sites.values()) {
       boolean drops = site.taken > 0 && dropsSlope(site, sweep);
-      if (drops || (site.convergence != null && site.convergence.isInDoubt())) {
+      if (drops || site.isInDoubt()) {
         throw Refusals.shortcut(site.kind, site.place);
       }
     }
@@ -138,11 +157,12 @@ final class Shortcuts {
 
   private boolean dropsSlope(Site site, Function<Seeds, double[]> sweep) {
     double[] probed = sweep.apply(seedsOf(site, false));
-    if (site.kind == ShortcutKind.STEP || site.kind == ShortcutKind.SEARCH) {
+    if (Set.of(ShortcutKind.STEP, ShortcutKind.HALVING, ShortcutKind.SEARCH).contains(site.kind)) {
       return exceedsAllowance(probed, site, 1);
     }
     if (site.convergence != null) {
-      site.convergence.hasEndedAtZero |= site.convergence.isNorm && !anyExceeds(probed, k -> 0);
+      site.convergence.hasEndedAtZero |=
+          site.convergence.form == Form.NORM && !anyExceeds(probed, k -> 0);
       return exceedsAllowance(probed, site, site.convergence.allowance);
     }
     if (!anyExceeds(probed, k -> 0)) return false;

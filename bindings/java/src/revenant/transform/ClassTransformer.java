@@ -5,6 +5,7 @@ import static org.objectweb.asm.Opcodes.ACC_STATIC;
 import java.lang.ref.Reference;
 import java.util.Comparator;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -70,13 +71,18 @@ public record ClassTransformer(Hierarchy hierarchy, boolean marksClasses) {
     Object outlines = hierarchy.add(type);
     var effects = new Effects(hierarchy);
     boolean changed = AddedFields.add(type);
-    for (MethodNode method : List.copyOf(type.methods)) {
+    List<MethodNode> methods = List.copyOf(type.methods);
+    for (MethodNode method : methods) {
       changed |= Lambdas.redirect(method, Objects.toString(type.sourceFile, "unknown"), effects);
       changed |= Guards.add(method);
-      if (!effects.needsTwin(method)) continue;
-      addTwin(type, method, tooLarge);
-      changed = true;
     }
+    // All before any twin is added, since lowering one method reads the others.
+    var lowered = new LinkedHashMap<MethodNode, MethodNode>();
+    for (MethodNode method : methods) {
+      if (effects.needsTwin(method)) lowered.put(method, Lowering.lower(type, method));
+    }
+    lowered.forEach((method, plain) -> addTwin(type, method, plain, tooLarge));
+    changed |= !lowered.isEmpty();
     Reference.reachabilityFence(outlines);
     if (!changed && !marksClasses) return original;
     if (marksClasses) {
@@ -90,14 +96,14 @@ public record ClassTransformer(Hierarchy hierarchy, boolean marksClasses) {
     return writer.toByteArray();
   }
 
-  private void addTwin(ClassNode type, MethodNode method, Set<String> tooLarge) {
+  private void addTwin(
+      ClassNode type, MethodNode method, MethodNode lowered, Set<String> tooLarge) {
     String name = method.name.startsWith("<") ? method.name : method.name + Refusals.TWIN_SUFFIX;
     String descriptor = method.desc.replace(")", Code.TASK.getDescriptor() + ")");
     if (tooLarge.contains(name + descriptor) || tooLarge.contains(method.name + method.desc)) {
       Prologue.refuse(type, method);
       return;
     }
-    MethodNode lowered = Lowering.lower(type, method);
     var effects = new Effects(hierarchy);
     Flow flow = Useful.analyse(Varied.analyse(type, lowered, effects));
     var loopExits = new Batches(type.name, effects).find(lowered, flow);

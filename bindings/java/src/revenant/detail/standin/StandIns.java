@@ -17,6 +17,8 @@ import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import revenant.detail.Models;
+import revenant.detail.ShortcutKind;
 import revenant.transform.Coverage;
 
 /**
@@ -28,6 +30,13 @@ public final class StandIns {
 
   public static void setAll(double[] array, IntToDoubleFunction f) {
     for (int k = 0; k < array.length; ++k) array[k] = f.applyAsDouble(k);
+  }
+
+  /** Twins call this after {@code Arrays.binarySearch}. */
+  public static void reportFound(int index, double[] array, double key, String place) {
+    if (index < 0) return;
+    Models.shortcut(key, 1, 0, ShortcutKind.KEY.ordinal(), 1, place);
+    Models.shortcut(key - array[index], 0, 0, ShortcutKind.KEY.ordinal(), 1, place);
   }
 
   public static DoubleStream stream(double[] array) {

@@ -8,6 +8,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.ClassNode;
 import org.objectweb.asm.tree.InsnList;
@@ -20,8 +21,8 @@ import revenant.transform.prepare.Mark.Found;
 
 /**
  * Marks the shortcuts among a method's comparisons: {@link SkippedTerms}, {@link Patches}, {@link
- * Bisections}, {@link Searches}, {@link Series} and {@link Iterations}. Then it reconciles the
- * {@link Kinks}.
+ * SpecialCases}, {@link Bisections}, {@link Searches}, {@link Series}, {@link StepTests}, {@link
+ * Iterations} and each {@link Gathering}. Then it reconciles the {@link Kinks}.
  */
 final class Comparisons {
   private static final String COMMONS = "org[.]apache[.]commons[.]math3[.]";
@@ -34,11 +35,16 @@ final class Comparisons {
   // Its simplex searches compare by Double.compare, in here.
   private static final Pattern SIMPLEX_ORDER =
       Pattern.compile(COMMONS + ".*[.]SimplexOptimizer[$]\\d[.]compare");
+  private static final Pattern FILTER = Pattern.compile("lambda[$].*[(](D|Ljava/lang/Double;)[)]Z");
 
   private final String name;
   private final InsnList code;
   private final Sources sources;
   private final Kinks kinks;
+  private final Predicates predicates;
+  private final StepTests steps;
+  private final SpecialCases specialCases;
+  private final boolean isFilter;
   private final Set<AbstractInsnNode> threeWay;
   private final List<AbstractInsnNode> earlier = new ArrayList<>();
   private final Map<ZeroTest, Found> shortcuts = new LinkedHashMap<>();
@@ -46,26 +52,33 @@ final class Comparisons {
   private final Map<ZeroTest, Found> searches = new LinkedHashMap<>();
   // With their places.
   private final Map<AbstractInsnNode, String> factors = new LinkedHashMap<>();
+  private final Map<AbstractInsnNode, String> knots = new LinkedHashMap<>();
+  private final List<Gathering> gatherings = new ArrayList<>();
 
   private Comparisons(String name, ClassNode type, MethodNode method) {
     this.name = name;
     code = method.instructions;
     sources = Sources.in(type.name, method);
     kinks = new Kinks(method, sources);
+    predicates = new Predicates(type, method);
+    steps = new StepTests(method, sources);
+    specialCases = new SpecialCases(code, sources);
+    isFilter = FILTER.matcher(method.name + method.desc).matches();
     threeWay = kinks.threeWayTests();
   }
 
   static void mark(ClassNode type, MethodNode method) {
     String name = type.name.replace('/', '.') + "." + method.name;
-    if (Stream.of(method.instructions.toArray()).noneMatch(ZeroTest::compares)
-        && !Kinks.mayClash(method.instructions)
+    if (Stream.of(method.instructions.toArray())
+            .noneMatch(node -> ZeroTest.compares(node) || SpecialCases.mayInterpolate(node))
+        && !Kinks.areIn(method)
         && !Series.givesNumerators(name)
         && !SIMPLEX_ORDER.matcher(name).matches()) {
       return;
     }
     var comparisons = new Comparisons(name, type, method);
     comparisons.findAll(type.sourceFile);
-    comparisons.insertAll(method);
+    comparisons.insertAll(type, method);
   }
 
   private void findAll(String file) {
@@ -81,6 +94,8 @@ final class Comparisons {
         addSearch(new ZeroTest(node, null, null), new Searches.Search(null, true), place);
       } else if (ZeroTest.compares(node) && node.getNext() instanceof JumpInsnNode) {
         visit(node, place);
+      } else if (specialCases.findsKnot(node)) {
+        knots.put(node, place);
       }
     }
   }
@@ -91,9 +106,20 @@ final class Comparisons {
     Iterations.End end = Iterations.endAt(node, code);
     if (end != null) Series.factorsOf(end, code, sources).forEach(x -> factors.put(x, place));
     Bisections.Move move = Bisections.steeredBy(node, code, sources);
+    Gathering gathering = Gathering.at(test, code, sources, predicates, place);
+    if (gathering != null) gatherings.add(gathering);
     boolean isGeneral = !SPECIAL_CASES.matcher(name).matches();
     if (move != null) {
       shortcuts.put(test, new Found(ShortcutKind.BISECTION, place, move, 0, null));
+    } else if (!test.isExact() && steps.scalesStep(test)) {
+      // Another test of the same error may only limit the step's growth.
+      if (shortcuts.values().stream().noneMatch(each -> each.kind() == ShortcutKind.STEP)) {
+        shortcuts.put(test, new Found(ShortcutKind.STEP, place));
+      }
+    } else if (end == null && !test.isExact() && steps.halvesInterval(test)) {
+      shortcuts.put(test, new Found(ShortcutKind.HALVING, place));
+    } else if (end == null && !test.isExact() && endsCallersLoop(test)) {
+      shortcuts.put(test, new Found(ShortcutKind.ITERATION, place));
     } else if (end != null && isGeneral && Iterations.converges(end, code, sources)) {
       var found = new Found(ShortcutKind.ITERATION, place, null, end.size(), null);
       shortcuts.put(test, found);
@@ -107,8 +133,18 @@ final class Comparisons {
       boolean endsBySize = isGeneral && end != null && end.size() == 0 && test.absolute() != null;
       if (!endsBySize) kindOf(test).ifPresent(kind -> shortcuts.put(test, new Found(kind, place)));
       if (test.isExact()) return;
-      addSearch(test, Searches.steeredBy(node, end != null, code, sources), place);
+      Searches.Search search =
+          predicates.steersBisection()
+              ? new Searches.Search(null, false)
+              : Searches.steeredBy(node, end != null, code, sources);
+      addSearch(test, search, place);
     }
+  }
+
+  private boolean endsCallersLoop(ZeroTest test) {
+    return Stretch.loopsAround(test.comparison(), code).isEmpty()
+        && !Iterations.isLarge(sources.only(test.comparison(), 1))
+        && predicates.endsLoopIfSmall(test);
   }
 
   private void addSearch(ZeroTest test, Searches.Search search, String place) {
@@ -123,17 +159,26 @@ final class Comparisons {
     if ((test.isExact() || test.absolute() != null) && SPECIAL_CASES.matcher(name).matches()) {
       return Optional.of(ShortcutKind.LIBRARY);
     }
-    boolean skipsTerm = SkippedTerms.areIn(code, sources, test);
-    return skipsTerm ? Optional.of(ShortcutKind.TERM) : Patches.kindOf(code, sources, test);
+    boolean isOfZero = test.comparison().getPrevious().getOpcode() == Opcodes.DCONST_0;
+    if ((isFilter && isOfZero && test.isExact()) || SkippedTerms.areIn(code, sources, test)) {
+      return Optional.of(ShortcutKind.TERM);
+    }
+    return Patches.kindOf(code, sources, test)
+        .or(() -> Optional.of(ShortcutKind.SPECIAL_CASE).filter(kind -> specialCases.areIn(test)));
   }
 
-  private void insertAll(MethodNode method) {
-    factors.forEach((factor, place) -> Series.mark(factor, place, method));
-    for (Map<ZeroTest, Found> marks : List.of(shortcuts, searches)) {
-      marks.forEach((test, found) -> new Mark(test, found, method.maxLocals).insert(method));
+  private void insertAll(ClassNode type, MethodNode method) {
+    int scratch = method.maxLocals;
+    if (!(shortcuts.isEmpty() && searches.isEmpty() && knots.isEmpty() && gatherings.isEmpty())) {
+      method.maxLocals += Mark.WORDS;
     }
-    kinks.reconcile();
-    if (!shortcuts.isEmpty() || !searches.isEmpty()) method.maxLocals += Mark.WORDS;
+    factors.forEach((factor, place) -> Series.mark(factor, place, method));
+    knots.forEach((call, place) -> SpecialCases.markKnot(call, place, method, scratch));
+    for (Map<ZeroTest, Found> marks : List.of(shortcuts, searches)) {
+      marks.forEach((test, found) -> new Mark(test, found, scratch).insert(method));
+    }
+    gatherings.forEach(each -> each.insert(method, scratch));
+    kinks.reconcile(type);
     method.maxStack += 10;
   }
 }

@@ -24,42 +24,42 @@ final class Iterations implements Opcodes {
   /** The loop's ends are indices of instructions. {@code size} says which operand that is. */
   record End(AbstractInsnNode comparison, int size, int first, int last) {}
 
+  record Exit(Stretch loop, boolean isByJump) {}
+
   /** A place in the code, with the constant on top of the stack and a flag whose value is known. */
   private record Way(AbstractInsnNode node, Integer top, int flag, int value) {}
-
-  private static final Set<String> ADDERS = Set.of("add", "subtract", "plus", "minus");
 
   private final InsnList code;
   private final Sources sources;
   private final End end;
 
-  private Iterations(InsnList code, Sources sources, End end) {
+  Iterations(InsnList code, Sources sources, End end) {
     this.code = code;
     this.sources = sources;
     this.end = end;
   }
 
-  /** Null unless one side of the jump leaves a loop and the other does not. */
+  /** Null unless the comparison is of an order, and ends a loop. */
   static End endAt(AbstractInsnNode comparison, InsnList code) {
-    var jump = (JumpInsnNode) comparison.getNext();
-    if (jump.getOpcode() == IFEQ || jump.getOpcode() == IFNE) return null;
-    int first = -1;
-    int last = -1;
-    for (AbstractInsnNode node = jump; node != null; node = node.getNext()) {
-      int target = node instanceof JumpInsnNode back ? code.indexOf(back.label) : -1;
-      if (target < 0 || target < first || target > code.indexOf(comparison)) continue;
-      first = target;
-      last = code.indexOf(node);
-    }
-    if (first < 0) return null;
-    var loop = new Iterations(code, null, new End(comparison, 0, first, last));
-    boolean jumpLeaves = loop.leavesFrom(jump.label);
-    if (jumpLeaves == loop.leavesFrom(jump.getNext())) return null;
-    boolean jumpsIfLess = jump.getOpcode() == IFLT || jump.getOpcode() == IFLE;
-    return new End(comparison, jumpsIfLess == jumpLeaves ? 0 : 1, first, last);
+    int jump = comparison.getNext().getOpcode();
+    Exit exit = jump == IFEQ || jump == IFNE ? null : exitAt(comparison, code);
+    if (exit == null) return null;
+    int size = (jump == IFLT || jump == IFLE) == exit.isByJump ? 0 : 1;
+    return new End(comparison, size, exit.loop.first(), exit.loop.last());
   }
 
-  /** False for a search, a count of time, and a step that the result has already been given. */
+  /** Null unless one side of the jump after it leaves a loop and the other does not. */
+  static Exit exitAt(AbstractInsnNode condition, InsnList code) {
+    var jump = (JumpInsnNode) condition.getNext();
+    List<Stretch> loops = Stretch.loopsAround(condition, code);
+    if (loops.isEmpty()) return null;
+    Stretch loop = loops.get(0);
+    var ways = new Iterations(code, null, new End(condition, 0, loop.first(), loop.last()));
+    boolean isByJump = ways.leavesFrom(jump.label);
+    return isByJump != ways.leavesFrom(jump.getNext()) ? new Exit(loop, isByJump) : null;
+  }
+
+  /** False for a search, a count of time, and a last step that gives the result its slope. */
   static boolean converges(End end, InsnList code, Sources sources) {
     var loop = new Iterations(code, sources, end);
     AbstractInsnNode size = sources.only(end.comparison, end.size);
@@ -68,7 +68,7 @@ final class Iterations implements Opcodes {
     return (end.size == 0 ? !loop.isData(bound) : loop.isFixed(bound))
         && !loop.isData(size)
         && loop.body().anyMatch(Iterations::changesState)
-        && !loop.hasAdded(size, 0);
+        && !new LastSteps(end, code, sources).isEnough(size, 0);
   }
 
   /** Whether it stands before the loop, has the same bound, and keeps it from beginning. */
@@ -96,7 +96,7 @@ final class Iterations implements Opcodes {
         || (node instanceof MethodInsnNode call && !call.owner.endsWith("Math"));
   }
 
-  private Stream<AbstractInsnNode> body() {
+  Stream<AbstractInsnNode> body() {
     return IntStream.rangeClosed(end.first, end.last).mapToObj(code::get);
   }
 
@@ -104,7 +104,7 @@ final class Iterations implements Opcodes {
     return node != null && code.indexOf(node) >= end.first && code.indexOf(node) <= end.last;
   }
 
-  private boolean isFixed(AbstractInsnNode value) {
+  boolean isFixed(AbstractInsnNode value) {
     if (value instanceof VarInsnNode) return storesInLoop(value).findAny().isEmpty();
     return value instanceof LdcInsnNode
         || (value.getOpcode() >= FCONST_0 && value.getOpcode() <= DCONST_1);
@@ -116,15 +116,15 @@ final class Iterations implements Opcodes {
     return valuesInLoop(value).anyMatch(Iterations::isElement);
   }
 
-  private static boolean isElement(AbstractInsnNode value) {
+  static boolean isElement(AbstractInsnNode value) {
     return value.getOpcode() == DALOAD || value.getOpcode() == FALOAD;
   }
 
-  private Stream<AbstractInsnNode> storesInLoop(AbstractInsnNode load) {
+  Stream<AbstractInsnNode> storesInLoop(AbstractInsnNode load) {
     return sources.of(load).stream().flatMap(Set::stream).filter(this::contains);
   }
 
-  private Stream<AbstractInsnNode> valuesInLoop(AbstractInsnNode load) {
+  Stream<AbstractInsnNode> valuesInLoop(AbstractInsnNode load) {
     return storesInLoop(load).map(set -> sources.only(set, 0)).filter(Objects::nonNull);
   }
 
@@ -168,62 +168,5 @@ final class Iterations implements Opcodes {
     if (opcode == ILOAD && local == way.flag) top = way.value;
     return List.of(
         new Way(next, top, opcode == ISTORE && local == way.flag ? -1 : way.flag, way.value));
-  }
-
-  /** Newton's last step and a series' last term have a slope, and the result has been given it. */
-  private boolean hasAdded(AbstractInsnNode size, int depth) {
-    if (size == null || depth > 8 || sources.of(size).isEmpty()) return false;
-    int opcode = size.getOpcode();
-    if (size instanceof VarInsnNode && (opcode == ALOAD || opcode == DLOAD || opcode == FLOAD)) {
-      if (opcode == ALOAD) return isAddedAfter(code.get(end.first), size);
-      return storesInLoop(size)
-          .anyMatch(set -> isAddedAfter(set, size) || hasAdded(sources.only(set, 0), depth + 1));
-    }
-    if (opcode == DSUB || opcode == FSUB) {
-      AbstractInsnNode a = sources.only(size, 0);
-      AbstractInsnNode b = sources.only(size, 1);
-      return isStepFrom(a, b) || isStepFrom(b, a);
-    }
-    boolean scales = opcode == DMUL || opcode == FMUL;
-    return (scales || opcode == DDIV || opcode == FDIV || size instanceof MethodInsnNode)
-        && (hasAdded(sources.only(size, 0), depth + 1)
-            || (scales && hasAdded(sources.only(size, 1), depth + 1)));
-  }
-
-  /** As in {@code next = x - f / slope}, with x tested against next or against its old self. */
-  private boolean isStepFrom(AbstractInsnNode later, AbstractInsnNode earlier) {
-    if (!(later instanceof VarInsnNode) || !(earlier instanceof VarInsnNode)) return false;
-    boolean isCopy = valuesInLoop(earlier).anyMatch(each -> sources.areSpelledAlike(each, later));
-    AbstractInsnNode base = isCopy ? later : earlier;
-    return valuesInLoop(later)
-        .anyMatch(sum -> isSum(sum) && isEither(sources.only(sum, 0), base, earlier));
-  }
-
-  private boolean isEither(AbstractInsnNode value, AbstractInsnNode a, AbstractInsnNode b) {
-    return sources.areSpelledAlike(value, a) || sources.areSpelledAlike(value, b);
-  }
-
-  private static boolean isSum(AbstractInsnNode node) {
-    return Set.of(DADD, DSUB, FADD, FSUB).contains(node.getOpcode())
-        || (node instanceof MethodInsnNode call && ADDERS.contains(call.name));
-  }
-
-  /** Whether the local, or its elements, are added to something between there and the test. */
-  private boolean isAddedAfter(AbstractInsnNode start, AbstractInsnNode local) {
-    int from = code.indexOf(start);
-    int test = code.indexOf(end.comparison);
-    int to = from < test ? test : end.last;
-    return IntStream.range(from, to)
-        .mapToObj(code::get)
-        .filter(sum -> isSum(sum) && sources.of(sum).size() == 2)
-        .anyMatch(sum -> isTerm(sources.only(sum, 1), local));
-  }
-
-  private boolean isTerm(AbstractInsnNode term, AbstractInsnNode local) {
-    if (term == null) return false;
-    // A residual over a slope that varies is Newton's step.
-    boolean isStep = Set.of(DDIV, FDIV).contains(term.getOpcode()) && sources.only(term, 1) != null
-        && !isFixed(sources.only(term, 1));
-    return sources.areSpelledAlike(isStep || isElement(term) ? sources.only(term, 0) : term, local);
   }
 }

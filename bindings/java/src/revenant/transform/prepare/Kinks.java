@@ -4,10 +4,12 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.AbstractInsnNode;
-import org.objectweb.asm.tree.InsnList;
+import org.objectweb.asm.tree.ClassNode;
 import org.objectweb.asm.tree.JumpInsnNode;
 import org.objectweb.asm.tree.LdcInsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
@@ -51,10 +53,8 @@ final class Kinks implements Opcodes {
   }
 
   /** A quick look, which spares most methods an analysis. */
-  static boolean mayClash(InsnList code) {
-    int count = 0;
-    for (AbstractInsnNode node : code) count += isKink(node) || isOrdering(node) ? 1 : 0;
-    return count > 1;
+  static boolean areIn(MethodNode method) {
+    return Stream.of(method.instructions.toArray()).anyMatch(Kinks::isKink);
   }
 
   private static boolean isKink(AbstractInsnNode node) {
@@ -118,16 +118,23 @@ final class Kinks implements Opcodes {
     return found;
   }
 
+  /** Those that its kinks at zero take of themselves. */
+  Set<Integer> sidesAtZero() {
+    return ties.stream()
+        .filter(Kinks::isFreeAtZero)
+        .flatMap(tie -> tie.kinks.stream())
+        .map(Member::side)
+        .collect(Collectors.toSet());
+  }
+
   /** Last, since it replaces instructions that others look for. */
-  void reconcile() {
+  void reconcile(ClassNode type) {
     // One number may come by two ways, as the flux through a face does for each of its cells.
-    List<Member> atZero =
-        ties.stream()
-            .filter(Kinks::isFreeAtZero)
-            .flatMap(tie -> tie.kinks.stream())
-            .filter(kink -> kink.side != 0)
-            .toList();
-    boolean clashAtZero = !agree(atZero);
+    Set<Integer> sides = sidesAtZero();
+    boolean clashAtZero =
+        sides.containsAll(Set.of(1, -1))
+            || (sides.contains(1) && new RelatedKinks(type).clashWith(method, 1))
+            || (sides.contains(-1) && new RelatedKinks(type).clashWith(method, -1));
     for (Tie tie : ties) {
       if (tie.kinks.isEmpty()) continue;
       if (!tie.tests.isEmpty() || !tie.signs.isEmpty()) {

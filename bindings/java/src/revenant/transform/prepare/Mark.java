@@ -9,12 +9,13 @@ import org.objectweb.asm.tree.LdcInsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
 import org.objectweb.asm.tree.VarInsnNode;
+import revenant.detail.Convergence.Form;
 import revenant.detail.Models;
 import revenant.detail.ShortcutKind;
 
 /** The code that reports a comparison to {@code revenant.detail.Shortcuts}. */
 final class Mark implements Opcodes {
-  /** The last three are for a bisection, an iteration and a search. */
+  /** The last three are for a bisection, a test of a size and a search. */
   record Found(
       ShortcutKind kind, String place, Bisections.Move move, int size, Searches.Search search) {
     Found(ShortcutKind kind, String place) {
@@ -56,14 +57,16 @@ final class Mark implements Opcodes {
     } else if (found.search != null) {
       reportSearch(method);
     } else if (found.kind == ShortcutKind.ITERATION) {
-      reportConvergence();
+      reportSizes("convergence");
+    } else if (found.kind == ShortcutKind.STEP || found.kind == ShortcutKind.HALVING) {
+      reportSizes(found.kind == ShortcutKind.STEP ? "step" : "halving");
     } else if (test.isExact() || found.kind == ShortcutKind.THIRD_CASE) {
       reportDifference();
     } else {
       load(test.absolute() != null ? signed : a);
       load(a);
       // A term that is only small tends to have a small slope, and a probe would cost whole sweeps.
-      if (found.kind == ShortcutKind.TERM) {
+      if (found.kind == ShortcutKind.TERM || found.kind == ShortcutKind.SPECIAL_CASE) {
         add(DCONST_0);
       } else {
         load(b);
@@ -117,14 +120,33 @@ final class Mark implements Opcodes {
     }
   }
 
-  private void reportConvergence() {
+  private void reportSizes(String model) {
     int size = found.size == 0 ? a : b;
     boolean isNorm = test.absolute() == null || size != a;
     load(isNorm ? size : signed);
     loadBits(size, a + b - size);
-    add(isNorm ? ICONST_1 : ICONST_0, test.isWide() ? ICONST_1 : ICONST_0);
-    mark.add(new LdcInsnNode(found.place));
-    mark.add(new MethodInsnNode(INVOKESTATIC, MODELS, "convergence", "(DJJIILjava/lang/String;)V"));
+    var call = new MethodNode();
+    callWithSizes(call, model, isNorm ? Form.NORM : Form.NUMBER, test.isWide(), found.place);
+    mark.add(call.instructions);
+  }
+
+  /** The number, and the bits of its size and of its bound, are on the stack. */
+  static void callWithSizes(
+      MethodNode code, String model, Form form, boolean isWide, String place) {
+    call(code, model, "(DJJIILjava/lang/String;)V", form, isWide, place);
+  }
+
+  /** The number, and two comparisons of it, are on the stack. */
+  static void callShortcut(MethodNode code, ShortcutKind kind, boolean isWide, String place) {
+    call(code, "shortcut", "(DIIIILjava/lang/String;)V", kind, isWide, place);
+  }
+
+  private static void call(
+      MethodNode code, String model, String type, Enum<?> kind, boolean isWide, String place) {
+    code.visitLdcInsn(kind.ordinal());
+    code.visitInsn(isWide ? ICONST_1 : ICONST_0);
+    code.visitLdcInsn(place);
+    code.visitMethodInsn(INVOKESTATIC, MODELS, model, type, false);
   }
 
   private void reportDifference() {
@@ -144,10 +166,9 @@ final class Mark implements Opcodes {
   }
 
   private void report() {
-    mark.add(new LdcInsnNode(found.kind.ordinal()));
-    add(test.isWide() ? ICONST_1 : ICONST_0);
-    mark.add(new LdcInsnNode(found.place));
-    mark.add(new MethodInsnNode(INVOKESTATIC, MODELS, "shortcut", "(DIIIILjava/lang/String;)V"));
+    var call = new MethodNode();
+    callShortcut(call, found.kind, test.isWide(), found.place);
+    mark.add(call.instructions);
   }
 
   private void add(int... opcodes) {

@@ -73,7 +73,7 @@ final class Searches implements Opcodes {
         .anyMatch(each -> each.getOpcode() == IINC || isStore(each) || reads(each));
   }
 
-  private static boolean isStore(AbstractInsnNode node) {
+  static boolean isStore(AbstractInsnNode node) {
     return node.getOpcode() >= ISTORE && node.getOpcode() <= ASTORE;
   }
 
@@ -81,7 +81,7 @@ final class Searches implements Opcodes {
     return READS.contains(node.getOpcode()) || isCall(node);
   }
 
-  private static boolean isCall(AbstractInsnNode node) {
+  static boolean isCall(AbstractInsnNode node) {
     return node instanceof MethodInsnNode call && !call.owner.endsWith("Math");
   }
 

@@ -98,10 +98,7 @@ final class Series implements Opcodes {
     code.visitInsn(DUP2);
     code.visitMethodInsn(INVOKESTATIC, models, "compareFactor", "(D)I", false);
     code.visitInsn(ICONST_0);
-    code.visitLdcInsn(ShortcutKind.SERIES.ordinal());
-    code.visitInsn(ICONST_1);
-    code.visitLdcInsn(place);
-    code.visitMethodInsn(INVOKESTATIC, models, "shortcut", "(DIIIILjava/lang/String;)V", false);
+    Mark.callShortcut(code, ShortcutKind.SERIES, true, place);
     method.instructions.insert(factor, code.instructions);
   }
 }

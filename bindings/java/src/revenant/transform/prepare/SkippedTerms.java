@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.tree.AbstractInsnNode;
@@ -23,9 +22,6 @@ final class SkippedTerms implements Opcodes {
     TERM,
     OTHER
   }
-
-  /** The instructions from {@code first} to before {@code end}. */
-  private record Side(int first, int end) {}
 
   private static final Set<Integer> CONSTANTS = Set.of(DCONST_0, DCONST_1, FCONST_0, FCONST_1);
   private static final Set<Integer> KEEP_DEGREE =
@@ -55,10 +51,10 @@ final class SkippedTerms implements Opcodes {
   /** For the second test of three ways, whose first side a tie skips. */
   static boolean areInThirdCase(InsnList code, Sources sources, ZeroTest test) {
     var terms = new SkippedTerms(code, sources, sources.only(test.comparison(), 0));
-    var side = new Side(code.indexOf(test.jump()) + 1, code.indexOf(test.jump().label));
+    var side =
+        new Stretch(code, code.indexOf(test.jump()) + 1, code.indexOf(test.jump().label) - 1);
     return terms.roleIn(side) != Role.NONE
-        || IntStream.range(side.first, side.end)
-            .mapToObj(code::get)
+        || side.nodes()
             .anyMatch(last -> terms.endsSide(last, side) && terms.degreeOf(last) == 1);
   }
 
@@ -76,42 +72,26 @@ final class SkippedTerms implements Opcodes {
             .anyMatch(store -> opcodes.equals(List.of(IFEQ, ICONST_1, GOTO, ICONST_0, store)));
   }
 
-  /** Compilers put the first side before the jump's target, and any other right after that. */
   private boolean skipsTerm(ZeroTest test) {
-    JumpInsnNode jump = test.jump();
-    boolean skipsFirst = test.jumpsIfEqual();
-    var first = new Side(code.indexOf(jump) + 1, code.indexOf(jump.label));
-    if (first.end <= first.first) return false;
-    AbstractInsnNode last = jump.label;
-    while (last.getOpcode() < 0) last = last.getPrevious();
-    int end = first.end;
-    if (last.getOpcode() == GOTO && code.indexOf(((JumpInsnNode) last).label) > first.end) {
-      end = code.indexOf(((JumpInsnNode) last).label);
-    } else if (leaves(last) && !(last.getOpcode() == GOTO && skipsFirst)) {
-      end = code.size();
-    }
-    var second = new Side(first.end, end);
-    if (!skipsFirst && trimsZeros(first)) return true;
-    Side skipped = skipsFirst ? first : second;
-    return (roleIn(skipped) == Role.TERM || recordsIndex(skipped))
-        && roleIn(skipsFirst ? second : first) == Role.NONE;
+    List<Stretch> sides = Stretch.sidesOf(test, code);
+    if (sides.isEmpty()) return false;
+    if (!test.jumpsIfEqual() && trimsZeros(sides.get(0))) return true;
+    return (roleIn(sides.get(1)) == Role.TERM || recordsIndex(sides.get(1)))
+        && roleIn(sides.get(0)) == Role.NONE;
   }
 
   /** As in {@code while (c[n] == 0) --n}, whose whole body this side is. */
-  private boolean trimsZeros(Side side) {
+  private boolean trimsZeros(Stretch side) {
     List<Integer> opcodes =
-        IntStream.range(side.first, side.end)
-            .mapToObj(at -> code.get(at).getOpcode())
-            .filter(opcode -> opcode >= 0)
-            .toList();
+        side.nodes().map(AbstractInsnNode::getOpcode).filter(opcode -> opcode >= 0).toList();
     return opcodes.equals(List.of(IINC, GOTO))
-        && code.get(side.end - 1) instanceof JumpInsnNode back
-        && code.indexOf(back.label) < side.first;
+        && code.get(side.last()) instanceof JumpInsnNode back
+        && code.indexOf(back.label) < side.first();
   }
 
   /** Noting where the numbers are not zero makes a pattern, and later code skips the rest. */
-  private boolean recordsIndex(Side side) {
-    for (int at = side.first + 1; at < side.end && side.end < code.size(); ++at) {
+  private boolean recordsIndex(Stretch side) {
+    for (int at = side.first() + 1; at <= side.last() && side.last() + 1 < code.size(); ++at) {
       AbstractInsnNode user = code.get(at);
       boolean keeps =
           user.getOpcode() == ISTORE
@@ -121,20 +101,16 @@ final class SkippedTerms implements Opcodes {
           && user.getPrevious().getOpcode() == ILOAD
           && sources.of(user.getPrevious()).stream()
               .flatMap(Set::stream)
-              .anyMatch(maker -> maker.getOpcode() == IINC && code.indexOf(maker) >= side.end)) {
+              .anyMatch(maker -> maker.getOpcode() == IINC && code.indexOf(maker) > side.last())) {
         return true;
       }
     }
     return false;
   }
 
-  private static boolean leaves(AbstractInsnNode node) {
-    return node.getOpcode() == GOTO || (node.getOpcode() >= IRETURN && node.getOpcode() <= RETURN);
-  }
-
-  private Role roleIn(Side side) {
+  private Role roleIn(Stretch side) {
     var roles = new ArrayList<>(List.of(Role.NONE));
-    for (int at = side.first; at < side.end; ++at) {
+    for (int at = side.first(); at <= side.last(); ++at) {
       AbstractInsnNode user = code.get(at);
       List<Set<AbstractInsnNode>> operands = sources.of(user);
       for (int k = 0; k < operands.size(); ++k) {
@@ -148,8 +124,8 @@ final class SkippedTerms implements Opcodes {
     return Collections.max(roles);
   }
 
-  private boolean endsSide(AbstractInsnNode node, Side side) {
-    return node.getNext().getOpcode() == GOTO || code.indexOf(node) + 1 == side.end;
+  private boolean endsSide(AbstractInsnNode node, Stretch side) {
+    return node.getNext().getOpcode() == GOTO || code.indexOf(node) == side.last();
   }
 
   private Role roleOf(AbstractInsnNode user, int operand, int degree) {
@@ -158,7 +134,7 @@ final class SkippedTerms implements Opcodes {
     if (user instanceof MethodInsnNode call && !KEEPERS.contains(call.name)) return Role.OTHER;
     // Returning the number itself, or else some default, is a jump.
     boolean isChosen =
-        leaves(user) && sources.areSpelledAlike(sources.only(user, operand), number);
+        Stretch.leaves(user) && sources.areSpelledAlike(sources.only(user, operand), number);
     boolean isPassedOn = KEEP_DEGREE.contains(opcode) || opcode == DMUL || opcode == FMUL;
     return degree > 1 || isPassedOn || isChosen || ZeroTest.compares(user) ? Role.NONE : Role.TERM;
   }

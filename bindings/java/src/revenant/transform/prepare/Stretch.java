@@ -42,6 +42,32 @@ record Stretch(InsnList code, int first, int last) {
     return new Stretch(code, first, loops.isEmpty() ? last : Math.max(last, loops.get(0).last));
   }
 
+  /**
+   * The equal side of a test, and then the other. After one that returns or goes on to the next
+   * pass, all the rest is the second. Empty for a test that jumps back.
+   */
+  static List<Stretch> sidesOf(ZeroTest test, InsnList code) {
+    JumpInsnNode jump = test.jump();
+    var first = new Stretch(code, code.indexOf(jump) + 1, code.indexOf(jump.label) - 1);
+    if (first.last < first.first) return List.of();
+    AbstractInsnNode last = jump.label;
+    while (last.getOpcode() < 0) last = last.getPrevious();
+    boolean goesOn = last.getOpcode() == Opcodes.GOTO;
+    int end = first.last + 1;
+    if (goesOn && code.indexOf(((JumpInsnNode) last).label) > end) {
+      end = code.indexOf(((JumpInsnNode) last).label);
+    } else if (leaves(last) && !(goesOn && test.jumpsIfEqual())) {
+      end = code.size();
+    }
+    var second = new Stretch(code, first.last + 1, end - 1);
+    return test.jumpsIfEqual() ? List.of(second, first) : List.of(first, second);
+  }
+
+  static boolean leaves(AbstractInsnNode node) {
+    int opcode = node.getOpcode();
+    return opcode == Opcodes.GOTO || (opcode >= Opcodes.IRETURN && opcode <= Opcodes.RETURN);
+  }
+
   boolean contains(AbstractInsnNode node) {
     return node != null && code.indexOf(node) >= first && code.indexOf(node) <= last;
   }

@@ -14,7 +14,12 @@ import org.objectweb.asm.tree.VarInsnNode;
 record ZeroTest(AbstractInsnNode comparison, JumpInsnNode jump, AbstractInsnNode absolute)
     implements Opcodes {
   static boolean compares(AbstractInsnNode node) {
-    return node.getOpcode() >= FCMPL && node.getOpcode() <= DCMPG;
+    return (node.getOpcode() >= FCMPL && node.getOpcode() <= DCMPG)
+        || (node instanceof MethodInsnNode call
+            && call.owner.equals("java/lang/Double")
+            && call.name.equals("compare")
+            && call.getNext() instanceof JumpInsnNode jump
+            && jump.getOpcode() <= IFLE);
   }
 
   static boolean mayBe(AbstractInsnNode node) {
@@ -64,6 +69,15 @@ record ZeroTest(AbstractInsnNode comparison, JumpInsnNode jump, AbstractInsnNode
 
   boolean isExact() {
     return jump.getOpcode() == IFEQ || jump.getOpcode() == IFNE;
+  }
+
+  /** Where the code goes on if the two are equal, or the first is the smaller. */
+  AbstractInsnNode equalSide() {
+    return jumpsIfEqual() ? jump.label : jump.getNext();
+  }
+
+  AbstractInsnNode unequalSide() {
+    return jumpsIfEqual() ? jump.getNext() : jump.label;
   }
 
   boolean jumpsIfEqual() {

@@ -1,0 +1,119 @@
+package automatic;
+
+import static automatic.Oracle.assertRefusedAt;
+import static automatic.Oracle.assertSlope;
+import static automatic.Oracle.check;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.DoubleUnaryOperator;
+import org.apache.commons.math3.analysis.interpolation.SplineInterpolator;
+import org.apache.commons.math3.special.BesselJ;
+import org.apache.commons.math3.special.Gamma;
+import org.junit.jupiter.api.Test;
+
+/** Branches that take a general method's place at isolated points, and lack its slope. */
+class SpecialCaseTest {
+  private static final String CAUSE = "lacks the general one's slope";
+  private static final double[] KNOTS = {0, 1, 2, 3};
+  private static final double[] TABLE = {0, 2, 4, 6};
+
+  private static double wholePower(int exponent) {
+    return 1 << exponent;
+  }
+
+  private static double powerByFloor(double p) {
+    if (p == Math.floor(p)) return wholePower((int) p);
+    return Math.pow(2, p);
+  }
+
+  private static double powerByConversion(double p) {
+    int whole = (int) p;
+    return whole == p && whole >= 0 ? wholePower(whole) : Math.pow(2, p);
+  }
+
+  private static double powerByRemainder(double p) {
+    if (p % 1 != 0) return Math.pow(2, p);
+    return wholePower((int) p);
+  }
+
+  @Test
+  void oneForWholeNumbersIsRefused() {
+    for (var power :
+        List.<DoubleUnaryOperator>of(
+            SpecialCaseTest::powerByFloor,
+            SpecialCaseTest::powerByConversion,
+            SpecialCaseTest::powerByRemainder)) {
+      assertRefusedAt(3, CAUSE, power);
+      assertSlope(Math.pow(2, 3.5) * Math.log(2), power, 3.5);
+      assertSlope(8, x -> x * power.applyAsDouble(3 + 0 * x), 1);
+    }
+    assertRefusedAt(2, CAUSE, order -> BesselJ.value(order, 1.5));
+  }
+
+  @Test
+  void aCheckOfTheDomainIsNone() {
+    check(x -> Gamma.gamma(x[0]), 3);
+  }
+
+  private static double area(double start, double end) {
+    if (start == end) return 0;
+    double sum = 0;
+    for (int k = 0; k < 4; ++k) sum += start + (k + 0.5) * (end - start) / 4;
+    return sum * (end - start) / 4;
+  }
+
+  @Test
+  void oneThatSkipsALoopIsRefused() {
+    assertRefusedAt(1, CAUSE, end -> area(1, end));
+    assertSlope(2, end -> area(1, end), 2);
+  }
+
+  private static double byNeighbours(double x) {
+    int below = (int) Math.floor(x);
+    int above = (int) Math.ceil(x);
+    return TABLE[below] + (TABLE[above] - TABLE[below]) * (x - below);
+  }
+
+  private static double bySearch(double x) {
+    int index = Arrays.binarySearch(KNOTS, x);
+    if (index >= 0) return TABLE[index];
+    int below = -index - 2;
+    return TABLE[below] + (TABLE[below + 1] - TABLE[below]) * (x - KNOTS[below]);
+  }
+
+  @Test
+  void anInterpolationThatHasNoIntervalAtAKnotIsRefused() {
+    assertRefusedAt(1, "its floor and its ceiling", SpecialCaseTest::byNeighbours);
+    assertRefusedAt(1, "equals its key", SpecialCaseTest::bySearch);
+    assertSlope(2, SpecialCaseTest::byNeighbours, 1.5);
+    assertSlope(2, SpecialCaseTest::bySearch, 1.5);
+    assertSlope(2, x -> new SplineInterpolator().interpolate(KNOTS, TABLE).value(x), 1);
+  }
+
+  private static boolean areZero(double... numbers) {
+    for (double each : numbers) {
+      if (each != 0) return false;
+    }
+    return true;
+  }
+
+  private static double sumByComparing(double x) {
+    double sum = 1;
+    if (Double.compare(x, 0) != 0) sum += 2 * x;
+    return sum;
+  }
+
+  @Test
+  void aLookAFilterOrAComparisonThatSkipsZerosIsRefused() {
+    for (var twice :
+        List.<DoubleUnaryOperator>of(
+            x -> areZero(x, 0, x) ? 0 : 2 * x,
+            x -> Arrays.stream(new double[] {x, 1, x}).filter(each -> each != 0).sum(),
+            SpecialCaseTest::sumByComparing)) {
+      assertRefusedAt(0, "is skipped", twice);
+      assertSlope(2, twice, 1);
+    }
+    assertSlope(2, x -> areZero(x, 1) ? 0 : 2 * x, 0);
+  }
+}
