@@ -15,7 +15,7 @@ target_link_libraries(binary_data_test PRIVATE TBB::tbb)
 target_link_libraries(convergence_test PRIVATE TBB::tbb)
 target_link_libraries(skipped_terms_test PRIVATE TBB::tbb)
 
-foreach(name shortcuts decompositions)
+foreach(name shortcuts decompositions keys)
   add_differentiated_program(${name}_test SOURCES ${name}_test.cpp FLAGS -O2
                              LIBRARIES GTest::gtest_main TBB::tbb)
   target_include_directories(${name}_test SYSTEM PRIVATE /usr/include/eigen3)

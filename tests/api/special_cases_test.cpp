@@ -4,9 +4,8 @@
 #include <boost/math/special_functions/gamma.hpp>
 #include <boost/math/tools/roots.hpp>
 #include <cmath>
-#include <map>
+#include <complex>
 #include <stdexcept>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -176,25 +175,52 @@ TEST(SpecialCases, AnInterpolationAtAKnotIsRefused) {
   expectSlope(search, 2);
 }
 
-template <class Map>
-double sumOfRemembered(double a, double b) {
-  Map known;
-  double sum = 0;
-  for (const double x : {a, b, a}) {
-    const auto found = known.find(x);
-    sum += found != known.end() ? found->second : known[x] = x * x;
-  }
-  return sum;
+[[gnu::noinline]] bool isZero(double x) { return x == 0; }
+[[gnu::noinline]] bool areNear(double a, double b) {
+  return std::abs(a - b) <= 1e-14 * std::max(std::abs(a), std::abs(b));
 }
 
-TEST(SpecialCases, AKeyMayBeFoundOnlyForANumberWithItsSlope) {
-  for (auto* sum : {sumOfRemembered<std::map<double, double>>,
-                    sumOfRemembered<std::unordered_map<double, double>>}) {
-    const auto f = [&](double x) { return sum(x, 3 * x - 2); };
-    for (const std::string& message : errorsOfBothModes(f, 1))
-      EXPECT_PRED2(mentions, message, "a key that is found");
-    expectSlope(f, 32, 2);
-  }
+TEST(SpecialCases, TheTestMayBeACalleesOrRelativeOrComplexOrForNaN) {
+  const auto byCallee = [](double x) { return isZero(x - 1) ? 1 : 1 + (x - 1) * size; };
+  const auto relative = [](double x) { return areNear(x, 1) ? 1 : (x - 1) / std::log(x); };
+  const auto complex = [](double x) {
+    const std::complex<double> z(x - 1, 2 * x - 2);
+    std::complex<double> sum = 1;
+    if (z != 0.0) sum += z * static_cast<double>(size);
+    return sum.real();
+  };
+  const auto replaced = [](double x) {
+    const double quotient = (x - 1) / std::log(x);
+    return std::isnan(quotient) ? 1 : quotient;
+  };
+  const auto check = [](auto f) {
+    expectRefusal(f, "cannot differentiate a test", 1);
+    expectSlopeOfDifferences(f, 1.5);
+  };
+  check(byCallee);
+  check(relative);
+  check(complex);
+  check(replaced);
+}
+
+[[gnu::noinline]] double largestOf(const Numbers& x) {
+  double largest = 0;
+  for (const double each : x) largest = std::max(largest, std::abs(each));
+  return largest;
+}
+
+TEST(SpecialCases, OneForAnArrayWhoseNormIsZeroIsRefused) {
+  const auto scaledSum = [](double a) {
+    const Numbers x(size, a);
+    const double scale = largestOf(x);
+    if (scale == 0) return 0.0;
+    double sum = 0;
+    for (const double each : x) sum += each / scale;
+    return sum * scale;
+  };
+  expectRefusal(scaledSum, "skips a term", 0);
+  expectSlope(scaledSum, 4, 2);
+  expectSlope([&](double a) { return a + scaledSum(0 * a); }, 1);
 }
 
 }  // namespace

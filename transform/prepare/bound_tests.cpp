@@ -152,7 +152,8 @@ bool mayTestBound(const FCmpInst& comparison) {
   return comparison.getType()->isIntegerTy() &&
          !is_contained({FCmpInst::FCMP_FALSE, FCmpInst::FCMP_ORD},
                        comparison.getOrderedPredicate()) &&
-         (!known.match(file) || file.contains("/src/Iterative"));
+         (!known.match(file) || file.contains("/src/Iterative") ||
+          file.contains("/src/SpecialFunctions/"));
 }
 
 DebugLoc lineOf(const FCmpInst& comparison) {

@@ -13,6 +13,7 @@
 #include "prepare/shortcuts.hpp"
 #include "prepare/step_control.hpp"
 #include "prepare/stored_measures.hpp"
+#include "prepare/zero_norms.hpp"
 
 namespace revenant::transform {
 
@@ -197,6 +198,7 @@ void markConvergenceTests(ArrayRef<Function*> copies) {
     markStepTests(*copy);
     for (Marker marker(*copy); marker.markOne();) {
     }
+    markZeroNorms(*copy);
     removeGuesses(*copy);
   }
 }

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "prepare/bound_tests.hpp"
+#include "prepare/keys.hpp"
 #include "prepare/kinks.hpp"
 #include "prepare/patches.hpp"
 #include "prepare/patterns.hpp"
@@ -127,31 +128,37 @@ bool decidesTerm(const Instruction& decision, unsigned side, const Value& number
 
 // Theirs are known by name, and some have been mended.
 bool isInKnownLibrary(const Instruction& test) {
-  const StringRef file = test.getDebugLoc() ? test.getDebugLoc()->getFilename() : "";
   static const Regex known("Eigen/src/(Eigenvalues|Householder|Jacobi|SVD)/|/include/c[+][+]/");
-  return known.match(file);
+  const DILocation* line = test.getDebugLoc();
+  // It is the caller that acts on a comparison of complex numbers.
+  if (line != nullptr && line->getFilename().ends_with("/complex") &&
+      line->getScope()->getSubprogram()->getName().contains("="))
+    line = line->getInlinedAt();
+  return line != nullptr && known.match(line->getFilename());
 }
 
 struct Decision {
   Instruction* choice;
-  // The rest of `a != b && other` or `a == b || other`, which decides where that lets it.
-  Value* other;
+  // The rest of a condition such as `a != b && other`.
+  Value* other = nullptr;
+  // What that must be for the equal side to be taken because of the test.
+  bool otherHolds = false;
 };
 
 SmallVector<Decision> decisionsOf(const ZeroTest& test) {
-  SmallVector<std::pair<Instruction*, Value*>> conditions{{test.comparison, nullptr}};
+  SmallVector<Decision> conditions{{test.comparison}};
   const auto itself = m_Specific(test.comparison);
   for (User* user : test.comparison->users()) {
     Value* other = nullptr;
-    if (test.holdsIfEqual ? match(user, m_c_LogicalOr(itself, m_Value(other)))
-                          : match(user, m_c_LogicalAnd(itself, m_Value(other))))
-      conditions.emplace_back(cast<Instruction>(user), other);
+    const bool isBoth = match(user, m_c_LogicalAnd(itself, m_Value(other)));
+    if (isBoth || match(user, m_c_LogicalOr(itself, m_Value(other))))
+      conditions.push_back({cast<Instruction>(user), other, isBoth});
   }
   SmallVector<Decision> decisions;
-  for (const auto& [condition, other] : conditions) {
-    for (User* user : condition->users()) {
-      if (isa<SelectInst, BranchInst>(user) && user->getOperand(0) == condition)
-        decisions.push_back({cast<Instruction>(user), other});
+  for (const Decision& condition : conditions) {
+    for (User* user : condition.choice->users()) {
+      if (isa<SelectInst, BranchInst>(user) && user->getOperand(0) == condition.choice)
+        decisions.push_back({cast<Instruction>(user), condition.other, condition.otherHolds});
     }
   }
   return decisions;
@@ -162,7 +169,7 @@ class Finder {
   explicit Finder(Structure& structure) : structure_(structure) {}
 
   void visit(const ZeroTest& test) {
-    if (keepsPattern(test)) return markTerm(test, {test.comparison->getNextNode(), nullptr});
+    if (keepsPattern(test)) return markTerm(test, {test.comparison->getNextNode()});
     if (isInKnownLibrary(*test.comparison) || markKnownSpecialCase(test, structure_)) return;
     SmallPtrSet<Value*, 2> marked;
     bool isJudged = false;
@@ -198,7 +205,7 @@ class Finder {
       isTaken = builder.CreateAnd(isTaken, builder.CreateFCmpOEQ(test.a, test.b));
     if (decision.other != nullptr) {
       Value* lets = builder.CreateFreeze(decision.other);
-      isTaken = builder.CreateAnd(isTaken, test.holdsIfEqual ? builder.CreateNot(lets) : lets);
+      isTaken = builder.CreateAnd(isTaken, decision.otherHolds ? lets : builder.CreateNot(lets));
     }
     for (Value* term : termsOf(*test.a))
       markShortcut(builder, term, builder.getFalse(), ShortcutKind::Term);
@@ -220,6 +227,7 @@ void markEqualityTests(Function& copy) {
   }
   markEmptyIntervals(copy);
   markFoundKeys(copy);
+  markReplacedQuotients(copy);
   if (tests.empty()) return;
   Structure structure(copy);
   markLooksForAny(tests, structure);

@@ -5,6 +5,7 @@
 #include "prepare/drives.hpp"
 #include "prepare/kinks.hpp"
 #include "prepare/shortcuts.hpp"
+#include "prepare/zero_tests.hpp"
 #include "rules/effects.hpp"
 
 namespace revenant::transform {
@@ -45,11 +46,12 @@ class Uncoverer {
     SmallVector<std::pair<CallBase*, Roots>> calls;
     for (CallBase* call : all<CallBase>(copy)) {
       Roots roots = rootsOf(*call);
-      if (!roots.empty() && calls.size() < kMostCalls) calls.emplace_back(call, std::move(roots));
+      if (!roots.empty() && calls.size() < kMostCalls && !testsEquality(*call))
+        calls.emplace_back(call, std::move(roots));
     }
-    if (calls.empty()) return false;
-    const Roots own = ownRootsOf(copy);
-    SmallVector<CallBase*> chosen;
+    SmallVector<CallBase*> chosen = all<CallBase>(copy);
+    erase_if(chosen, [&](CallBase* each) { return !testsEquality(*each); });
+    const Roots own = calls.empty() ? Roots() : ownRootsOf(copy);
     for (const auto& each : calls) {
       const auto meets = [&](const Roots& others) {
         return &others != &each.second &&
@@ -63,11 +65,23 @@ class Uncoverer {
   }
 
  private:
+  static bool mayInline(const CallBase& call) {
+    return effectOf(call).kind == Effect::Body &&
+           !call.getAttributes().hasFnAttr(Attribute::NoInline) && !driveOf(call);
+  }
+
+  // As `isZero(x)` does.
+  bool testsEquality(CallBase& call) {
+    return call.getType()->isIntegerTy() && mayInline(call) &&
+           sizeOf(*call.getCalledFunction()) <= kMostInstructions / 4 &&
+           any_of(all<FCmpInst>(*call.getCalledFunction()), [](FCmpInst* each) {
+             return ZeroTest::of(*each) && none_of(each->users(), IsaPred<BranchInst>);
+           });
+  }
+
   // The arguments that a small callee has a kink of, or a branch on.
   Roots rootsOf(CallBase& call) {
-    if (effectOf(call).kind != Effect::Body ||
-        call.getAttributes().hasFnAttr(Attribute::NoInline) || driveOf(call))
-      return {};
+    if (!mayInline(call)) return {};
     Roots roots;
     for (const unsigned k : tiedParametersOf(*call.getCalledFunction()))
       roots.push_back(rootOf(call.getArgOperand(k)));

@@ -1,5 +1,5 @@
 // Kinks are made to agree within a function. So where one number meets several in small callees,
-// those are inlined.
+// those are inlined. So are small tests for equality, since their callers act on them.
 #pragma once
 
 #include "ir.hpp"

@@ -8,6 +8,7 @@
 #include "prepare/reduced_measures.hpp"
 #include "prepare/step_control.hpp"
 #include "prepare/stored_measures.hpp"
+#include "prepare/zero_norms.hpp"
 #include "rules/effects.hpp"
 
 namespace revenant::transform {
@@ -93,6 +94,10 @@ class Uncoverer {
       return true;
     if (loops_.empty()) return false;
     const SmallVector<BoundTest> tests = findBoundTests(copy_, dominators_);
+    if (any_of(tests, [&](const BoundTest& each) {
+          return mayTestZeroNorm(each, dominators_, loops_) && uncoverSize(*each.size, nullptr);
+        }))
+      return true;
     for (const BoundTest& test : tests) {
       const Loop* loop = loops_.getLoopFor(test.branch->getParent());
       if (loop == nullptr || isSettled(*test.comparison)) continue;

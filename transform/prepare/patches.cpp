@@ -1,5 +1,7 @@
 #include "prepare/patches.hpp"
 
+#include <llvm/IR/DebugInfoMetadata.h>
+
 #include "prepare/choices.hpp"
 #include "prepare/patch_sides.hpp"
 #include "prepare/shortcuts.hpp"
@@ -136,6 +138,28 @@ bool callsMethod(const Patch& patch) {
   });
 }
 
+// Null unless a NaN sets it apart from the finite numbers.
+Value* testedForNaN(Instruction& test) {
+  using namespace PatternMatch;
+  Value* number = nullptr;
+  FCmpInst::Predicate kind{};
+  const bool matches = match(&test, m_Intrinsic<Intrinsic::is_fpclass>(m_Value(number))) ||
+                       match(&test, m_FCmp(kind, m_FAbs(m_Value(number)), m_Inf())) ||
+                       match(&test, m_FCmp(kind, m_Value(number), m_Deferred(number))) ||
+                       (match(&test, m_FCmp(kind, m_Value(number), m_Constant())) &&
+                        (kind == FCmpInst::FCMP_UNO || kind == FCmpInst::FCMP_ORD));
+  return matches && number->getType()->isFloatingPointTy() ? number : nullptr;
+}
+
+// A complex product has such a test, and so have the checks of an argument.
+bool isUsersChoice(Instruction& test) {
+  const DILocation* line = test.getDebugLoc();
+  if (line != nullptr && line->getFilename().ends_with("/cmath")) line = line->getInlinedAt();
+  return line != nullptr && !isLibraryFile(*line) && any_of(test.users(), [](const User* each) {
+           return isa<BranchInst>(each) || each->getType()->isFloatingPointTy();
+         });
+}
+
 }  // namespace
 
 bool markPatch(const ZeroTest& test, Instruction& decision, Structure& structure) {
@@ -167,6 +191,28 @@ bool markPatch(const ZeroTest& test, Instruction& decision, Structure& structure
     markShortcut(builder, isNorm ? each : difference, parts, ShortcutKind::Patch);
   }
   return true;
+}
+
+void markReplacedQuotients(Function& copy) {
+  for (Instruction* test : all<Instruction>(copy)) {
+    Value* tested = testedForNaN(*test);
+    if (tested == nullptr || !isUsersChoice(*test)) continue;
+    const auto sources = sliceOf(tested, [](Instruction& step) {
+      return isa<BinaryOperator, UnaryOperator>(step) || isMultiplyAdd(step)
+                 ? dataOf(step)
+                 : SmallVector<Value*>();
+    });
+    for (Value* each : sources) {
+      if (Operator::getOpcode(each) != Instruction::FDiv) continue;
+      IRBuilder<> builder(test);
+      Value* divisor = cast<User>(each)->getOperand(1);
+      Value* zero = Constant::getNullValue(divisor->getType());
+      markShortcut(builder, divisor,
+                   builder.CreateAnd(builder.CreateFCmpOEQ(cast<User>(each)->getOperand(0), zero),
+                                     builder.CreateFCmpOEQ(divisor, zero)),
+                   ShortcutKind::Patch);
+    }
+  }
 }
 
 }  // namespace revenant::transform

@@ -5,6 +5,7 @@
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include "prepare/bound_tests.hpp"
+#include "prepare/places.hpp"
 #include "prepare/shortcuts.hpp"
 
 namespace revenant::transform {
@@ -38,32 +39,26 @@ bool recordsIndex(const Instruction& decision, unsigned side, const Loop& loop,
   return false;
 }
 
-// Where the standard algorithm was called that the test is part of.
-const DILocation* algorithmOf(const Instruction& test, const Regex& names) {
-  const DILocation* found = nullptr;
-  for (const DILocation* line = test.getDebugLoc(); line != nullptr; line = line->getInlinedAt()) {
-    if (line->getFilename().contains("/include/c++/") &&
-        names.match(line->getScope()->getSubprogram()->getName()))
-      found = line;
-  }
-  return found;
-}
-
 const DILocation* lookingAlgorithmOf(const ZeroTest& test) {
-  static const Regex looks("^(all|any|none)_of(<|$)");
+  static const Regex looks("^((all|any|none)_of|equal|all|any|isZero)(<|$)");
   return algorithmOf(*test.comparison, looks);
 }
 
-// What the tests of one look for a number that is not zero have in common. Null for other tests.
+// What the tests of one look for a number that is not zero, or has changed, have in common. Null
+// for other tests.
 const void* lookOf(const ZeroTest& test, const LoopInfo& loops) {
-  if (!match(test.b, m_AnyZeroFP()) || !isa<LoadInst>(test.a)) return nullptr;
+  const auto isElement = [](const Value* each) {
+    return isa<LoadInst>(each) && isIndexed(getLoadStorePointerOperand(each));
+  };
+  const bool isOfZero = match(test.b, m_AnyZeroFP());
+  if (!isa<LoadInst>(test.a) || !(isOfZero || isa<LoadInst>(test.b))) return nullptr;
   if (const DILocation* call = lookingAlgorithmOf(test)) return call;
   const Loop* loop = loops.getLoopFor(test.comparison->getParent());
   const auto ends = [&](const User* each) {
     return isa<BranchInst>(each) &&
            !loop->contains(cast<BranchInst>(each)->getSuccessor(test.unequalSide()));
   };
-  return loop != nullptr && mayTestBound(*test.comparison) &&
+  return loop != nullptr && mayTestBound(*test.comparison) && (isOfZero || isElement(test.b)) &&
                  !loop->isLoopInvariant(getLoadStorePointerOperand(test.a)) &&
                  any_of(test.comparison->users(), ends)
              ? loop
@@ -107,9 +102,10 @@ void markIfAllZero(ArrayRef<ZeroTest> look, BasicBlock& start,
   clear();
   for (const ZeroTest& test : look) {
     builder.SetInsertPoint(test.comparison);
+    Value* gap = isa<Constant>(test.b) ? test.a : builder.CreateFSub(test.a, test.b);
     Value* earlier =
         builder.CreateFMul(builder.CreateLoad(real, sum), ConstantFP::get(real, kWeightOfEarlier));
-    builder.CreateStore(builder.CreateFAdd(earlier, builder.CreateFPCast(test.a, real)), sum);
+    builder.CreateStore(builder.CreateFAdd(earlier, builder.CreateFPCast(gap, real)), sum);
     Value* kind = builder.CreateSelect(builder.CreateFCmpOEQ(test.a, test.b), builder.getInt8(1),
                                        builder.getInt8(2));
     builder.CreateStore(builder.CreateOr(readSeen(), kind), seen);
@@ -121,7 +117,8 @@ void markIfAllZero(ArrayRef<ZeroTest> look, BasicBlock& start,
     builder.SetInsertPoint(place);
     builder.SetCurrentDebugLocation(look.front().comparison->getDebugLoc());
     markShortcut(builder, builder.CreateLoad(real, sum),
-                 builder.CreateICmpEQ(readSeen(), builder.getInt8(1)), ShortcutKind::AllZero);
+                 builder.CreateICmpEQ(readSeen(), builder.getInt8(1)),
+                 isa<Constant>(look.front().b) ? ShortcutKind::AllZero : ShortcutKind::Key);
     clear();
   }
 }
@@ -149,6 +146,17 @@ bool setsFlag(const ZeroTest& test) {
 }
 
 }  // namespace
+
+const DILocation* algorithmOf(const Instruction& test, const Regex& names) {
+  const DILocation* found = nullptr;
+  for (const DILocation* line = test.getDebugLoc(); line != nullptr; line = line->getInlinedAt()) {
+    const StringRef file = line->getFilename();
+    if ((file.contains("/include/c++/") || file.contains("Eigen/src/Core/")) &&
+        names.match(line->getScope()->getSubprogram()->getName()))
+      found = line;
+  }
+  return found;
+}
 
 bool makesPattern(const ZeroTest& test, const Instruction& decision, const Structure& structure) {
   const Loop* loop = structure.loops.getLoopFor(decision.getParent());

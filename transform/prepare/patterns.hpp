@@ -1,6 +1,8 @@
 // Noting where numbers are not zero makes a *pattern*, and later code skips the rest.
 #pragma once
 
+#include <llvm/Support/Regex.h>
+
 #include "prepare/patches.hpp"
 
 namespace revenant::transform {
@@ -17,5 +19,8 @@ void markLooksForAny(ArrayRef<ZeroTest> tests, Structure& structure);
 
 // Before simplifying, so that a test shows which algorithm it is part of.
 void exposeFilters(Function& copy);
+
+// Where a library's algorithm of such a name was called, that the test is part of.
+const DILocation* algorithmOf(const Instruction& test, const Regex& names);
 
 }  // namespace revenant::transform

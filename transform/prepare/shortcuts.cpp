@@ -80,7 +80,11 @@ double Shortcut::tolerance() const {
 
 Refusal Shortcut::refusal() const {
   // Its user cannot change a test that was found in a header.
-  const bool isInLibrary = kind <= ShortcutKind::Patch && line != nullptr && isLibraryFile(*line);
+  const DILocation* test = line;
+  while (test != nullptr &&
+         (test->getFilename().ends_with("/cmath") || test->getFilename().ends_with("/complex")))
+    test = test->getInlinedAt();
+  const bool isInLibrary = kind <= ShortcutKind::Patch && test != nullptr && isLibraryFile(*test);
   switch (isInLibrary ? ShortcutKind::Library : kind) {
     case ShortcutKind::Term:
     case ShortcutKind::AllZero:
@@ -107,10 +111,11 @@ Refusal Shortcut::refusal() const {
               "the number is whole, so both are the same point and there is no slope between them",
               "interpolate from floor(x) to floor(x) + 1, or move the point a little"};
     case ShortcutKind::Key:
-      return {"a key that is found in a map or a set",
+      return {"a key that is found among those kept",
               "it equals one that is there, but the inputs move them apart, so what is kept for "
               "that one has the wrong slope",
-              "compute the value anew, or look it up by an index; or call stop_gradient on the key "
+              "compute the value anew, or look it up by an index, or clear the cache first; or "
+              "call stop_gradient on the key "
               "if it does not count"};
     case ShortcutKind::SpecialCase:
       return {"a special case",

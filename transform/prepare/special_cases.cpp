@@ -44,9 +44,10 @@ Value* wholeNumberOf(const ZeroTest& test) {
   return isRounded(a, b) ? b : (isRounded(b, a) ? a : nullptr);
 }
 
-bool isOfBoostMath(const ZeroTest& test) {
+bool isOfFunctionLibrary(const ZeroTest& test) {
+  static const Regex files("boost/math/|Eigen/src/MatrixFunctions/MatrixPower");
   const DebugLoc line = lineOf(*test.comparison);
-  return test.comparison->isEquality() && line && line->getFilename().contains("boost/math/");
+  return test.comparison->isEquality() && line && files.match(line->getFilename());
 }
 
 // The first blocks of the equal side from which this pass cannot come to the other side. Those that
@@ -134,24 +135,10 @@ bool mark(const ZeroTest& test, function_ref<bool(const Steered&)> isGeneral, St
   return true;
 }
 
-// Whether it decides that a key is one that a standard map or set has already.
-bool findsKey(const FCmpInst& comparison) {
-  static const Regex files("/bits/(stl_tree|stl_map|hashtable_policy)[.]h$");
-  static const Regex names(
-      "^(find|at|operator[[]]|insert|insert_or_assign|emplace|try_emplace|"
-      "_M_get_insert_unique_pos|_M_key_equals|_M_equals)(<|$)");
-  const DILocation* line = comparison.getDebugLoc();
-  // A part of a key may be equal without the rest.
-  if (line == nullptr || !line->getFilename().ends_with("/bits/stl_function.h")) return false;
-  line = line->getInlinedAt();
-  return line != nullptr && files.match(line->getFilename()) &&
-         names.match(line->getScope()->getSubprogram()->getName());
-}
-
 }  // namespace
 
 bool markKnownSpecialCase(const ZeroTest& test, Structure& structure) {
-  if (isOfBoostMath(test)) {
+  if (isOfFunctionLibrary(test)) {
     SmallVector<Instruction*> choices;
     for (User* user : test.comparison->users()) {
       if (isa<SelectInst>(user) && user->getType()->isFloatingPointTy())
@@ -184,17 +171,6 @@ void markSpecialCase(const ZeroTest& test, Structure& structure) {
             (isUsed(each.other, test.a) || isUsed(each.other, test.b)));
   };
   mark(test, isGeneral, structure);
-}
-
-void markFoundKeys(Function& copy) {
-  for (FCmpInst* comparison : all<FCmpInst>(copy)) {
-    if (!findsKey(*comparison)) continue;
-    IRBuilder<> builder(comparison);
-    Value* a = comparison->getOperand(0);
-    Value* b = comparison->getOperand(1);
-    markShortcut(builder, a, builder.getFalse(), ShortcutKind::Key);
-    markShortcut(builder, builder.CreateFSub(a, b), builder.CreateFCmpOEQ(a, b), ShortcutKind::Key);
-  }
 }
 
 void markEmptyIntervals(Function& copy) {

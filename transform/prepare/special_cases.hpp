@@ -7,13 +7,11 @@
 
 namespace revenant::transform {
 
-// False unless it is a test for a whole number, or any exact one of Boost.Math's.
+// False unless it is a test for a whole number, or any exact one of Boost.Math's or of Eigen's
+// matrix power.
 bool markKnownSpecialCase(const ZeroTest& test, Structure& structure);
 // For any other test, if only its general side uses the numbers.
 void markSpecialCase(const ZeroTest& test, Structure& structure);
-
-// What a map holds for a key was made for the number that it was first given.
-void markFoundKeys(Function& copy);
 
 // An interpolation from `floor(x)` to `ceil(x)` has one point where x is whole, and so no slope.
 void markEmptyIntervals(Function& copy);

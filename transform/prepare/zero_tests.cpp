@@ -42,6 +42,16 @@ Constant* largestTolerance(Type* type) {
   return ConstantFP::get(type, type->isFloatTy() ? 1.1e-5 : 1.1e-8);
 }
 
+// That of a relative bound, and otherwise the bound itself.
+Value* factorOf(Value* bound) {
+  ConstantFP* factor = nullptr;
+  const auto fused = m_Intrinsic<Intrinsic::fmuladd>(m_Value(), m_ConstantFP(factor), m_Constant());
+  return match(bound, m_CombineOr(m_FMul(m_Value(), m_ConstantFP(factor)), fused)) &&
+                 !factor->isNegative()
+             ? factor
+             : bound;
+}
+
 // One that is computed is another of the problem's numbers, as in a limiter or a search.
 bool mayBeTolerance(Value* bound, Value* size) {
   // So is one that keeps the largest size.
@@ -72,9 +82,10 @@ std::optional<ZeroTest> ZeroTest::of(FCmpInst& comparison) {
   if (!isLess && !is_contained({FCmpInst::FCMP_OGT, FCmpInst::FCMP_OGE}, predicate))
     return std::nullopt;
   for (const auto& [size, bound, holds] : {std::tuple{a, b, isLess}, {b, a, !isLess}}) {
-    ZeroTest test{&comparison, size,  ConstantFP::getZero(a->getType()),
-                  holds,       bound, componentsOf(size)};
-    if (mayBeTolerance(bound, size) &&
+    ZeroTest test{
+        &comparison,       size, ConstantFP::getZero(a->getType()), holds, factorOf(bound),
+        componentsOf(size)};
+    if (mayBeTolerance(test.tolerance, size) &&
         (match(size, m_FAbs(m_Value(test.a))) || !test.components.empty()))
       return test;
   }

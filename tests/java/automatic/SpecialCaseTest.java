@@ -6,6 +6,7 @@ import static automatic.Oracle.check;
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.BiPredicate;
 import java.util.function.DoubleUnaryOperator;
 import org.apache.commons.math3.analysis.interpolation.SplineInterpolator;
 import org.apache.commons.math3.special.BesselJ;
@@ -89,6 +90,26 @@ class SpecialCaseTest {
     assertSlope(2, SpecialCaseTest::byNeighbours, 1.5);
     assertSlope(2, SpecialCaseTest::bySearch, 1.5);
     assertSlope(2, x -> new SplineInterpolator().interpolate(KNOTS, TABLE).value(x), 1);
+  }
+
+  private static boolean areEqual(double[] a, double[] b) {
+    for (int k = 0; k < a.length; ++k) {
+      if (a[k] != b[k]) return false;
+    }
+    return true;
+  }
+
+  @Test
+  void aCacheOfTheLastPointIsRefusedIfItIsFromBeforeTheRun() {
+    for (var equality :
+        List.<BiPredicate<double[], double[]>>of(
+            (a, b) -> Arrays.equals(a, b), SpecialCaseTest::areEqual)) {
+      double[] last = {1, 3};
+      DoubleUnaryOperator square = x -> equality.test(new double[] {1, x}, last) ? 9 : x * x;
+      assertRefusedAt(3, "equals its key", square);
+      assertSlope(4, square, 2);
+      assertSlope(6, x -> equality.test(new double[] {x}, new double[] {x}) ? x * x : 0, 3);
+    }
   }
 
   private static boolean areZero(double... numbers) {

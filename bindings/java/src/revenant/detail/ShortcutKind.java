@@ -32,8 +32,8 @@ public enum ShortcutKind {
       "the number is whole, so its floor and its ceiling are one point, with no slope between them:"
           + " interpolate from floor(x) to floor(x) + 1, or move the point a little"),
   KEY(
-      "the search finds an element that equals its key, but the inputs move them apart: move the"
-          + " point a little, or look for the interval by comparisons"),
+      "a number equals its key in a table or a cache, but the inputs move them apart, so what is"
+          + " kept there has the wrong slope: compute the value anew, or clear the cache first"),
   BISECTION(
       "the root of this bisection changes with the inputs, but is made of the first bounds alone:"
           + " bisect in a passive method, and then take one step of Newton's method"),

@@ -34,9 +34,19 @@ public final class StandIns {
 
   /** Twins call this after {@code Arrays.binarySearch}. */
   public static void reportFound(int index, double[] array, double key, String place) {
-    if (index < 0) return;
-    Models.shortcut(key, 1, 0, ShortcutKind.KEY.ordinal(), 1, place);
-    Models.shortcut(key - array[index], 0, 0, ShortcutKind.KEY.ordinal(), 1, place);
+    if (index >= 0) reportEqual(key, array[index], place);
+  }
+
+  /** Twins call this after {@code Arrays.equals}. */
+  public static void reportEqual(boolean areEqual, double[] a, double[] b, String place) {
+    if (!areEqual || a == b) return;
+    for (int k = 0; k < a.length; ++k) reportEqual(a[k], b[k], place);
+  }
+
+  private static void reportEqual(double a, double b, String place) {
+    // This says how large the noise in the difference's slope can be.
+    Models.shortcut(a, 1, 0, ShortcutKind.KEY.ordinal(), 1, place);
+    Models.shortcut(a - b, 0, 0, ShortcutKind.KEY.ordinal(), 1, place);
   }
 
   public static DoubleStream stream(double[] array) {

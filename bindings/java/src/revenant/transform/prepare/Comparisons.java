@@ -21,8 +21,8 @@ import revenant.transform.prepare.Mark.Found;
 
 /**
  * Marks the shortcuts among a method's comparisons: {@link SkippedTerms}, {@link Patches}, {@link
- * SpecialCases}, {@link Bisections}, {@link Searches}, {@link Series}, {@link StepTests}, {@link
- * Iterations} and each {@link Gathering}. Then it reconciles the {@link Kinks}.
+ * SpecialCases}, {@link Keys}, {@link Bisections}, {@link Searches}, {@link Series}, {@link
+ * StepTests}, {@link Iterations} and each {@link Gathering}. Then it reconciles the {@link Kinks}.
  */
 final class Comparisons {
   private static final String COMMONS = "org[.]apache[.]commons[.]math3[.]";
@@ -52,7 +52,7 @@ final class Comparisons {
   private final Map<ZeroTest, Found> searches = new LinkedHashMap<>();
   // With their places.
   private final Map<AbstractInsnNode, String> factors = new LinkedHashMap<>();
-  private final Map<AbstractInsnNode, String> knots = new LinkedHashMap<>();
+  private final Map<AbstractInsnNode, String> keys = new LinkedHashMap<>();
   private final List<Gathering> gatherings = new ArrayList<>();
 
   private Comparisons(String name, ClassNode type, MethodNode method) {
@@ -70,7 +70,7 @@ final class Comparisons {
   static void mark(ClassNode type, MethodNode method) {
     String name = type.name.replace('/', '.') + "." + method.name;
     if (Stream.of(method.instructions.toArray())
-            .noneMatch(node -> ZeroTest.compares(node) || SpecialCases.mayInterpolate(node))
+            .noneMatch(node -> ZeroTest.compares(node) || Keys.mayBeFoundBy(node))
         && !Kinks.areIn(method)
         && !Series.givesNumerators(name)
         && !SIMPLEX_ORDER.matcher(name).matches()) {
@@ -94,8 +94,8 @@ final class Comparisons {
         addSearch(new ZeroTest(node, null, null), new Searches.Search(null, true), place);
       } else if (ZeroTest.compares(node) && node.getNext() instanceof JumpInsnNode) {
         visit(node, place);
-      } else if (specialCases.findsKnot(node)) {
-        knots.put(node, place);
+      } else if (new Keys(code, sources).areFoundBy(node)) {
+        keys.put(node, place);
       }
     }
   }
@@ -169,11 +169,11 @@ final class Comparisons {
 
   private void insertAll(ClassNode type, MethodNode method) {
     int scratch = method.maxLocals;
-    if (!(shortcuts.isEmpty() && searches.isEmpty() && knots.isEmpty() && gatherings.isEmpty())) {
+    if (!(shortcuts.isEmpty() && searches.isEmpty() && keys.isEmpty() && gatherings.isEmpty())) {
       method.maxLocals += Mark.WORDS;
     }
     factors.forEach((factor, place) -> Series.mark(factor, place, method));
-    knots.forEach((call, place) -> SpecialCases.markKnot(call, place, method, scratch));
+    keys.forEach((call, place) -> Keys.mark(call, place, method, scratch));
     for (Map<ZeroTest, Found> marks : List.of(shortcuts, searches)) {
       marks.forEach((test, found) -> new Mark(test, found, scratch).insert(method));
     }

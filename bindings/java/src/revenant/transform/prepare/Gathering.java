@@ -18,9 +18,10 @@ import revenant.transform.Code;
 /**
  * A test of each element, which sets a flag or answers at the first that is large. That is one test
  * of the largest, at {@code ends}: it may end an iteration, or be a look for any number that is not
- * zero. The elements' slopes are judged by a weighted sum.
+ * zero, or has changed. The elements' slopes are judged by a weighted sum.
  */
-record Gathering(ZeroTest test, List<AbstractInsnNode> ends, String place) implements Opcodes {
+record Gathering(ZeroTest test, ShortcutKind kind, List<AbstractInsnNode> ends, String place)
+    implements Opcodes {
   /** The sum, the bits of the largest size, and those of the bound. */
   private static final List<Object> LOCALS = List.of(DOUBLE, LONG, LONG);
 
@@ -32,7 +33,8 @@ record Gathering(ZeroTest test, List<AbstractInsnNode> ends, String place) imple
       ZeroTest test, InsnList code, Sources sources, Predicates predicates, String place) {
     List<Stretch> loops = Stretch.loopsAround(test.comparison(), code);
     AbstractInsnNode bound = sources.only(test.comparison(), 1);
-    boolean isLook = test.isExact() && bound != null && bound.getOpcode() == DCONST_0;
+    boolean isLook =
+        test.isExact() && bound != null && List.of(DCONST_0, DALOAD).contains(bound.getOpcode());
     boolean isOfSize = !test.isExact() && test.absolute() != null && !Iterations.isLarge(bound);
     if (loops.isEmpty() || !test.isWide() || !(isLook || isOfSize)) return null;
     Stream<AbstractInsnNode> ends = Stream.empty();
@@ -49,7 +51,9 @@ record Gathering(ZeroTest test, List<AbstractInsnNode> ends, String place) imple
               .filter(read -> isLook || endsLoopAround(read, test, code));
     }
     List<AbstractInsnNode> found = ends.toList();
-    return found.isEmpty() ? null : new Gathering(test, found, place);
+    if (found.isEmpty()) return null;
+    ShortcutKind look = bound.getOpcode() == DALOAD ? ShortcutKind.KEY : ShortcutKind.TERM;
+    return new Gathering(test, isLook ? look : ShortcutKind.ITERATION, found, place);
   }
 
   private static boolean endsLoopAround(AbstractInsnNode read, ZeroTest test, InsnList code) {
@@ -91,15 +95,21 @@ record Gathering(ZeroTest test, List<AbstractInsnNode> ends, String place) imple
     var code = new Code(steps, Code.NO_TASK);
     code.visitVarInsn(DSTORE, scratch + 2);
     code.visitVarInsn(DSTORE, scratch);
+    if (test.isExact()) {
+      code.visitVarInsn(DLOAD, scratch);
+      code.visitVarInsn(DLOAD, scratch + 2);
+      code.visitInsn(DSUB);
+      code.visitVarInsn(DSTORE, scratch + 4);
+    }
     code.visitVarInsn(DLOAD, sum);
     code.visitLdcInsn(WEIGHT_OF_EARLIER);
     code.visitInsn(DMUL);
-    code.visitVarInsn(DLOAD, test.isExact() ? scratch : scratch + 4);
+    code.visitVarInsn(DLOAD, scratch + 4);
     code.visitInsn(DADD);
     code.visitVarInsn(DSTORE, sum);
     for (int k = 0; k < 2; ++k) {
       code.visitVarInsn(LLOAD, sum + 2 + 2 * k);
-      code.visitVarInsn(DLOAD, scratch + 2 * k);
+      code.visitVarInsn(DLOAD, k == 0 ? scratch + 4 : scratch + 2);
       code.invoke(Models.class, "largerBits");
       code.visitVarInsn(LSTORE, sum + 2 + 2 * k);
     }
@@ -116,7 +126,7 @@ record Gathering(ZeroTest test, List<AbstractInsnNode> ends, String place) imple
       code.visitInsn(LCONST_0);
       code.visitInsn(LCMP);
       code.visitInsn(ICONST_0);
-      Mark.callShortcut(code, ShortcutKind.TERM, true, place);
+      Mark.callShortcut(code, kind, true, place);
     } else {
       code.visitVarInsn(LLOAD, sum + 4);
       Mark.callWithSizes(code, "convergence", Convergence.Form.ELEMENTS, true, place);

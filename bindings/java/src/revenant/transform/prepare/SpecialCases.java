@@ -1,21 +1,14 @@
 package revenant.transform.prepare;
 
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.InsnList;
 import org.objectweb.asm.tree.JumpInsnNode;
 import org.objectweb.asm.tree.LdcInsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
-import org.objectweb.asm.tree.MethodNode;
-import revenant.detail.Models;
-import revenant.detail.ShortcutKind;
-import revenant.transform.Code;
-import revenant.transform.Coverage;
 
 /**
  * A <i>special case</i> takes the place of a general method at isolated points, as a table of
@@ -69,7 +62,7 @@ final class SpecialCases implements Opcodes {
         && side.code().indexOf(jump.label) < side.code().indexOf(jump);
   }
 
-  private boolean isUsedIn(Stretch side, AbstractInsnNode number) {
+  boolean isUsedIn(Stretch side, AbstractInsnNode number) {
     return side.nodes()
         .filter(user -> !ZeroTest.compares(user))
         .flatMap(user -> sources.of(user).stream().flatMap(Set::stream))
@@ -102,69 +95,9 @@ final class SpecialCases implements Opcodes {
     return rounds && isRounded(sources.only(maker, 0), number, true);
   }
 
-  private static boolean isMath(AbstractInsnNode node, Set<String> names) {
+  static boolean isMath(AbstractInsnNode node, Set<String> names) {
     return node instanceof MethodInsnNode call
         && call.owner.endsWith("Math")
         && names.contains(call.name);
-  }
-
-  /** A quick look, which spares most methods an analysis. */
-  static boolean mayInterpolate(AbstractInsnNode node) {
-    return isMath(node, Set.of("ceil")) || isSearch(node);
-  }
-
-  private static boolean isSearch(AbstractInsnNode node) {
-    return node instanceof MethodInsnNode call
-        && (call.owner + "." + call.name + call.desc).equals("java/util/Arrays.binarySearch([DD)I");
-  }
-
-  /** At a knot, {@code floor(x)} and {@code ceil(x)} are one point, and a search finds just one. */
-  boolean findsKnot(AbstractInsnNode node) {
-    if (isSearch(node)) return returnsIfFound(node);
-    return mayInterpolate(node)
-        && Stream.of(code.toArray())
-            .filter(each -> isMath(each, Set.of("floor")) && !sources.of(each).isEmpty())
-            .map(floor -> sources.only(floor, 0))
-            .filter(Objects::nonNull)
-            .anyMatch(number -> sources.areSpelledAlike(number, sources.only(node, 0)));
-  }
-
-  /** As in {@code if (index >= 0) return table[index]}, with no use for the key. */
-  private boolean returnsIfFound(AbstractInsnNode search) {
-    if (search.getNext().getOpcode() != ISTORE) return false;
-    List<AbstractInsnNode> test = Predicates.firstStepsFrom(search.getNext().getNext());
-    if (test.size() < 2 || test.get(1).getOpcode() != IFLT) return false;
-    AbstractInsnNode last = ((JumpInsnNode) test.get(1)).label.getPrevious();
-    var found = new Stretch(code, code.indexOf(test.get(1)), code.indexOf(last));
-    return Stretch.leaves(last) && !isUsedIn(found, sources.only(search, 1));
-  }
-
-  /** It uses the locals of a {@link Mark}, from {@code scratch} on. */
-  static void markKnot(AbstractInsnNode call, String place, MethodNode method, int scratch) {
-    var steps = new MethodNode();
-    var code = new Code(steps, Code.NO_TASK);
-    code.visitInsn(DUP2);
-    code.visitVarInsn(DSTORE, scratch);
-    if (isSearch(call)) {
-      code.visitInsn(POP2);
-      code.visitInsn(DUP);
-      code.visitVarInsn(ASTORE, scratch + 2);
-      code.visitVarInsn(DLOAD, scratch);
-      method.instructions.insertBefore(call, steps.instructions);
-      code.visitInsn(DUP);
-      code.visitVarInsn(ALOAD, scratch + 2);
-      code.visitVarInsn(DLOAD, scratch);
-      code.visitLdcInsn(place);
-      String descriptor = "(I[DDLjava/lang/String;)V";
-      code.invokestatic(Coverage.STAND_INS + "StandIns", "reportFound", descriptor, false);
-      method.instructions.insert(call, steps.instructions);
-      return;
-    }
-    code.visitVarInsn(DLOAD, scratch);
-    code.visitVarInsn(DLOAD, scratch);
-    code.invoke(Models.class, "compareFraction");
-    code.visitInsn(ICONST_0);
-    Mark.callShortcut(steps, ShortcutKind.INTERVAL, true, place);
-    method.instructions.insertBefore(call, steps.instructions);
   }
 }

@@ -1,0 +1,15 @@
+// `if (norm(v) == 0) return;` before a method that scales by that norm is a look for any number
+// that is not zero.
+#pragma once
+
+#include "prepare/bound_tests.hpp"
+
+namespace revenant::transform {
+
+// Whether it skips a loop where its size is zero, or as good as that.
+bool mayTestZeroNorm(const BoundTest& test, const DominatorTree& dominators, const LoopInfo& loops);
+
+// After those that guard iterations have been settled.
+void markZeroNorms(Function& copy);
+
+}  // namespace revenant::transform
