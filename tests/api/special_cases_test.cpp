@@ -144,6 +144,25 @@ TEST(SpecialCases, OneThatSkipsALoopOrACallIsRefused) {
   }
 }
 
+TEST(SpecialCases, ASearchForAPivotIsNone) {
+  const auto determinant = [](double corner) {
+    std::vector<Numbers> a{{corner, 1, 2}, {3, 1, 1}, {1, 1, 5}};
+    double product = 1;
+    for (int k = 0; k < size - 1; ++k) {
+      int pivot = k;
+      while (a[pivot][k] == 0) ++pivot;
+      std::swap(a[pivot], a[k]);
+      product *= pivot == k ? a[k][k] : -a[k][k];
+      for (int i = k + 1; i < 3; ++i) {
+        const double factor = a[i][k] / a[k][k];
+        for (int j = k; j < 3; ++j) a[i][j] -= factor * a[k][j];
+      }
+    }
+    return product;
+  };
+  expectSlopeNear(determinant, 4, 0, 1e-14);
+}
+
 TEST(SpecialCases, TheConstantMayComeFirst) {
   const auto f = [](double a) {
     double sum = 1;

@@ -39,6 +39,28 @@ bool recordsIndex(const Instruction& decision, unsigned side, const Loop& loop,
   return false;
 }
 
+// Whether what is found is then exchanged with something, as a pivot's row is. The zeros that were
+// passed over stay in the matrix.
+bool findsPivot(const Instruction& decision, unsigned side, const Loop& loop,
+                const LoopInfo& loops) {
+  constexpr std::size_t kMostSteps = 64;
+  if (!isa<BranchInst>(decision) || loop.contains(decision.getSuccessor(side))) return false;
+  SetVector<const Value*> places;
+  for (const PHINode& index : loop.getHeader()->phis()) places.insert(&index);
+  for (const Value* place : growing(places) | std::views::take(kMostSteps)) {
+    for (const User* user : place->users()) {
+      const auto* step = cast<Instruction>(user);
+      if (isa<StoreInst>(step) && step->getOperand(1) == place && !loop.contains(step) &&
+          isa<LoadInst>(step->getOperand(0)))
+        return true;
+      const bool startsLoop = isa<PHINode>(step) && loops.isLoopHeader(step->getParent());
+      if (step->getType()->isIntOrPtrTy() && !isa<CmpInst>(step) && !startsLoop)
+        places.insert(step);
+    }
+  }
+  return false;
+}
+
 const DILocation* lookingAlgorithmOf(const ZeroTest& test) {
   static const Regex looks("^((all|any|none)_of|equal|all|any|isZero)(<|$)");
   return algorithmOf(*test.comparison, looks);
@@ -161,7 +183,8 @@ const DILocation* algorithmOf(const Instruction& test, const Regex& names) {
 bool makesPattern(const ZeroTest& test, const Instruction& decision, const Structure& structure) {
   const Loop* loop = structure.loops.getLoopFor(decision.getParent());
   return loop != nullptr && lookingAlgorithmOf(test) == nullptr &&
-         recordsIndex(decision, test.unequalSide(), *loop, structure.dominators);
+         recordsIndex(decision, test.unequalSide(), *loop, structure.dominators) &&
+         !findsPivot(decision, test.unequalSide(), *loop, structure.loops);
 }
 
 bool keepsPattern(const ZeroTest& test) {

@@ -162,6 +162,10 @@ void markSpecialCase(const ZeroTest& test, Structure& structure) {
            isUsedFrom(*side, *number, structure.dominators);
   };
   const auto isGeneral = [&](const Steered& each) {
+    // A search for a pivot only passes over the zeros.
+    const Loop* loop = structure.loops.getLoopFor(each.branch->getParent());
+    if (loop != nullptr && loop->contains(each.favoured) && !loop->contains(each.other))
+      return false;
     // One that uses the number may well give it its slope.
     if (isa<Constant>(test.b) && each.favoured->getSinglePredecessor() != nullptr &&
         isUsed(each.favoured, test.a))
