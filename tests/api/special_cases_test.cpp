@@ -216,6 +216,8 @@ TEST(SpecialCases, TheTestMayBeACalleesOrRelativeOrComplexOrForNaN) {
     expectRefusal(f, "cannot differentiate a test", 1);
     expectSlopeOfDifferences(f, 1.5);
   };
+  const auto byClass = [](double x) { return std::isnormal(x - 1) ? 1 + (x - 1) * size : 1; };
+  check(byClass);
   check(byCallee);
   check(relative);
   check(complex);

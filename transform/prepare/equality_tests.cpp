@@ -130,9 +130,10 @@ bool decidesTerm(const Instruction& decision, unsigned side, const Value& number
 bool isInKnownLibrary(const Instruction& test) {
   static const Regex known("Eigen/src/(Eigenvalues|Householder|Jacobi|SVD)/|/include/c[+][+]/");
   const DILocation* line = test.getDebugLoc();
-  // It is the caller that acts on a comparison of complex numbers.
-  if (line != nullptr && line->getFilename().ends_with("/complex") &&
-      line->getScope()->getSubprogram()->getName().contains("="))
+  // It is the caller that acts on a comparison of complex numbers, or on a number's class.
+  static const Regex answers("^(operator[!=]=|fpclassify|isnormal)");
+  if (line != nullptr && answers.match(line->getScope()->getSubprogram()->getName()) &&
+      (line->getFilename().ends_with("/complex") || line->getFilename().ends_with("/cmath")))
     line = line->getInlinedAt();
   return line != nullptr && known.match(line->getFilename());
 }

@@ -59,6 +59,19 @@ void lowerByValue(Function& copy) {
   }
 }
 
+// `isnormal(x)` may only ask whether x is zero.
+void separateTestForZero(CallBase& test) {
+  if (cast<ConstantInt>(test.getArgOperand(1))->getZExtValue() != fcNormal) return;
+  IRBuilder<> builder(&test);
+  Value* x = test.getArgOperand(0);
+  auto* isNotZero =
+      dyn_cast<FCmpInst>(builder.CreateFCmpUNE(x, Constant::getNullValue(x->getType())));
+  if (isNotZero == nullptr) return;
+  replaceAndErase(test,
+                  builder.CreateAnd(isNotZero, builder.createIsFPClass(x, fcNormal | fcZero)));
+  hideEquality(*isNotZero);
+}
+
 }  // namespace
 
 void hideEquality(CmpInst& comparison) {
@@ -100,7 +113,11 @@ void protectDerivatives(Function& copy) {
       flags.setAllowContract(instruction->hasAllowContract());
       instruction->copyFastMathFlags(flags);
     }
-    if (auto* comparison = dyn_cast<FCmpInst>(instruction)) hideEquality(*comparison);
+    if (auto* comparison = dyn_cast<FCmpInst>(instruction)) {
+      hideEquality(*comparison);
+    } else if (calleeName(instruction).starts_with("llvm.is.fpclass")) {
+      separateTestForZero(cast<CallBase>(*instruction));
+    }
   }
 }
 

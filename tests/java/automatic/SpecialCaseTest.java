@@ -5,9 +5,13 @@ import static automatic.Oracle.assertSlope;
 import static automatic.Oracle.check;
 
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.BiPredicate;
 import java.util.function.DoubleUnaryOperator;
+import java.util.function.Supplier;
 import org.apache.commons.math3.analysis.interpolation.SplineInterpolator;
 import org.apache.commons.math3.special.BesselJ;
 import org.apache.commons.math3.special.Gamma;
@@ -109,6 +113,21 @@ class SpecialCaseTest {
       assertRefusedAt(3, "equals its key", square);
       assertSlope(4, square, 2);
       assertSlope(6, x -> equality.test(new double[] {x}, new double[] {x}) ? x * x : 0, 3);
+    }
+  }
+
+  private static double sumOfRemembered(Map<Double, Double> known, double... numbers) {
+    double sum = 0;
+    for (double each : numbers) sum += known.computeIfAbsent(each, x -> x * x);
+    return sum;
+  }
+
+  @Test
+  void aKeyOfAMapMayBeFoundOnlyForANumberWithItsSlope() {
+    for (var maps : List.<Supplier<Map<Double, Double>>>of(HashMap::new, TreeMap::new)) {
+      DoubleUnaryOperator f = x -> sumOfRemembered(maps.get(), x, 3 * x - 2, x);
+      assertRefusedAt(1, "equals its key", f);
+      assertSlope(32, f, 2);
     }
   }
 

@@ -111,6 +111,7 @@ final class LibraryRules {
         Models.class.getName(),
         "valueAlone compareStep compareFactor compareFraction bitsOf largerBits arraysIn",
         passive);
+    declare(KeptKeys.class.getName(), "equalTo", passive);
     declare("java.util.Arrays", "equals compare mismatch binarySearch toString", passive);
     declare(COMMONS + "MathUtils", "equals", passive);
     declare(

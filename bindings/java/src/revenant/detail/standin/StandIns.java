@@ -17,6 +17,7 @@ import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import revenant.detail.KeptKeys;
 import revenant.detail.Models;
 import revenant.detail.ShortcutKind;
 import revenant.transform.Coverage;
@@ -41,6 +42,12 @@ public final class StandIns {
   public static void reportEqual(boolean areEqual, double[] a, double[] b, String place) {
     if (!areEqual || a == b) return;
     for (int k = 0; k < a.length; ++k) reportEqual(a[k], b[k], place);
+  }
+
+  /** Twins call this before they look a number up in a map. */
+  public static void reportKept(Object map, Double key, String place) {
+    Double kept = KeptKeys.equalTo(key, map);
+    if (kept != null) reportEqual(key, kept, place);
   }
 
   private static void reportEqual(double a, double b, String place) {
