@@ -22,6 +22,15 @@ foreach(name shortcuts decompositions keys)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST)
 endforeach()
 
+# Shortcuts are known by their forms, and the flags change those.
+foreach(name adaptive_steps last_steps special_cases)
+  foreach(level O0 O3)
+    add_differentiated_program(${name}_${level}_test SOURCES ${name}_test.cpp FLAGS -${level}
+                               LIBRARIES GTest::gtest_main)
+    gtest_discover_tests(${name}_${level}_test TEST_PREFIX ${level}. DISCOVERY_MODE PRE_TEST)
+  endforeach()
+endforeach()
+
 # Static, its data lies among the program's own.
 set(kinds STATIC SHARED)
 set(levels -O2 -O0)

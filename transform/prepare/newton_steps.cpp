@@ -26,15 +26,26 @@ SmallVector<Place> outermostArraysOf(const Value* pointer, const Instruction& ac
   return arrays;
 }
 
-// Whether the code divides by what it changes, or by a determinant. A relaxation divides by a
-// diagonal that it only reads.
+SetVector<Value*> arithmeticOf(ArrayRef<Value*> numbers) {
+  return sliceOf(numbers, [](Instruction& step) {
+    return isa<LoadInst>(step) ? SmallVector<Value*>() : dataOf(step);
+  });
+}
+
+bool storesQuotient(const Instruction& step) {
+  return isa<StoreInst>(step) && step.getOperand(0)->getType()->isFloatingPointTy() &&
+         any_of(arithmeticOf(step.getOperand(0)),
+                [](Value* each) { return Operator::getOpcode(each) == Instruction::FDiv; });
+}
+
+// Whether the code divides by what its earlier quotients have changed, or by a determinant. A
+// relaxation divides by a diagonal that it only reads.
 bool eliminates(ArrayRef<BasicBlock*> code) {
   SmallVector<Place> written;
   SmallVector<Value*> divisors;
   for (BasicBlock* block : code) {
     for (Instruction& step : *block) {
-      if (isa<StoreInst>(step) && step.getOperand(0)->getType()->isFloatingPointTy())
-        append_range(written, outermostArraysOf(step.getOperand(1), step));
+      if (storesQuotient(step)) append_range(written, outermostArraysOf(step.getOperand(1), step));
       if (step.getOpcode() != Instruction::FDiv) continue;
       Value* divisor = step.getOperand(1);
       // A norm only makes another relative.
@@ -55,9 +66,7 @@ bool eliminates(ArrayRef<BasicBlock*> code) {
                             m_Intrinsic<Intrinsic::fmuladd>(m_Value(), m_Value(),
                                                             m_FMul(m_Value(), m_FNeg(m_Value())))));
   };
-  const auto sources = sliceOf(divisors, [](Instruction& step) {
-    return isa<LoadInst>(step) ? SmallVector<Value*>() : dataOf(step);
-  });
+  const SetVector<Value*> sources = arithmeticOf(divisors);
   return any_of(sources, isPivot) || any_of(sources, isDeterminant);
 }
 

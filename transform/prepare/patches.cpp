@@ -128,6 +128,16 @@ bool markIfDivides(const ZeroTest& test, Instruction& decision, const Structure&
   return true;
 }
 
+// Where several tests share a table's load, a trial can only make its value up.
+bool looksUpSpecialValue(const Patch& patch) {
+  return any_of(patch.special, [&](Value* value) {
+    auto* element = dyn_cast_or_null<GetElementPtrInst>(getLoadStorePointerOperand(value));
+    return element != nullptr && any_of(element->indices(), [&](Value* index) {
+             return isa<PHINode>(index) && patch.region.contains(cast<PHINode>(index)->getParent());
+           });
+  });
+}
+
 // What a call does with the number cannot be tried.
 bool callsMethod(const Patch& patch) {
   return any_of(drop_begin(patch.region), [](const BasicBlock* block) {
@@ -164,7 +174,7 @@ bool isUsersChoice(Instruction& test) {
 
 bool markPatch(const ZeroTest& test, Instruction& decision, Structure& structure) {
   std::optional<Patch> patch = patchOf(test, decision, structure);
-  if (!patch) return markIfDivides(test, decision, structure);
+  if (!patch || looksUpSpecialValue(*patch)) return markIfDivides(test, decision, structure);
   // A norm has no slope at zero, but what it is made of has.
   const bool isNorm = !test.components.empty();
   SmallVector<Value*> moved(test.components.getArrayRef());

@@ -42,11 +42,14 @@ bool isFixed(Value* bound) {
 // Whether what it halves is added to a time.
 bool isOfTimeStep(const Instruction& half) {
   const Value* step = half.getOperand(0);
-  return half.getOpcode() == Instruction::FMul && any_of(step->users(), [&](const User* sum) {
-           return Operator::getOpcode(sum) == Instruction::FAdd &&
-                  any_of(sum->operand_values(), [&](const Value* time) {
-                    return time != step && isa<PHINode, LoadInst>(time);
-                  });
+  const auto advances = [&](const User* sum) {
+    return Operator::getOpcode(sum) == Instruction::FAdd &&
+           any_of(sum->operand_values(),
+                  [&](const Value* time) { return time != step && isa<PHINode, LoadInst>(time); });
+  };
+  // A step that is rejected may add zero instead.
+  return half.getOpcode() == Instruction::FMul && any_of(step->users(), [&](const User* each) {
+           return isa<SelectInst>(each) ? any_of(each->users(), advances) : advances(each);
          });
 }
 
@@ -110,7 +113,7 @@ class Refinement {
   [[nodiscard]] bool beginsWorklist(Instruction& middle) const {
     const Loop* loop = loops_.getLoopFor(middle.getParent());
     return loop != nullptr && test_.guards(*loop, dominators_, loops_) &&
-           any_of(middle.users(), IsaPred<StoreInst>) &&
+           any_of(middle.users(), IsaPred<StoreInst, CallBase>) &&
            match(&middle, m_FMul(m_FAdd(m_Load(m_Value()), m_Load(m_Value())), m_Value()));
   }
 

@@ -156,6 +156,7 @@ void markStepTests(Function& copy) {
   if (tests.empty()) return;
   const DominatorTree dominators(copy);
   const LoopInfo loops(dominators);
+  SmallVector<Value*> errors;
   for (const StepTest& test : tests) {
     const std::optional<Measure> measure = Measure::of(*test.error, nullptr);
     // Another test of the same error may only limit the step's growth, by a smaller bound.
@@ -165,7 +166,14 @@ void markStepTests(Function& copy) {
                          });
     if (!measure || !isFirst || isSettled(*test.comparison)) continue;
     settle(*test.comparison);
+    errors.push_back(test.error);
     mark(test, *measure, loops);
+  }
+  // One that lets the step grow is no search.
+  for (Value* error : errors) {
+    for (User* user : error->users()) {
+      if (auto* other = dyn_cast<FCmpInst>(user)) settle(*other);
+    }
   }
 }
 
