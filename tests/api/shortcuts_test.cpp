@@ -228,4 +228,23 @@ TEST(Shortcuts, AreFoundInCheckpointedStepsAndParallelLoops) {
   expectRefusal(f, kCause);
 }
 
+TEST(Shortcuts, AnIterationAtRestMayEndByAnyOfEigensNorms) {
+  const auto check = [](auto isDone) {
+    const auto f = [&](double load) {
+      Eigen::VectorXd x = Eigen::VectorXd::Zero(40);
+      for (Eigen::VectorXd last;;) {
+        last = x;
+        x = (load + 0.01 * last.sum() + 0.1 * last.array()).matrix();
+        if (isDone(x, last)) return x[3];
+      }
+    };
+    expectRefusal(f, "before its slopes have converged", 0);
+    expectSlopeNear(f, 2, 1, 1e-9);
+  };
+  using Given = const Eigen::VectorXd&;
+  check([](Given x, Given last) { return (x - last).lpNorm<Eigen::Infinity>() < 1e-11; });
+  check([](Given x, Given last) { return (x - last).cwiseAbs().sum() < 1e-11; });
+  check([](Given x, Given last) { return x.isApprox(last, 1e-11); });
+}
+
 }  // namespace

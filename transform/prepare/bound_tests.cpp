@@ -147,13 +147,13 @@ bool BoundTest::guards(const Loop& loop, const DominatorTree& dominators,
 
 bool mayTestBound(const FCmpInst& comparison) {
   static const Regex known("Eigen/src/|/include/c[+][+]/|/include/revenant/");
+  static const Regex watched("/src/(Iterative|SpecialFunctions/|Core/Fuzzy)");
   const DebugLoc line = lineOf(comparison);
   const StringRef file = line ? line->getFilename() : "";
   return comparison.getType()->isIntegerTy() &&
          !is_contained({FCmpInst::FCMP_FALSE, FCmpInst::FCMP_ORD},
                        comparison.getOrderedPredicate()) &&
-         (!known.match(file) || file.contains("/src/Iterative") ||
-          file.contains("/src/SpecialFunctions/"));
+         (!known.match(file) || watched.match(file));
 }
 
 DebugLoc lineOf(const FCmpInst& comparison) {

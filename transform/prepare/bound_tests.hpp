@@ -37,7 +37,7 @@ struct BoundTest : Steered {
 };
 
 // Either operand may be the size. libstdc++'s and Revenant's own are left out, and so are
-// Eigen's outside its iterative solvers and special functions.
+// Eigen's outside its iterative solvers, special functions and `isApprox`.
 SmallVector<BoundTest> findBoundTests(Function& copy, const DominatorTree& dominators);
 bool mayTestBound(const FCmpInst& comparison);
 // One that has been hoisted has none of its own.

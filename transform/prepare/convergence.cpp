@@ -191,6 +191,7 @@ class Marker {
 
 void markConvergenceTests(ArrayRef<Function*> copies) {
   // Callees are inlined with their guesses, and without marks.
+  for (Function* copy : copies) guessClearedSigns(*copy);
   for (Function* copy : copies) uncoverMeasures(*copy);
   for (Function* copy : copies) {
     removeSampleMarks(*copy);

@@ -86,9 +86,9 @@ bool isGuessed(const LoadInst& load) {
   });
 }
 
-void passThroughGuess(IRBuilderBase& builder, LoadInst& load, Value* size) {
-  CallInst* guess = emitGuess(builder, &load, size);
-  load.replaceUsesWithIf(guess, [&](Use& use) { return use.getUser() != guess; });
+void passThroughGuess(IRBuilderBase& builder, Instruction& number, Value* size) {
+  CallInst* guess = emitGuess(builder, &number, size);
+  number.replaceUsesWithIf(guess, [&](Use& use) { return use.getUser() != guess; });
 }
 
 }  // namespace
@@ -172,6 +172,19 @@ bool guessElement(LoadInst& load, const Loop* iteration) {
   isLargest->setOperand(1, &load);  // The guess rests on it, so it cannot use the guess.
   PromoteMemToReg(slots, dominators);
   return true;
+}
+
+void guessClearedSigns(Function& copy) {
+  using namespace PatternMatch;
+  for (BitCastInst* size : all<BitCastInst>(copy)) {
+    Value* bits = nullptr;
+    if (!size->getType()->isFloatingPointTy() ||
+        !match(size->getOperand(0), m_And(m_Value(bits), m_MaxSignedValue())))
+      continue;
+    IRBuilder<> builder(size->getNextNode());
+    Value* number = builder.CreateBitCast(bits, size->getType());
+    passThroughGuess(builder, *size, builder.CreateUnaryIntrinsic(Intrinsic::fabs, number));
+  }
 }
 
 CallInst* emitGuess(IRBuilderBase& builder, Value* number, Value* size) {

@@ -15,6 +15,8 @@ CallBase* writerOf(LoadInst& load);
 bool guessContents(LoadInst& load);
 // The same for one load from an array of measures, which may end `iteration`.
 bool guessElement(LoadInst& load, const Loop* iteration);
+// An absolute value may be taken by a mask, as those of Eigen's packets are.
+void guessClearedSigns(Function& copy);
 // The number itself, which a reader of measures takes for `size`.
 CallInst* emitGuess(IRBuilderBase& builder, Value* number, Value* size);
 // A slot for the largest that the number has been at `place`, since the nest was entered.
