@@ -3,9 +3,9 @@ add_library(native_library STATIC native_library.cpp)
 
 # One program each: a call of `record` anywhere makes all of the caller's memory active.
 foreach(name IN ITEMS adaptive_steps addresses binary_data bisections bytes codes convergence fields
-                      gradient intrinsics kinks last_steps longjmp mapped_files other_threads pipes record
-                      refusals rounding searches series shuffled_bytes signals skipped_terms
-                      special_cases stencils text)
+                      gradient intrinsics kinks last_steps longjmp mapped_files other_threads pipes
+                      record refusals roots rounding searches series shuffled_bytes signals
+                      skipped_terms special_cases stencils text)
   add_differentiated_program(${name}_test SOURCES ${name}_test.cpp FLAGS -O2
                              LIBRARIES native_library GTest::gtest_main)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST)
@@ -13,6 +13,7 @@ endforeach()
 find_package(TBB REQUIRED)
 target_link_libraries(binary_data_test PRIVATE TBB::tbb)
 target_link_libraries(convergence_test PRIVATE TBB::tbb)
+target_link_libraries(roots_test PRIVATE TBB::tbb)
 target_link_libraries(skipped_terms_test PRIVATE TBB::tbb)
 
 foreach(name shortcuts decompositions keys)

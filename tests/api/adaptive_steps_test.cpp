@@ -191,8 +191,7 @@ TEST(AdaptiveSteps, AQuadratureIsRefusedWhereOnlyItsSlopeIsRough) {
       const auto wave = [&](double amplitude) {
         return integral([=](double x) { return level + amplitude * std::cos(9 * x); });
       };
-      // The retries of one step may be taken for an iteration.
-      expectRefusal(wave, "its slopes", 0);
+      expectRefusal(wave, "an adaptive step", 0);
       expectSlopeNear(wave, std::sin(27) / 9, 0.5, 1e-7);
     }
     expectSlopeNear([&](double a) { return integral([=](double) { return a; }); }, 3, 2, 1e-12);

@@ -6,6 +6,7 @@
 #include "prepare/bound_tests.hpp"
 #include "prepare/measures.hpp"
 #include "prepare/reduced_measures.hpp"
+#include "prepare/restated_tests.hpp"
 #include "prepare/step_control.hpp"
 #include "prepare/stored_measures.hpp"
 #include "prepare/zero_norms.hpp"
@@ -37,9 +38,12 @@ bool uncoverSize(Value& size, const Loop* loop, unsigned depth = 2) {
 
 // As in `while (!isConverged())`.
 bool isTestOf(CallBase& call, const Loop& loop, const DominatorTree& dominators) {
-  const auto isOfMeasure = [](FCmpInst* test) {
-    return mayTestBound(*test) &&
-           any_of(test->operand_values(), [](Value* size) { return Measure::mayBe(*size); });
+  const auto isOfMeasure = [&](FCmpInst* test) {
+    return mayTestBound(*test) && any_of(test->operand_values(), [&](Value* size) {
+             const auto* given = dyn_cast<Argument>(size);
+             return Measure::mayBe(given != nullptr ? *call.getArgOperand(given->getArgNo())
+                                                    : *size);
+           });
   };
   const auto ends = [&](const Steered& each) {
     return loop.contains(each.branch) && loop.contains(each.favoured) != loop.contains(each.other);
@@ -89,10 +93,11 @@ class Uncoverer {
 
   // True if it has changed the function, and is then out of date.
   bool takeStep() {
-    if (any_of(findStepTests(copy_),
-               [](const StepTest& each) { return uncoverSize(*each.error, nullptr); }))
+    const SmallVector<StepTest> steps = findStepTests(copy_);
+    if (any_of(steps, [](const StepTest& each) { return uncoverSize(*each.error, nullptr); }))
       return true;
     if (loops_.empty()) return false;
+    if (restateOneTest(copy_, steps, dominators_, loops_)) return true;
     const SmallVector<BoundTest> tests = findBoundTests(copy_, dominators_);
     if (any_of(tests, [&](const BoundTest& each) {
           return mayTestZeroNorm(each, dominators_, loops_) && uncoverSize(*each.size, nullptr);

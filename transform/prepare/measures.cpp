@@ -95,6 +95,10 @@ class Measure::Reader {
     if (auto* phi = dyn_cast<PHINode>(&step)) return readJoin(*phi);
     if (step.getOpcode() == Instruction::FDiv) return scale(operand(0), operand(1));
     if (step.getOpcode() == Instruction::FMul || isMultiplyAdd(step)) return readProduct(step);
+    if (auto* member = dyn_cast<ExtractValueInst>(&step)) {
+      Value* known = FindInsertedValue(member->getAggregateOperand(), member->getIndices());
+      return known != nullptr ? join({known}) : readCall(*operand(0), member->getIndices());
+    }
     return readCall(step);
   }
 
@@ -130,7 +134,7 @@ class Measure::Reader {
     return added == 0U || added == part->degree ? part : std::nullopt;
   }
 
-  std::optional<Part> readCall(Instruction& step) {
+  std::optional<Part> readCall(Value& step, ArrayRef<unsigned> member = {}) {
     auto* call = dyn_cast<CallBase>(&step);
     if (trust_ != Trust::Unknowns || call == nullptr) return std::nullopt;
     if (isSampleMark(*call)) return join(partsBehind(*call));
@@ -138,8 +142,8 @@ class Measure::Reader {
       return std::nullopt;
     SmallVector<Value*> results;
     for (ReturnInst* exit : all<ReturnInst>(*call->getCalledFunction()))
-      results.push_back(exit->getReturnValue());
-    return join(results);
+      results.push_back(FindInsertedValue(exit->getReturnValue(), member));
+    return is_contained(results, nullptr) ? std::nullopt : join(results);
   }
 
   std::optional<Part> scale(Value* measure, Value* factor) {
@@ -290,6 +294,8 @@ SmallVector<Instruction*> Measure::unknownsOf(Value& size, const Loop* iteration
   SmallVector<Instruction*> found;
   for (const auto& [value, part] : reader.parts) {
     auto* step = cast<Instruction>(value);
+    if (isa<ExtractValueInst>(step) && isa<CallBase>(step->getOperand(0)))
+      step = cast<Instruction>(step->getOperand(0));
     const auto* call = dyn_cast<CallBase>(step);
     if (step->getFunction() == cast<Instruction>(size).getFunction() &&
         (isa<LoadInst>(step) || (call != nullptr && mayHide(*call, part.degree))))

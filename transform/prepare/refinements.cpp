@@ -49,7 +49,7 @@ bool isOfTimeStep(const Instruction& half) {
   };
   // A step that is rejected may add zero instead.
   return half.getOpcode() == Instruction::FMul && any_of(step->users(), [&](const User* each) {
-           return isa<SelectInst>(each) ? any_of(each->users(), advances) : advances(each);
+           return isa<SelectInst, PHINode>(each) ? any_of(each->users(), advances) : advances(each);
          });
 }
 
@@ -76,8 +76,8 @@ class Refinement {
     const Loop* loop = loops_.getLoopFor(test_.branch->getParent());
     if (any_of(half.users(), [&](const User* each) { return recurses(*each); }))
       return weighsEstimates();
-    if (loop != nullptr && test_.leaves(*loop)) return false;
     if (loop != nullptr && shortensStep(half, *loop)) return true;
+    if (loop != nullptr && test_.leaves(*loop)) return false;
     return (isQueued(half) || beginsWorklist(half)) && weighsEstimates();
   }
 
