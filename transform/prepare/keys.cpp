@@ -35,8 +35,11 @@ void markEqualKeys(IRBuilderBase& builder, Value* a, Value* b) {
   markShortcut(builder, builder.CreateFSub(a, b), builder.CreateFCmpOEQ(a, b), ShortcutKind::Key);
 }
 
-bool mayCompareNumbers(const CallInst& call) {
-  return is_contained({"memcmp", "bcmp"}, calleeName(&call)) && call.getDebugLoc() &&
+// Code that compares the bits of one number tends to go on with either.
+bool mayCompareArrays(const CallInst& call) {
+  using namespace PatternMatch;
+  return is_contained({"memcmp", "bcmp"}, calleeName(&call)) &&
+         !match(call.getArgOperand(2), m_SpecificInt(sizeof(double))) && call.getDebugLoc() &&
          !isLibraryFile(*call.getDebugLoc()) && isOnlyUsedInZeroEqualityComparison(&call);
 }
 
@@ -68,7 +71,7 @@ void markFoundKeys(Function& copy) {
     markEqualKeys(builder, comparison->getOperand(0), comparison->getOperand(1));
   }
   for (CallInst* call : all<CallInst>(copy)) {
-    if (mayCompareNumbers(*call)) markEqualBlocks(*call);
+    if (mayCompareArrays(*call)) markEqualBlocks(*call);
   }
 }
 
