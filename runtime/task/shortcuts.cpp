@@ -53,7 +53,11 @@ double revenant_shortcut_seed(TaskState* task, const Site* site, bool isTaken, d
     return 0;
   if (allowance != 0 && isTaken) ++losses.allowed;
   losses.allow(std::abs(allowance));
-  const std::uint64_t solves = allowance < 0 ? losses.solves[slotOf(site)] += isTaken ? 0 : 1 : 0;
+  std::uint64_t solves = 0;
+  if (allowance < 0) {
+    auto& counted = losses.solves[slotOf(site)];
+    solves = isTaken ? counted.load() : ++counted;
+  }
   if (!isTaken && losses.seeds == Seeds::Probe) return 0;
   // Random, so that the slopes of different zeros do not cancel; whole, so that one's own do.
   const auto weight =

@@ -186,6 +186,12 @@ SmallVector<BoundTest> findBoundTests(Function& copy, const DominatorTree& domin
   return found;
 }
 
+Value* emitIdleTest(IRBuilderBase& builder, Value* size, Value* bound, Constant* favoured,
+                    Value* condition) {
+  Value* never = builder.CreateAnd(builder.CreateFCmpOLE(size, bound), builder.getFalse());
+  return builder.CreateSelect(never, favoured, condition);
+}
+
 Value* emitTolerance(IRBuilderBase& builder, Value* bound, unsigned depth) {
   constexpr unsigned kDeepest = 3;
   auto* step = dyn_cast<Instruction>(bound);

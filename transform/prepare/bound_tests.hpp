@@ -43,6 +43,11 @@ bool mayTestBound(const FCmpInst& comparison);
 // One that has been hoisted has none of its own.
 DebugLoc lineOf(const FCmpInst& comparison);
 
+// The same condition, which a test of `size <= bound` then seems to steer towards `favoured`. That
+// test decides nothing, but is found as one that does.
+Value* emitIdleTest(IRBuilderBase& builder, Value* size, Value* bound, Constant* favoured,
+                    Value* condition);
+
 // The bound without its large factors, such as the norm of a right side.
 Value* emitTolerance(IRBuilderBase& builder, Value* bound, unsigned depth = 0);
 

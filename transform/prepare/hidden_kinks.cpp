@@ -44,13 +44,15 @@ class Uncoverer {
   // False if there was nothing to inline.
   bool inlineLevel(Function& copy) {
     SmallVector<std::pair<CallBase*, Roots>> calls;
+    SmallVector<CallBase*> chosen;
     for (CallBase* call : all<CallBase>(copy)) {
       Roots roots = rootsOf(*call);
-      if (!roots.empty() && calls.size() < kMostCalls && !testsEquality(*call))
+      if (testsEquality(*call)) {
+        chosen.push_back(call);
+      } else if (!roots.empty() && calls.size() < kMostCalls) {
         calls.emplace_back(call, std::move(roots));
+      }
     }
-    SmallVector<CallBase*> chosen = all<CallBase>(copy);
-    erase_if(chosen, [&](CallBase* each) { return !testsEquality(*each); });
     const Roots own = calls.empty() ? Roots() : ownRootsOf(copy);
     for (const auto& each : calls) {
       const auto meets = [&](const Roots& others) {

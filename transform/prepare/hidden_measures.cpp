@@ -161,10 +161,8 @@ class Uncoverer {
     Value* bound = dominators_.dominates(test.bound, test.branch)
                        ? test.bound
                        : builder.CreateLoad(type, slots[1]);
-    // It decides nothing, but is found as a test that does.
-    Value* never = builder.CreateAnd(builder.CreateFCmpOLE(largest, bound), builder.getFalse());
     test.branch->setOperand(
-        0, builder.CreateSelect(never, choiceOf(test), test.branch->getOperand(0)));
+        0, emitIdleTest(builder, largest, bound, choiceOf(test), test.branch->getOperand(0)));
     PromoteMemToReg(slots, dominators_);
     return true;
   }

@@ -251,7 +251,9 @@ void reconcile(const Ties& ties, bool clashAtZero) {
 
 void reconcileKinks(ArrayRef<Function*> copies, ArrayRef<Function*> roots) {
   DenseMap<Function*, SmallVector<int, 2>> sides;
-  for (Function* copy : copies) sides[copy] = sidesAtZero(Ties(*copy));
+  std::vector<Ties> ties;
+  ties.reserve(copies.size());
+  for (Function* copy : copies) sides[copy] = sidesAtZero(ties.emplace_back(*copy));
   // One number may come by two ways, as the flux through a face does for each of its cells.
   DenseSet<Function*> clashing;
   for (Function* root : roots) {
@@ -261,7 +263,7 @@ void reconcileKinks(ArrayRef<Function*> copies, ArrayRef<Function*> roots) {
     };
     if (isTaken(1) && isTaken(-1)) clashing.insert(code.begin(), code.end());
   }
-  for (Function* copy : copies) reconcile(Ties(*copy), clashing.contains(copy));
+  for (const auto [copy, own] : zip(copies, ties)) reconcile(own, clashing.contains(copy));
 }
 
 SmallVector<Pair> findTiedPairs(Function& copy) {

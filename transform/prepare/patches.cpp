@@ -123,8 +123,8 @@ bool markIfDivides(const ZeroTest& test, Instruction& decision, const Structure&
     if (!isa<Constant>(pair.second))
       markShortcut(builder, term, builder.getFalse(), ShortcutKind::Patch);
   }
-  markShortcut(builder, isa<Constant>(test.b) ? test.a : builder.CreateFSub(test.a, test.b),
-               test.emitIsEqual(builder), ShortcutKind::Patch);
+  markShortcut(builder, test.emitDifference(builder), test.emitIsEqual(builder),
+               ShortcutKind::Patch);
   return true;
 }
 
@@ -197,7 +197,7 @@ bool markPatch(const ZeroTest& test, Instruction& decision, Structure& structure
         emitSidesPart(*patch, *each, terms.empty() ? test.b : each, isEqual, structure.dominators);
     if (parts == nullptr) continue;
     for (Value* term : terms) markShortcut(builder, term, builder.getFalse(), ShortcutKind::Patch);
-    Value* difference = isa<Constant>(test.b) ? test.a : builder.CreateFSub(test.a, test.b);
+    Value* difference = test.emitDifference(builder);
     markShortcut(builder, isNorm ? each : difference, parts, ShortcutKind::Patch);
   }
   return true;

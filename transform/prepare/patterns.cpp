@@ -124,7 +124,7 @@ void markIfAllZero(ArrayRef<ZeroTest> look, BasicBlock& start,
   clear();
   for (const ZeroTest& test : look) {
     builder.SetInsertPoint(test.comparison);
-    Value* gap = isa<Constant>(test.b) ? test.a : builder.CreateFSub(test.a, test.b);
+    Value* gap = test.emitDifference(builder);
     Value* earlier =
         builder.CreateFMul(builder.CreateLoad(real, sum), ConstantFP::get(real, kWeightOfEarlier));
     builder.CreateStore(builder.CreateFAdd(earlier, builder.CreateFPCast(gap, real)), sum);

@@ -70,9 +70,8 @@ bool restateOneTest(Function& copy, ArrayRef<StepTest> steps, const DominatorTre
       sides = withTolerance(builder, comparison->getOperand(0), comparison->getOperand(1));
     if (!sides) continue;
     settle(*comparison);
-    Value* isSmall = builder.CreateFCmpOLE(sides->first, sides->second);
-    Value* same = builder.CreateSelect(builder.CreateAnd(isSmall, builder.getFalse()),
-                                       builder.getInt1(holdsIfSmall), comparison);
+    Value* same = emitIdleTest(builder, sides->first, sides->second, builder.getInt1(holdsIfSmall),
+                               comparison);
     for (Use* use : uses) use->set(same);
     return true;
   }

@@ -106,7 +106,7 @@ bool mark(const ZeroTest& test, function_ref<bool(const Steered&)> isGeneral, St
   Function& copy = *test.comparison->getFunction();
   IRBuilder<> builder(test.comparison->getNextNode());
   builder.SetCurrentDebugLocation(lineOf(*test.comparison));
-  Value* difference = isa<Constant>(test.b) ? test.a : builder.CreateFSub(test.a, test.b);
+  Value* difference = test.emitDifference(builder);
   // These say how large the noise in its slope can be, as where a root has been found exactly.
   SmallVector<Value*> others = termsOf(*difference);
   others.push_back(difference);

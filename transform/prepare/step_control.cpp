@@ -95,8 +95,9 @@ bool controlsStep(Value* error) {
 // A difference of two estimates that are not zero vanishes only as far as their rounding.
 Value* emitRounding(IRBuilderBase& builder, const Measure& measure) {
   Value* largest = ConstantFP::getZero(builder.getDoubleTy());
+  const SmallVector<Instruction*> steps = measure.steps();
+  if (steps.size() > 4 || any_of(steps, IsaPred<PHINode>)) return largest;
   for (Value* component : measure.components()) {
-    if (measure.steps().size() > 4 || any_of(measure.steps(), IsaPred<PHINode>)) break;
     const double rounding = component->getType()->isFloatTy() ? 1e-6 : 1e-14;
     for (Value* term : termsOf(*component)) {
       Value* size = builder.CreateUnaryIntrinsic(Intrinsic::fabs, emitConstant(builder, term));

@@ -25,6 +25,10 @@ struct ZeroTest {
   [[nodiscard]] unsigned unequalSide() const { return 1 - equalSide(); }
 
   Value* emitIsEqual(IRBuilderBase& builder) const;
+  // A number with the slope of `a - b`.
+  Value* emitDifference(IRBuilderBase& builder) const {
+    return isa<Constant>(b) ? a : builder.CreateFSub(a, b);
+  }
 };
 
 }  // namespace revenant::transform

@@ -10,7 +10,14 @@ public final class Convergence {
   public enum Form {
     NUMBER,
     NORM,
-    ELEMENTS
+    ELEMENTS;
+
+    // Each call of values() makes an array, and every test of a run asks.
+    private static final Form[] ALL = values();
+
+    static Form of(int ordinal) {
+      return ALL[ordinal];
+    }
   }
 
   /** A larger bound may be one of the problem's own numbers. */

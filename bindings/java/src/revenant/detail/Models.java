@@ -88,9 +88,8 @@ public final class Models {
   /** The size and the bound come as their bits. */
   public static void convergence(
       int cell, long size, long bound, int form, int isWide, Object place, Task task) {
-    Form kind = Form.values()[form];
     task.shortcuts.testConvergence(
-        cell, fromBits(size), fromBits(bound), kind, isWide != 0, (String) place, task);
+        cell, fromBits(size), fromBits(bound), Form.of(form), isWide != 0, (String) place, task);
   }
 
   /** Likewise, before a test that may end an iteration. */
@@ -98,24 +97,14 @@ public final class Models {
       double number, long size, long bound, int form, int isWide, String place) {}
 
   public static void step(
-      int cell, long error, long bound, int form, int isWide, Object place, Task task) {
+      int cell, long error, long bound, int form, int halves, Object place, Task task) {
     task.shortcuts.testStep(
-        ShortcutKind.STEP, cell, fromBits(error), fromBits(bound), form, (String) place, task);
+        cell, fromBits(error), fromBits(bound), Form.of(form), halves != 0, (String) place, task);
   }
 
-  /** Likewise, before a test that accepts an adaptive step. */
+  /** Likewise, before a test that accepts an adaptive step, or else halves an interval. */
   public static void step(
-      double number, long error, long bound, int form, int isWide, String place) {}
-
-  public static void halving(
-      int cell, long error, long bound, int form, int isWide, Object place, Task task) {
-    task.shortcuts.testStep(
-        ShortcutKind.HALVING, cell, fromBits(error), fromBits(bound), form, (String) place, task);
-  }
-
-  /** Likewise, before one that accepts an interval. */
-  public static void halving(
-      double number, long error, long bound, int form, int isWide, String place) {}
+      double number, long error, long bound, int form, int halves, String place) {}
 
   public static void search(
       int cell, long a, long b, int bothVary, int isWide, Object place, Task task) {
@@ -134,8 +123,8 @@ public final class Models {
   public static void searchBegins(String place) {}
 
   public static void stepError(int cell, long error, Object place, Task task) {
-    long size = bitsOf(Math.abs(fromBits(error)));
-    step(cell, size, bitsOf(1), Form.ELEMENTS.ordinal(), 1, place, task);
+    task.shortcuts.testStep(
+        cell, Math.abs(fromBits(error)), 1, Form.ELEMENTS, false, (String) place, task);
   }
 
   /** Likewise, for each component of an adaptive step's error. */

@@ -96,15 +96,14 @@ final class Shortcuts {
 
   /** The cell holds an adaptive step's error, as for {@link #testConvergence}. */
   void testStep(
-      ShortcutKind kind, int cell, double error, double bound, int form, String place, Task task) {
+      int cell, double error, double bound, Form form, boolean halves, String place, Task task) {
     if (task.frames.activity[cell] == 0) return;
-    boolean halves = kind == ShortcutKind.HALVING;
     if (halves && bound > Convergence.LARGEST_TOLERANCE) return;
-    boolean isNorm = form == Form.NORM.ordinal();
+    boolean isNorm = form == Form.NORM;
     // Two estimates that are not zero differ by their rounding.
     boolean hasVanished = error >= 0 && error <= (halves ? 1e-4 : VANISHED) * bound;
     if (!hasVanished && !isNorm) return;
-    Site site = siteAt(place, kind, true);
+    Site site = siteAt(place, halves ? ShortcutKind.HALVING : ShortcutKind.STEP, true);
     site.hasSeenError |= error != 0;
     site.hasSeenZeroNorm |= isNorm && error == 0;
     if (!hasVanished) return;

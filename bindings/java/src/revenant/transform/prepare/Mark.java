@@ -57,9 +57,9 @@ final class Mark implements Opcodes {
     } else if (found.search != null) {
       reportSearch(method);
     } else if (found.kind == ShortcutKind.ITERATION) {
-      reportSizes("convergence");
+      reportSizes("convergence", test.isWide());
     } else if (found.kind == ShortcutKind.STEP || found.kind == ShortcutKind.HALVING) {
-      reportSizes(found.kind == ShortcutKind.STEP ? "step" : "halving");
+      reportSizes("step", found.kind == ShortcutKind.HALVING);
     } else if (test.isExact() || found.kind == ShortcutKind.THIRD_CASE) {
       reportDifference();
     } else {
@@ -120,20 +120,19 @@ final class Mark implements Opcodes {
     }
   }
 
-  private void reportSizes(String model) {
+  private void reportSizes(String model, boolean flag) {
     int size = found.size == 0 ? a : b;
     boolean isNorm = test.absolute() == null || size != a;
     load(isNorm ? size : signed);
     loadBits(size, a + b - size);
     var call = new MethodNode();
-    callWithSizes(call, model, isNorm ? Form.NORM : Form.NUMBER, test.isWide(), found.place);
+    callWithSizes(call, model, isNorm ? Form.NORM : Form.NUMBER, flag, found.place);
     mark.add(call.instructions);
   }
 
   /** The number, and the bits of its size and of its bound, are on the stack. */
-  static void callWithSizes(
-      MethodNode code, String model, Form form, boolean isWide, String place) {
-    call(code, model, "(DJJIILjava/lang/String;)V", form, isWide, place);
+  static void callWithSizes(MethodNode code, String model, Form form, boolean flag, String place) {
+    call(code, model, "(DJJIILjava/lang/String;)V", form, flag, place);
   }
 
   /** The number, and two comparisons of it, are on the stack. */
@@ -141,10 +140,11 @@ final class Mark implements Opcodes {
     call(code, "shortcut", "(DIIIILjava/lang/String;)V", kind, isWide, place);
   }
 
+  /** The flag is the model's last {@code int}. */
   private static void call(
-      MethodNode code, String model, String type, Enum<?> kind, boolean isWide, String place) {
+      MethodNode code, String model, String type, Enum<?> kind, boolean flag, String place) {
     code.visitLdcInsn(kind.ordinal());
-    code.visitInsn(isWide ? ICONST_1 : ICONST_0);
+    code.visitInsn(flag ? ICONST_1 : ICONST_0);
     code.visitLdcInsn(place);
     code.visitMethodInsn(INVOKESTATIC, MODELS, model, type, false);
   }

@@ -8,7 +8,6 @@ import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.ClassNode;
 import org.objectweb.asm.tree.JumpInsnNode;
-import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
 
 /** What the other methods of its class decide by a method that returns a boolean. */
@@ -20,20 +19,17 @@ final class Predicates implements Opcodes {
     if (!predicate.desc.endsWith("Z")) return;
     for (MethodNode caller : type.methods) {
       for (AbstractInsnNode node : caller.instructions) {
-        // An interface or a superclass may name it.
-        if (node instanceof MethodInsnNode call
-            && call.name.equals(predicate.name)
-            && call.desc.equals(predicate.desc)
-            && call.getNext() instanceof JumpInsnNode jump
+        if (Sources.mayCall(node, predicate)
+            && node.getNext() instanceof JumpInsnNode jump
             && (jump.getOpcode() == IFEQ || jump.getOpcode() == IFNE)
-            && !Stretch.loopsAround(call, caller.instructions).isEmpty()) {
-          visit(call, jump, caller, type);
+            && !Stretch.loopsAround(node, caller.instructions).isEmpty()) {
+          visit(node, jump, caller, type);
         }
       }
     }
   }
 
-  private void visit(MethodInsnNode call, JumpInsnNode jump, MethodNode caller, ClassNode type) {
+  private void visit(AbstractInsnNode call, JumpInsnNode jump, MethodNode caller, ClassNode type) {
     Iterations.Exit exit = Iterations.exitAt(call, caller.instructions);
     if (exit != null) answersThatEndLoops.add(exit.isByJump() == (jump.getOpcode() == IFNE));
     steersBisection |=

@@ -1,5 +1,7 @@
 package revenant.transform.prepare;
 
+import static revenant.transform.prepare.Sources.mayCall;
+
 import java.util.List;
 import java.util.stream.Stream;
 import org.objectweb.asm.Opcodes;
@@ -16,18 +18,18 @@ record RelatedKinks(ClassNode type) {
   boolean clashWith(MethodNode method, int side) {
     List<MethodNode> callers =
         type.methods.stream()
-            .filter(each -> isSame(each, method) || callsIn(each).anyMatch(x -> goesTo(x, method)))
+            .filter(each -> isSame(each, method) || callsIn(each).anyMatch(x -> mayCall(x, method)))
             .toList();
     List<MethodInsnNode> calls = callers.stream().flatMap(this::callsIn).toList();
     // As in positivePart(x) - positivePart(-x).
     boolean isMirrored =
         calls.stream()
-            .filter(call -> goesTo(call, method))
+            .filter(call -> mayCall(call, method))
             .anyMatch(call -> call.getPrevious().getOpcode() == Opcodes.DNEG);
     return isMirrored
         || type.methods.stream()
             .filter(each -> !isSame(each, method) && Kinks.areIn(each))
-            .filter(each -> callers.contains(each) || calls.stream().anyMatch(x -> goesTo(x, each)))
+            .filter(it -> callers.contains(it) || calls.stream().anyMatch(x -> mayCall(x, it)))
             .flatMap(each -> new Kinks(each, Sources.in(type.name, each)).sidesAtZero().stream())
             .anyMatch(other -> other != side);
   }
@@ -36,10 +38,6 @@ record RelatedKinks(ClassNode type) {
     return Stream.of(caller.instructions.toArray())
         .filter(node -> node instanceof MethodInsnNode call && call.owner.equals(type.name))
         .map(MethodInsnNode.class::cast);
-  }
-
-  private static boolean goesTo(MethodInsnNode call, MethodNode callee) {
-    return call.name.equals(callee.name) && call.desc.equals(callee.desc);
   }
 
   /** The one that is being lowered is a copy. */

@@ -125,6 +125,13 @@ final class Sources extends SourceInterpreter {
     operands.put(user, values.stream().map(value -> value.insns).toList());
   }
 
+  /** The owner does not count: an interface or a superclass may name the method. */
+  static boolean mayCall(AbstractInsnNode node, MethodNode method) {
+    return node instanceof MethodInsnNode call
+        && call.name.equals(method.name)
+        && call.desc.equals(method.desc);
+  }
+
   static Object nameOf(AbstractInsnNode node) {
     if (node instanceof VarInsnNode local) return local.var;
     if (node instanceof FieldInsnNode field) return field.owner + "." + field.name;

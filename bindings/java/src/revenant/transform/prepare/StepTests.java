@@ -96,15 +96,11 @@ final class StepTests implements Opcodes {
     Set<AbstractInsnNode> slice = sources.sliceOf(difference, each -> true);
     boolean repeats =
         !Stretch.loopsAround(test.comparison(), method.instructions).isEmpty()
-            || nodes().anyMatch(x -> x instanceof MethodInsnNode call && isOfItself(call));
+            || nodes().anyMatch(x -> Sources.mayCall(x, method));
     return !isStored
         && repeats
         && slice.stream().anyMatch(Searches::isCall)
         && slice.stream().anyMatch(this::halves);
-  }
-
-  private boolean isOfItself(MethodInsnNode call) {
-    return call.name.equals(method.name) && call.desc.equals(method.desc);
   }
 
   private boolean halves(AbstractInsnNode node) {
