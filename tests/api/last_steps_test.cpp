@@ -153,6 +153,29 @@ TEST(LastSteps, OneOfNewtonsMayComeThroughReferencesAndBeRelative) {
   expectSlope(pressureBetween, 6, 0);
 }
 
+[[gnu::noinline]] double dot(const Numbers& a, const Numbers& b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+}
+
+template <bool isCoupled>
+Numbers cubicByNewton(Numbers x, double a) {
+  Numbers steps(x.size());
+  for (int k = 0; k < mostPasses; ++k) {
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      const double linear = isCoupled ? x[x.size() - 1 - i] : x[i];
+      steps[i] = (x[i] * x[i] * x[i] + linear - a) / (3 * x[i] * x[i] + (isCoupled ? 0 : 1));
+    }
+    for (std::size_t i = 0; i < x.size(); ++i) x[i] -= steps[i];
+    if (std::sqrt(dot(steps, steps)) < tolerance) break;
+  }
+  return x;
+}
+
+TEST(LastSteps, OneOfNewtonsIsEnoughForAnArrayOfSeparateEquations) {
+  expectSlope([](double a) { return cubicByNewton<false>(Numbers(size, 1), a)[3]; }, 0.25, 2);
+  expectRefusal([](double a) { return cubicByNewton<true>(Numbers(size, 1), a)[3]; }, kCause, 2);
+}
+
 // The rest solve 3 x[i] + x[i]^3 - x[i - 1] - x[i + 1] = load, from rest.
 double neighbours(const Numbers& x, std::size_t i) {
   return (i > 0 ? x[i - 1] : 0) + (i + 1 < x.size() ? x[i + 1] : 0);

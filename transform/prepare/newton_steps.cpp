@@ -96,6 +96,39 @@ bool solvesDirectly(const Loop& loop) {
          });
 }
 
+// Whether each element has an equation of its own: its step reads nothing else that the loop
+// writes.
+bool solvesEachElement(const Loop& loop) {
+  SmallVector<Place> written;
+  SmallVector<Instruction*> quotients;
+  for (BasicBlock* block : loop.blocks()) {
+    for (Instruction& step : *block) {
+      // What a callee writes cannot be seen.
+      const auto* call = dyn_cast<CallBase>(&step);
+      if (call != nullptr && effectOf(*call).kind == Effect::Body && !call->onlyReadsMemory())
+        return false;
+      if (!isa<StoreInst>(step)) continue;
+      append_range(written, outermostArraysOf(step.getOperand(1), step));
+      if (Operator::getOpcode(step.getOperand(0)) == Instruction::FDiv)
+        quotients.push_back(cast<Instruction>(step.getOperand(0)));
+    }
+  }
+  const auto changes = [&](Value* source) {
+    auto* reader = dyn_cast<Instruction>(source);
+    if (!isa_and_present<LoadInst>(reader)) return reader != nullptr && reader->mayReadFromMemory();
+    return any_of(outermostArraysOf(reader->getOperand(0), *reader),
+                  [&](const Place& each) { return is_contained(written, each); });
+  };
+  return any_of(quotients, [&](Instruction* quotient) {
+    const SetVector<Value*> slope = arithmeticOf(quotient->getOperand(1));
+    const auto* element = find_if(slope, changes);
+    return element != slope.end() && all_of(arithmeticOf(quotient), [&](Value* source) {
+             const bool isCarried = isa<PHINode>(source) && source->getType()->isFloatingPointTy();
+             return !isCarried && (!changes(source) || isSpelledAlike(source, *element));
+           });
+  });
+}
+
 bool dividesBySlope(Value* number, const Loop& loop) {
   Value* slope = nullptr;
   Value* residual = nullptr;
@@ -136,7 +169,7 @@ bool isSecantStep(const LoopEnd& exit, const Loop& loop) {
 }
 
 bool mayBeNewtonsStep(const LoopEnd& exit, const Loop& loop) {
-  if (exit.isOfArray) return solvesDirectly(loop);
+  if (exit.isOfArray) return solvesDirectly(loop) || solvesEachElement(loop);
   return !isSecantStep(exit, loop) && all_of(exit.measure.components(), [&](Value* each) {
     return isOfNewtonsStep(coreOf(each), loop);
   });

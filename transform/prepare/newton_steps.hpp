@@ -9,7 +9,8 @@ namespace revenant::transform {
 // Whether the step that is tested comes from two earlier points. The next would divide by zero.
 bool isSecantStep(const LoopEnd& exit, const Loop& loop);
 
-// Whether it is a residual over a slope that varies; or, for an array, the loop eliminates.
+// Whether it is a residual over a slope that varies; or, for an array, the loop eliminates
+// or gives each element such a step of its own.
 bool mayBeNewtonsStep(const LoopEnd& exit, const Loop& loop);
 
 }  // namespace revenant::transform
