@@ -6,6 +6,7 @@
 
 #include "alloc/caller_memory.hpp"
 #include "revenant/detail/abi.hpp"
+#include "task/idle_loops.hpp"
 
 namespace revenant::detail {
 
@@ -22,6 +23,10 @@ struct Probe {
   double allowance = 0;
   // A tangent's, or negative until that is needed.
   std::atomic<double> relativeDirection = -1;
+  // Those of the root task count.
+  IdleLoops idleLoops;
+  // One that is known to have moved, which spares the lock.
+  const Site* lastMoved = nullptr;
 
   [[nodiscard]] bool reaches(double input, double probed, double noise) const;
   void refuseIfReached(const void* input, Plane plane);
@@ -29,6 +34,8 @@ struct Probe {
   void endRun() noexcept {
     isDone = false;
     relativeDirection.store(-1, std::memory_order_relaxed);
+    idleLoops.clear();
+    lastMoved = nullptr;
     adjoints.reset();
     reference.reset();
   }

@@ -66,6 +66,14 @@ double revenant_shortcut_seed(TaskState* task, const Site* site, bool isTaken, d
   return losses.seeds == Seeds::Reference ? tolerance * weight : weight;
 }
 
+void revenant_note_loop(TaskState* state, const Site* site, bool moves) noexcept {
+  Task& task = Task::of(state);
+  if (task.probe.lastMoved == site) return;
+  task.attempt([&] {
+    if (task.root().probe.idleLoops.note(*site, moves)) task.probe.lastMoved = site;
+  });
+}
+
 double revenant_relative_direction(TaskState* task) noexcept {
   return std::max(Task::of(task).root().relativeDirection(), task->losses->allowance.load());
 }

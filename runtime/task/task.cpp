@@ -84,6 +84,7 @@ void Task::forward(const Twins& twins, void* callable, Mode mode, const Inputs& 
     const std::uint64_t handlerCalls = Strays::handlerCalls;
     twins.forward(callable, inputs.count, this);
     if (Strays::handlerCalls != handlerCalls) refuse(*Strays::lastHandler);
+    if (const Site* idle = probe.idleLoops.any()) refuse(*idle);
     if (Rounding::current() != rounding) attempt([] { throw Error(kOtherRounding); });
     const Site* skipped = lastSkipped.load(std::memory_order_relaxed);
     if (skipped != nullptr && !GradientTakers::haveRunOnlyOn(thread)) refuse(*skipped);
@@ -170,6 +171,7 @@ void Task::sweep() {
     }
     values.cursor = values.start + tapeEnd_;
     twins_.reverse(this);
+    if (const Site* idle = root().probe.idleLoops.any()) throw Error(idle->message);
   } catch (const std::bad_alloc&) {
     budget.shortage = TapeBudget::Shortage::Memory;
   }

@@ -3,9 +3,9 @@ add_library(native_library STATIC native_library.cpp)
 
 # One program each: a call of `record` anywhere makes all of the caller's memory active.
 foreach(name IN ITEMS adaptive_steps addresses binary_data bisections bytes codes convergence fields
-                      gradient intrinsics kinks last_steps longjmp mapped_files other_threads pipes
-                      record refusals roots rounding searches series shuffled_bytes signals
-                      skipped_terms special_cases stencils text)
+                      gradient intrinsics kinks last_steps longjmp mapped_files other_threads
+                      outcomes pipes record refusals roots rounding searches series shuffled_bytes
+                      signals skipped_terms special_cases stencils text)
   add_differentiated_program(${name}_test SOURCES ${name}_test.cpp FLAGS -O2
                              LIBRARIES native_library GTest::gtest_main)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST)
@@ -16,7 +16,7 @@ target_link_libraries(convergence_test PRIVATE TBB::tbb)
 target_link_libraries(roots_test PRIVATE TBB::tbb)
 target_link_libraries(skipped_terms_test PRIVATE TBB::tbb)
 
-foreach(name shortcuts decompositions keys)
+foreach(name shortcuts decompositions idle_loops keys)
   add_differentiated_program(${name}_test SOURCES ${name}_test.cpp FLAGS -O2
                              LIBRARIES GTest::gtest_main TBB::tbb)
   target_include_directories(${name}_test SYSTEM PRIVATE /usr/include/eigen3)
@@ -24,7 +24,7 @@ foreach(name shortcuts decompositions keys)
 endforeach()
 
 # Shortcuts are known by their forms, and the flags change those.
-foreach(name adaptive_steps last_steps special_cases)
+foreach(name adaptive_steps last_steps outcomes special_cases)
   foreach(level O0 O3)
     add_differentiated_program(${name}_${level}_test SOURCES ${name}_test.cpp FLAGS -${level}
                                LIBRARIES GTest::gtest_main)

@@ -1,9 +1,12 @@
 // Tables and caches that find a number equal to their key, though it has another slope.
 #include <Eigen/Core>
 #include <algorithm>
+#include <bit>
+#include <cstdint>
 #include <cstring>
 #include <map>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "errors.hpp"
@@ -35,6 +38,54 @@ TEST(Keys, OneMayBeFoundOnlyForANumberWithItsSlope) {
     expectRefusal(f, kCause, 1);
     expectSlope(f, 32, 2);
   }
+}
+
+struct Point {
+  double x, y;
+  auto operator<=>(const Point&) const = default;
+};
+
+struct HashOfPoint {
+  std::size_t operator()(const Point& point) const { return std::hash<double>()(point.y); }
+};
+
+template <class Map, class MakeKey>
+void checkKeyOfParts(MakeKey keyOf) {
+  SCOPED_TRACE(std::source_location::current().function_name());
+  const auto f = [&](double a) {
+    Map known;
+    double sum = 0;
+    for (const double x : {a, 3 * a - 2, a}) {
+      const auto key = keyOf(x);
+      if (known.find(key) == known.end()) known[key] = x * x;
+      sum += known.at(key);
+    }
+    return sum;
+  };
+  expectRefusal(f, kCause, 1);
+  expectSlope(f, 32, 2);
+}
+
+TEST(Keys, OneMayHaveSeveralPartsOrBeBits) {
+  const auto pointOf = [](double x) { return Point{static_cast<double>(size), x}; };
+  checkKeyOfParts<std::map<Point, double>>(pointOf);
+  checkKeyOfParts<std::unordered_map<Point, double, HashOfPoint>>(pointOf);
+  checkKeyOfParts<std::map<std::pair<double, int>, double>>(
+      [](double x) { return std::pair{x, +size}; });
+  checkKeyOfParts<std::map<Numbers, double>>([](double x) { return Numbers{1, x, 2}; });
+  checkKeyOfParts<std::map<std::uint64_t, double>>(
+      [](double x) { return std::bit_cast<std::uint64_t>(x); });
+}
+
+TEST(Keys, APartMayBeEqualWithoutTheRest) {
+  const auto f = [](double a) {
+    std::map<std::pair<double, int>, double> events;
+    for (int k = size; k > 0; --k) events[{a * k, k}] = a;
+    double sum = 0;
+    for (int k = size; k > 0; --k) sum += events.at({a * k, k});
+    return sum;
+  };
+  expectSlope(f, 4, 0);
 }
 
 TEST(Keys, AKnotThatIsFoundHasNoSlope) {

@@ -116,13 +116,15 @@ TEST(ScalarIterations, OneWhoseResultIsAConstantIsLeftAlone) {
 }
 
 TEST(ScalarIterations, ASearchOrAnEventIsNone) {
-  const auto found = [](double a) {
+  const auto indexOf = [](double time) {
     const Numbers times(size, 1.5);
     int k = 0;
-    while (k < size && std::abs(times[k] - a) > 1e-9) ++k;
-    return a * (1 + k);
+    while (k < size && std::abs(times[k] - time) > 1e-9) ++k;
+    return k;
   };
-  expectSlope(found, 1);
+  const auto found = [&](double a) { return a * (1 + indexOf(a)); };
+  expectSlope(found, 1, 1.5 + 1e-10);
+  expectRefusal(found, "a special case", 1.5);
   const auto braked = [](double speed) {
     while (std::abs(speed) > 1e-3) speed /= size;
     return speed;

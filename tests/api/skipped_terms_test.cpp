@@ -318,16 +318,20 @@ TEST(Patterns, AFlagOrAFilterThatDropsAZeroWithASlopeIsRefused) {
   expectSlope([](double x) { return sumByMask<std::vector<bool>>({0, x, 0 * x, 3}); }, 2);
 }
 
-TEST(Patterns, AFlagForABoundaryIsAnOrdinaryBranch) {
-  const auto f = [](double x) {
+TEST(Patterns, AFlagForABoundaryIsRefusedIfTheInputsMoveANodeOffIt) {
+  const auto weigh = [](double x, auto fixed) {
     const Numbers nodes{x, 1, 2, 3};
     std::vector<char> isOnWall(nodes.size());
-    for (int k = 0; k < size; ++k) isOnWall[k] = static_cast<char>(nodes[k] == 0);
+    for (int k = 0; k < size; ++k) isOnWall[k] = static_cast<char>(fixed(nodes[k]) == 0);
     double sum = 0;
     for (int k = 0; k < size; ++k) sum += (isOnWall[k] != 0 ? 5 : 1) * nodes[k];
     return sum;
   };
-  expectSlope(f, 5, 0);
+  expectRefusal([&](double x) { return weigh(x, [](double node) { return node; }); },
+                "a special case", 0);
+  expectSlope(
+      [&](double x) { return weigh(x, [](double node) { return revenant::stop_gradient(node); }); },
+      5, 0);
 }
 
 [[gnu::noinline]] double saturate(double x) { return std::tanh(x); }

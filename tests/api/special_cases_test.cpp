@@ -194,6 +194,17 @@ TEST(SpecialCases, AnInterpolationAtAKnotIsRefused) {
   expectSlope(search, 2);
 }
 
+TEST(SpecialCases, ALengthOfZeroThatTakesNoStepsIsRefused) {
+  const auto advanced = [](double time) {
+    const int steps = static_cast<int>(std::ceil(std::abs(time) / 0.07));
+    double u = 1;
+    for (int k = 0; k < steps; ++k) u += u * (time / steps);
+    return u;
+  };
+  expectRefusal(advanced, kCause, 0);
+  expectSlopeOfDifferences(advanced, 0.3);
+}
+
 [[gnu::noinline]] bool isZero(double x) { return x == 0; }
 [[gnu::noinline]] bool areNear(double a, double b) {
   return std::abs(a - b) <= 1e-14 * std::max(std::abs(a), std::abs(b));

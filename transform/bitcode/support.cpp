@@ -155,6 +155,11 @@ extern "C" {
   if (std::abs(slope) > tested.largest) tested.largest = std::abs(slope);
 }
 
+[[gnu::always_inline]] void revenant_test_idle_loop(TaskState* task, const Site* site,
+                                                    bool hasVanished, double moves) noexcept {
+  if (hasVanished || moves != 0) revenant_note_loop(task, site, moves != 0);
+}
+
 [[gnu::always_inline]] void revenant_refuse_if(TaskState* task, bool condition,
                                                const Site* site) noexcept {
   if (condition) [[unlikely]] {

@@ -149,6 +149,11 @@ class TangentEmitter {
   }
 
   void operator()(const ShortcutStep& step) {
+    if (step.isOfIdleLoop) {
+      callSupport(builder_, "revenant_test_idle_loop",
+                  {twin_.task, step.site, step.isTaken, step.allowance});
+      return;
+    }
     Value* slope = builder_.CreateFPCast(tangentOf(step.number), builder_.getDoubleTy());
     callSupport(builder_, "revenant_tangent_shortcut",
                 {twin_.task, step.site, step.isTaken, step.tolerance, step.allowance, slope});

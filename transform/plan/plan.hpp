@@ -128,6 +128,7 @@ struct ShortcutStep {
   Constant* site;
   Constant* tolerance;
   Value* allowance;
+  bool isOfIdleLoop;
 };
 
 struct EndStep {

@@ -47,7 +47,8 @@ class StepPlanner {
                          shortcut->isTaken,
                          site(shortcut->refusal()),
                          ConstantFP::get(builder_.getDoubleTy(), shortcut->tolerance()),
-                         shortcut->allowance});
+                         shortcut->allowance,
+                         shortcut->kind == ShortcutKind::IdleLoop});
       }
     } else if (call != nullptr && effectOf(*call).kind != Effect::Computes) {
       visitCall(*call, fact);

@@ -1,7 +1,7 @@
 // A comparison of a size with a bound, and a branch that it steers.
 #pragma once
 
-#include "ir.hpp"
+#include "prepare/flags.hpp"
 
 namespace revenant::transform {
 
@@ -9,21 +9,6 @@ namespace revenant::transform {
 inline constexpr double kLargestTolerance = 1.1e-3;
 // What stands for a relative bound that has vanished with its measure.
 inline constexpr double kUnitOfZero = 1e-9;
-
-struct Steered {
-  // Or a switch, as where scopes with destructors end.
-  Instruction* branch;
-  BasicBlock *favoured, *other;
-  // Whether a flag that is kept in a loop needs the condition each time, and not just once.
-  bool isNeeded;
-
-  [[nodiscard]] bool leaves(const Loop& loop) const {
-    return !loop.contains(favoured) && loop.contains(other);
-  }
-};
-
-// Where the condition's having that value leads, perhaps by flags or with other conditions.
-SmallVector<Steered> branchesOn(Value& condition, bool value, const DominatorTree& dominators);
 
 // A small size is favoured.
 struct BoundTest : Steered {
@@ -36,8 +21,13 @@ struct BoundTest : Steered {
                             const LoopInfo& loops) const;
 };
 
-// Either operand may be the size. libstdc++'s and Revenant's own are left out, and so are
-// Eigen's outside its iterative solvers, special functions and `isApprox`.
+// libstdc++'s and Revenant's own tests are left out, and so are Eigen's outside its iterative
+// solvers, special functions and `isApprox`.
+bool isWatched(const DILocation* line);
+// libstdc++'s comparisons and classes of numbers only answer, and it is their caller that acts.
+const DILocation* askerOf(const DILocation* line);
+
+// Either operand may be the size.
 SmallVector<BoundTest> findBoundTests(Function& copy, const DominatorTree& dominators);
 bool mayTestBound(const FCmpInst& comparison);
 // One that has been hoisted has none of its own.

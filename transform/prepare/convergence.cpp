@@ -4,6 +4,7 @@
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include "prepare/hidden_measures.hpp"
+#include "prepare/idle_loops.hpp"
 #include "prepare/last_pass.hpp"
 #include "prepare/newton_steps.hpp"
 #include "prepare/progress.hpp"
@@ -60,10 +61,11 @@ class Marker {
         end.comparison->getParent() != end.branch->getParent() || !isa<BranchInst>(end.branch);
     ValueToValueMapTy map;
     // If its last step has mended the slopes, as Newton's does, one more would show it.
-    const bool triesAgain = !end.isOfArray && isExit && !setsFlag && !isSecantStep(end, loop) &&
+    const bool hasSteps = isExit && !end.measure.isOpaque();
+    const bool triesAgain = !end.isOfArray && hasSteps && !setsFlag && !isSecantStep(end, loop) &&
                             !readersBetween(*loop.getHeader(), *end.branch->getParent()).empty() &&
                             findNextState(end, loop, dominators_, map);
-    if (isExit && !triesAgain && hasAddedWhatItTests(end, loop, dominators_) &&
+    if (hasSteps && !triesAgain && hasAddedWhatItTests(end, loop, dominators_) &&
         mayBeNewtonsStep(end, loop))
       return false;
 
@@ -131,7 +133,8 @@ class Marker {
 
   Value* emitSample(IRBuilderBase& builder, const LoopEnd& end, Value& size, Value* unit,
                     const Loop& loop) {
-    std::optional<Measure> measure = Measure::of(size, &loop);
+    std::optional<Measure> measure =
+        end.measure.isOpaque() ? end.measure : Measure::of(size, &loop);
     if (!measure) measure = Measure::of(size, &loop, true);
     if (!measure) return ConstantFP::getZero(unit->getType());
     const auto scaled = [&](Value* each) {
@@ -199,6 +202,7 @@ void markConvergenceTests(ArrayRef<Function*> copies) {
     markStepTests(*copy);
     for (Marker marker(*copy); marker.markOne();) {
     }
+    markIdleLoops(*copy);
     markZeroNorms(*copy);
     removeGuesses(*copy);
   }

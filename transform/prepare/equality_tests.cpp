@@ -9,8 +9,10 @@
 #include "prepare/bound_tests.hpp"
 #include "prepare/keys.hpp"
 #include "prepare/kinks.hpp"
+#include "prepare/looks.hpp"
 #include "prepare/patches.hpp"
 #include "prepare/patterns.hpp"
+#include "prepare/roundings.hpp"
 #include "prepare/shortcuts.hpp"
 #include "prepare/special_cases.hpp"
 #include "rules/effects.hpp"
@@ -129,13 +131,16 @@ bool decidesTerm(const Instruction& decision, unsigned side, const Value& number
 // Theirs are known by name, and some have been mended.
 bool isInKnownLibrary(const Instruction& test) {
   static const Regex known("Eigen/src/(Eigenvalues|Householder|Jacobi|SVD)/|/include/c[+][+]/");
-  const DILocation* line = test.getDebugLoc();
-  // It is the caller that acts on a comparison of complex numbers, or on a number's class.
-  static const Regex answers("^(operator[!=]=|fpclassify|isnormal)");
-  if (line != nullptr && answers.match(line->getScope()->getSubprogram()->getName()) &&
-      (line->getFilename().ends_with("/complex") || line->getFilename().ends_with("/cmath")))
-    line = line->getInlinedAt();
+  const DILocation* line = askerOf(test.getDebugLoc());
   return line != nullptr && known.match(line->getFilename());
+}
+
+// A standard algorithm compares on its caller's behalf. GoogleTest only checks.
+bool isUsersTest(const FCmpInst& test) {
+  static const Regex algorithms("/bits/(stl|ranges)_algo(base)?[.]h$");
+  const DILocation* line = askerOf(lineOf(test));
+  if (line != nullptr && line->getFilename().contains("/include/gtest/")) return false;
+  return isWatched(line) || (test.isEquality() && algorithms.match(line->getFilename()));
 }
 
 struct Decision {
@@ -171,22 +176,27 @@ class Finder {
 
   void visit(const ZeroTest& test) {
     if (keepsPattern(test)) return markTerm(test, {test.comparison->getNextNode()});
-    if (isInKnownLibrary(*test.comparison) || markKnownSpecialCase(test, structure_)) return;
+    if (isInKnownLibrary(*test.comparison)) return markIfUsers(test, {});
+    if (markKnownSpecialCase(test, structure_)) return;
     SmallPtrSet<Value*, 2> marked;
-    bool isJudged = false;
+    SmallVector<Instruction*> tried;
     for (const Decision& each : decisionsOf(test)) {
       if (marked.contains(each.other)) continue;
       if (skipsTerm(test, *each.choice)) {
         markTerm(test, each);
         marked.insert(each.other);
-      } else {
-        isJudged |= markPatch(test, *each.choice, structure_);
+      } else if (markPatch(test, *each.choice, structure_)) {
+        tried.push_back(each.choice);
       }
     }
-    if (!isJudged && marked.empty()) markSpecialCase(test, structure_);
+    if (marked.empty()) markIfUsers(test, tried);
   }
 
  private:
+  void markIfUsers(const ZeroTest& test, ArrayRef<Instruction*> tried) {
+    if (isUsersTest(*test.comparison)) markSpecialCase(test, tried, structure_);
+  }
+
   bool skipsTerm(const ZeroTest& test, const Instruction& decision) {
     const unsigned skipped = test.unequalSide();
     if (test.tolerance != nullptr && !test.components.empty()) return false;
@@ -219,6 +229,7 @@ class Finder {
 }  // namespace
 
 void markEqualityTests(Function& copy) {
+  markFoundKeys(copy);
   const auto threeWay = findThreeWayTests(copy);
   SmallVector<ZeroTest, 0> tests;
   for (FCmpInst* comparison : all<FCmpInst>(copy)) {
@@ -226,8 +237,7 @@ void markEqualityTests(Function& copy) {
         threeWay.contains(comparison) ? ZeroTest::ofTie(*comparison) : ZeroTest::of(*comparison);
     if (test && !isSettled(*comparison)) tests.push_back(*test);
   }
-  markEmptyIntervals(copy);
-  markFoundKeys(copy);
+  markCeilings(copy);
   markReplacedQuotients(copy);
   if (tests.empty()) return;
   Structure structure(copy);

@@ -3,7 +3,8 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 
-#include "prepare/patterns.hpp"
+#include "prepare/bound_tests.hpp"
+#include "prepare/looks.hpp"
 #include "prepare/shortcuts.hpp"
 #include "rules/effects.hpp"
 
@@ -11,22 +12,62 @@ namespace revenant::transform {
 
 namespace {
 
-// Whether it decides that a key is one that a standard container has already.
-bool findsKey(const FCmpInst& comparison) {
+// Null unless the step is taken on a standard container's behalf.
+const DILocation* containersLineOf(const Instruction& step) {
   static const Regex files("/bits/(stl_tree|stl_map|hashtable_policy)[.]h$");
+  const DILocation* line = step.getDebugLoc();
+  while (line != nullptr && !files.match(line->getFilename())) line = line->getInlinedAt();
+  return line;
+}
+
+// The line by which it decides that a key is one that it has already.
+const DILocation* lookupOf(const Instruction& step) {
   static const Regex names(
       "^(find|at|operator[[]]|insert|insert_or_assign|emplace|try_emplace|"
       "_M_get_insert_unique_pos|_M_key_equals|_M_equals)(<|$)");
+  const DILocation* line = containersLineOf(step);
+  return line != nullptr && names.match(line->getScope()->getSubprogram()->getName()) ? line
+                                                                                      : nullptr;
+}
+
+bool comparesWholeKeys(const FCmpInst& comparison) {
+  static const Regex finds("^find(<|$)");
   const DILocation* line = comparison.getDebugLoc();
-  if (line != nullptr && line->getFilename().ends_with("/bits/predefined_ops.h")) {
-    static const Regex finds("^find(<|$)");
+  if (line == nullptr) return false;
+  if (line->getFilename().ends_with("/bits/predefined_ops.h"))
     return comparison.isEquality() && algorithmOf(comparison, finds) != nullptr;
+  return line->getFilename().ends_with("/bits/stl_function.h") && line->getInlinedAt() != nullptr &&
+         line->getInlinedAt() == lookupOf(comparison);
+}
+
+// A part of a key may be equal without the rest.
+void markKeysOfParts(const MapVector<const DILocation*, Look>& lookups, Function& copy) {
+  DominatorTree dominators(copy);
+  const LoopInfo loops(dominators);
+  for (const auto& [line, look] : lookups) {
+    if (look.tests.empty()) continue;
+    const auto goesThroughKey = [&](const Loop* loop) {
+      return loop != nullptr && all_of(loop->blocks(), [&](const BasicBlock* block) {
+               return none_of(*block, [&](const Instruction& step) {
+                 return isa<CmpInst>(step) && step.getDebugLoc() && lookupOf(step) != line;
+               });
+             });
+    };
+    BasicBlock* start = look.tests.front().comparison->getParent();
+    for (const ZeroTest& test : look.tests)
+      start = dominators.findNearestCommonDominator(start, test.comparison->getParent());
+    for (ICmpInst* other : look.others)
+      start = dominators.findNearestCommonDominator(start, other->getParent());
+    while (goesThroughKey(loops.getLoopFor(start)))
+      start = dominators[start]->getIDom()->getBlock();
+    markIfAllEqual(look, ShortcutKind::Key, *start, dominators);
   }
-  // A part of a key may be equal without the rest.
-  if (line == nullptr || !line->getFilename().ends_with("/bits/stl_function.h")) return false;
-  line = line->getInlinedAt();
-  return line != nullptr && files.match(line->getFilename()) &&
-         names.match(line->getScope()->getSubprogram()->getName());
+}
+
+// As an index or a name is, and not a loop's count or the code of an ordering.
+bool comparesPartOfKey(const ICmpInst& comparison) {
+  return comparison.getOperand(0)->getType()->isIntegerTy() &&
+         any_of(comparison.operand_values(), IsaPred<LoadInst, CallBase>);
 }
 
 void markEqualKeys(IRBuilderBase& builder, Value* a, Value* b) {
@@ -35,7 +76,20 @@ void markEqualKeys(IRBuilderBase& builder, Value* a, Value* b) {
   markShortcut(builder, builder.CreateFSub(a, b), builder.CreateFCmpOEQ(a, b), ShortcutKind::Key);
 }
 
-// Code that compares the bits of one number tends to go on with either.
+void markEqualBits(ICmpInst& comparison) {
+  const auto* bits = find_if(comparison.operands(), [](const Value* each) {
+    return isa<BitCastInst>(each) && cast<BitCastInst>(each)->getSrcTy()->isFloatingPointTy();
+  });
+  const bool findsKey = lookupOf(comparison) != nullptr ||
+                        (comparison.isEquality() && isWatched(comparison.getDebugLoc()));
+  if (bits == comparison.op_end() || !findsKey) return;
+  IRBuilder<> builder(&comparison);
+  Value* number = cast<User>(*bits)->getOperand(0);
+  Value* other = comparison.getOperand(1 - bits->getOperandNo());
+  markEqualKeys(builder, number, builder.CreateBitCast(other, number->getType()));
+}
+
+// Code that compares the bytes of one number tends to go on with either.
 bool mayCompareArrays(const CallInst& call) {
   using namespace PatternMatch;
   return is_contained({"memcmp", "bcmp"}, calleeName(&call)) &&
@@ -65,11 +119,26 @@ void markEqualBlocks(CallInst& call) {
 }  // namespace
 
 void markFoundKeys(Function& copy) {
-  for (FCmpInst* comparison : all<FCmpInst>(copy)) {
-    if (!findsKey(*comparison)) continue;
+  MapVector<const DILocation*, Look> lookups;
+  for (CmpInst* comparison : all<CmpInst>(copy)) {
+    const DILocation* lookup = lookupOf(*comparison);
+    if (auto* ofIntegers = dyn_cast<ICmpInst>(comparison)) {
+      markEqualBits(*ofIntegers);
+      if (lookup != nullptr && comparesPartOfKey(*ofIntegers))
+        lookups[lookup].others.push_back(ofIntegers);
+      continue;
+    }
+    auto& ofNumbers = cast<FCmpInst>(*comparison);
+    const bool isWhole = comparesWholeKeys(ofNumbers);
+    if (isWhole || containersLineOf(ofNumbers) != nullptr) settle(ofNumbers);
     IRBuilder<> builder(comparison);
-    markEqualKeys(builder, comparison->getOperand(0), comparison->getOperand(1));
+    if (isWhole) {
+      markEqualKeys(builder, comparison->getOperand(0), comparison->getOperand(1));
+    } else if (const auto test = lookup != nullptr ? ZeroTest::ofTie(ofNumbers) : std::nullopt) {
+      lookups[lookup].tests.push_back(*test);
+    }
   }
+  if (!lookups.empty()) markKeysOfParts(lookups, copy);
   for (CallInst* call : all<CallInst>(copy)) {
     if (mayCompareArrays(*call)) markEqualBlocks(*call);
   }

@@ -2,6 +2,7 @@
 
 #include <llvm/Support/Regex.h>
 
+#include "prepare/idle_loops.hpp"
 #include "prepare/shortcuts.hpp"
 #include "rules/effects.hpp"
 
@@ -97,6 +98,17 @@ void keepSlopesOfZeros(Function& copy) {
   }
 }
 
+// MINPACK's solvers take no step from a residual of zero.
+void watchFirstResidual(Function& copy) {
+  splitNormalEdges(copy);
+  for (CallBase* norm : callsNaming(copy, "10stableNormEv")) {
+    IRBuilder<> builder(placeAfter(*norm));
+    builder.SetCurrentDebugLocation(norm->getDebugLoc());
+    Value* isZero = builder.CreateFCmpOEQ(norm, ConstantFP::getZero(norm->getType()));
+    markIdleness(builder, norm, isZero, builder.CreateNot(isZero));
+  }
+}
+
 }  // namespace
 
 // The names are mangled, and are those of Eigen 3.4, Boost 1.74 and libstdc++.
@@ -110,6 +122,8 @@ void LibraryShortcuts::mend(Function& copy) {
   static const Regex exact(
       "^_ZNSt8__detail(22__cyl_bessel_ij_series|12__sph_bessel|14__sph_legendre|14__riemann_zeta|"
       "19__riemann_zeta_glob)I");
+  static const Regex startsMinpack(
+      "^_ZN5Eigen(21HybridNonLinearSolver|18LevenbergMarquardt)I.*InitE");
   constexpr const char* kNorm = "^_ZNK5Eigen10MatrixBaseI.*(11squaredNorm|4norm)Ev";
   constexpr const char* kAbs = "^_ZSt3abs|^_ZN5Eigen6numext(3abs|4abs2)I";
   static const Watched watched[] = {
@@ -137,6 +151,7 @@ void LibraryShortcuts::mend(Function& copy) {
   if (name.starts_with("_ZSt6__lerpI")) return interpolateLinearly(copy);
   if (avoided.match(name)) return takeGeneralPath(copy);
   if (exact.match(name)) return watchEqualities(copy);
+  if (startsMinpack.match(name)) return watchFirstResidual(copy);
   for (const Watched& each : watched) {
     if (each.function.match(name)) return watchMagnitudes(copy, each);
   }

@@ -67,12 +67,35 @@ std::optional<Measure> preconditioned(Value& size, const Loop& loop) {
   return measure && any_of(measure->steps(), isCarried) ? measure : std::nullopt;
 }
 
+// Its size comes from memory, a call or another loop, and its bound may be a tolerance.
+bool mayHideMeasure(const BoundTest& test, const Loop& loop, const LoopInfo& loops) {
+  const auto isFixed = [&](Value* each) {
+    return loop.isLoopInvariant(isa<LoadInst>(each) ? getLoadStorePointerOperand(each) : each);
+  };
+  const bool isMultiple = isa<Instruction>(test.bound) &&
+                          (match(test.bound, m_FMul(m_Value(), m_Value())) ||
+                           isMultiplyAdd(*cast<Instruction>(test.bound))) &&
+                          any_of(cast<User>(test.bound)->operand_values(), isFixed);
+  const auto sources = sliceOf(test.size, [&](Instruction& step) {
+    return isa<LoadInst>(step) || isVariable(&step, loop) ? SmallVector<Value*>() : dataOf(step);
+  });
+  return (isFixed(test.bound) || isMultiple) && any_of(sources, [&](Value* each) {
+           auto* step = dyn_cast<Instruction>(each);
+           return step != nullptr && step->getType()->isFloatingPointTy() &&
+                  (step->mayReadFromMemory() || (isa<PHINode>(step) && !isVariable(step, loop) &&
+                                                 loops.isLoopHeader(step->getParent())));
+         });
+}
+
 std::optional<LoopEnd> endOf(const BoundTest& test, const Loop& loop, const LoopInfo& loops) {
   const bool isExact = match(test.bound, m_AnyZeroFP());
   std::optional<Measure> measure = Measure::of(*test.size, &loop);
   const bool isDot = !measure && !isExact;
   if (isDot) measure = preconditioned(*test.size, loop);
-  if (!measure) return std::nullopt;
+  if (!measure) {
+    if (isExact || !mayHideMeasure(test, loop, loops)) return std::nullopt;
+    return LoopEnd{test, Measure::opaque(*test.size), false, false};
+  }
   const bool isOfArray = any_of(measure->steps(), [&](Instruction* step) {
     const Loop* inner = loops.getLoopFor(step->getParent());
     return inner != nullptr && !inner->contains(test.comparison);

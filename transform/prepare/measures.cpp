@@ -1,6 +1,7 @@
 #include "prepare/measures.hpp"
 
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 
 #include <cmath>
 
@@ -74,7 +75,9 @@ class Measure::Reader {
   std::optional<Part> read(Instruction& step) {
     const auto operand = [&](unsigned k) { return step.getOperand(k); };
     const SelectPatternFlavor flavour = flavourOf(&step);
-    if (isLibm(&step, "fabs") && trust_ == Trust::Dots && degreeOf(operand(0)) == 2U)
+    if (isLibm(&step, "fabs") &&
+        (trust_ == Trust::Dots ? degreeOf(operand(0)) == 2U
+                               : isLibm(operand(0), "sqrt") && degreeOf(operand(0)) == 1U))
       return join({operand(0)});
     if (isLibm(&step, "fabs")) return Part{1, {}, {operand(0)}};
     if (flavour == SPF_ABS) return Part{1, {}, {operand(1)}};
@@ -84,6 +87,8 @@ class Measure::Reader {
       const std::optional<unsigned> degree = degreeOf(operand(0));
       return degree && degree != 1U ? std::optional(Part{*degree / 2, {operand(0)}}) : std::nullopt;
     }
+    // The powers and the root of a p-norm undo each other.
+    if (isLibm(&step, "pow") || isLibm(&step, "cbrt")) return join({operand(0)});
     if (Value* guessed = guessedBy(step)) return join({guessed});
     if (isa<LoadInst>(step))
       return trust_ == Trust::Unknowns ? std::optional(Part{}) : std::nullopt;
@@ -115,6 +120,9 @@ class Measure::Reader {
   std::optional<Part> readProduct(Instruction& step) {
     Value* a = step.getOperand(0);
     Value* b = step.getOperand(1);
+    // Eigen's stableNorm is a product of two sizes, which vanish together.
+    if (step.getDebugLoc() && step.getDebugLoc()->getFilename().ends_with("/StableNorm.h"))
+      return std::nullopt;
     std::optional<Part> part;
     Value* weight = nullptr;
     if (isSpelledAlike(a, b)) {
@@ -278,6 +286,13 @@ std::optional<Measure> Measure::of(Value& size, const Loop* iteration, bool take
   return measure;
 }
 
+Measure Measure::opaque(Value& size) {
+  Measure measure;
+  measure.size_ = &size;
+  measure.parts_[&size] = Part{1, {}, {&size}};
+  return measure;
+}
+
 unsigned Measure::likelyDegree(Value& size) {
   return Reader(nullptr, Reader::Trust::Unknowns).degreeOf(&size).value_or(0);
 }
@@ -316,6 +331,7 @@ SmallVector<Instruction*> Measure::steps() const {
 }
 
 Value* Measure::emitSample(IRBuilderBase& place, const LoopInfo& loops, const Loop* around) const {
+  if (isOpaque()) return size_;
   const auto mirror = [&](bool counts) {
     Sampler sampler(*this, around, loops, counts);
     Value* result = sampler.of(size_);

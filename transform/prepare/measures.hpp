@@ -12,6 +12,8 @@ class Measure {
   // What the value is before `iteration` begins does not matter. With `takesDots`, any dot product
   // stands for the square of its first vector.
   static std::optional<Measure> of(Value& size, const Loop* iteration, bool takesDots = false);
+  // Any other size stands for itself, though it may have no slope at zero (idle_loops.hpp).
+  static Measure opaque(Value& size);
   // Whether it would be one, if the calls and loads in it turned out well.
   static bool mayBe(Value& size) { return likelyDegree(size) != 0; }
   static unsigned likelyDegree(Value& size);
@@ -20,6 +22,7 @@ class Measure {
 
   // 2 if it grows as the square of its components.
   [[nodiscard]] unsigned degree() const { return parts_.lookup(size_).degree; }
+  [[nodiscard]] bool isOpaque() const { return is_contained(components(), size_); }
   [[nodiscard]] SmallVector<Value*> components() const;
   [[nodiscard]] SmallVector<Instruction*> steps() const;
 

@@ -335,6 +335,12 @@ bool mayPart(const Patch& patch, Value& moved) {
   return any_of(patch.general, multiplies) && !(isBound && any_of(patch.special, multiplies));
 }
 
+bool generalUses(const Patch& patch, Value& number) {
+  Dependence dependence(patch, number);
+  return any_of(patch.general,
+                [&](Value* each) { return (dependence.of(each) & ~Dependence::kDecides) != 0; });
+}
+
 Value* emitSidesPart(const Patch& patch, Value& moved, Value* scale, Value* isEqual,
                      const DominatorTree& dominators) {
   SidesWriter writer(patch, moved, dominators);

@@ -20,6 +20,7 @@ struct Patch {
 
 // False if its form shows that the sides cannot part linearly as `moved` does.
 bool mayPart(const Patch& patch, Value& moved);
+bool generalUses(const Patch& patch, Value& number);
 
 // A call at the patch's place that tells whether they do, if `isEqual`. The number moves by
 // fractions of `scale`, or of 1 if that is 0. Null if no result can be computed there.

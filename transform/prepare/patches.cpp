@@ -2,6 +2,7 @@
 
 #include <llvm/IR/DebugInfoMetadata.h>
 
+#include "prepare/bound_tests.hpp"
 #include "prepare/choices.hpp"
 #include "prepare/patch_sides.hpp"
 #include "prepare/shortcuts.hpp"
@@ -148,6 +149,18 @@ bool callsMethod(const Patch& patch) {
   });
 }
 
+// As in `if (k != 0) y += kOverH * x`, where the term was made from the number elsewhere.
+bool addsUnseenTerm(const Patch& patch) {
+  const auto extendsSpecial = [&](Value* general) {
+    return isa<BinaryOperator, IntrinsicInst>(general) &&
+           any_of(cast<User>(general)->operand_values(), [&](Value* each) {
+             return !isa<Constant>(each) && is_contained(patch.special, each);
+           });
+  };
+  return patch.test->components.empty() && !generalUses(patch, *patch.test->a) &&
+         (patch.special.size() < patch.general.size() || any_of(patch.general, extendsSpecial));
+}
+
 // Null unless a NaN sets it apart from the finite numbers.
 Value* testedForNaN(Instruction& test) {
   using namespace PatternMatch;
@@ -163,8 +176,7 @@ Value* testedForNaN(Instruction& test) {
 
 // A complex product has such a test, and so have the checks of an argument.
 bool isUsersChoice(Instruction& test) {
-  const DILocation* line = test.getDebugLoc();
-  if (line != nullptr && line->getFilename().ends_with("/cmath")) line = line->getInlinedAt();
+  const DILocation* line = askerOf(test.getDebugLoc());
   return line != nullptr && !isLibraryFile(*line) && any_of(test.users(), [](const User* each) {
            return isa<BranchInst>(each) || each->getType()->isFloatingPointTy();
          });
@@ -186,7 +198,8 @@ bool markPatch(const ZeroTest& test, Instruction& decision, Structure& structure
   erase_if(moved, [&](Value* each) { return !mayPart(*patch, *each); });
   // Either of two equal numbers will do.
   if (!isNorm && moved.size() > 1) moved.pop_back();
-  if (moved.empty()) return patch->region.empty() || !callsMethod(*patch);
+  if (moved.empty())
+    return !addsUnseenTerm(*patch) && (patch->region.empty() || !callsMethod(*patch));
 
   place(*patch, decision, structure);
   IRBuilder<> builder(patch->place);

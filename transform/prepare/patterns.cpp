@@ -2,11 +2,9 @@
 
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/Support/Regex.h>
-#include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include "prepare/bound_tests.hpp"
-#include "prepare/places.hpp"
-#include "prepare/shortcuts.hpp"
+#include "prepare/looks.hpp"
 
 namespace revenant::transform {
 
@@ -61,90 +59,6 @@ bool findsPivot(const Instruction& decision, unsigned side, const Loop& loop,
   return false;
 }
 
-const DILocation* lookingAlgorithmOf(const ZeroTest& test) {
-  static const Regex looks("^((all|any|none)_of|equal|all|any|isZero)(<|$)");
-  return algorithmOf(*test.comparison, looks);
-}
-
-// What the tests of one look for a number that is not zero, or has changed, have in common. Null
-// for other tests.
-const void* lookOf(const ZeroTest& test, const LoopInfo& loops) {
-  const auto isElement = [](const Value* each) {
-    return isa<LoadInst>(each) && isIndexed(getLoadStorePointerOperand(each));
-  };
-  const bool isOfZero = match(test.b, m_AnyZeroFP());
-  if (!isa<LoadInst>(test.a) || !(isOfZero || isa<LoadInst>(test.b))) return nullptr;
-  if (const DILocation* call = lookingAlgorithmOf(test)) return call;
-  const Loop* loop = loops.getLoopFor(test.comparison->getParent());
-  const auto ends = [&](const User* each) {
-    return isa<BranchInst>(each) &&
-           !loop->contains(cast<BranchInst>(each)->getSuccessor(test.unequalSide()));
-  };
-  return loop != nullptr && mayTestBound(*test.comparison) && (isOfZero || isElement(test.b)) &&
-                 !loop->isLoopInvariant(getLoadStorePointerOperand(test.a)) &&
-                 any_of(test.comparison->users(), ends)
-             ? loop
-             : nullptr;
-}
-
-// Null if it is a zero that is looked for.
-BasicBlock* startOf(ArrayRef<ZeroTest> look, const Structure& structure) {
-  BasicBlock* start = look.front().comparison->getParent();
-  for (const ZeroTest& test : look) {
-    BasicBlock* block = test.comparison->getParent();
-    if (!structure.dominators.isReachableFromEntry(block)) return nullptr;
-    const Loop* loop = structure.loops.getLoopFor(block);
-    const Instruction* branch = block->getTerminator();
-    if (loop != nullptr && isa<BranchInst>(branch) &&
-        is_contained(branch->operand_values(), test.comparison)) {
-      if (!loop->contains(branch->getSuccessor(test.equalSide()))) return nullptr;
-      if (!loop->contains(branch->getSuccessor(test.unequalSide())))
-        block = structure.dominators[loop->getHeader()]->getIDom()->getBlock();
-    }
-    start = structure.dominators.findNearestCommonDominator(start, block);
-  }
-  return start;
-}
-
-// Only a look that finds nothing skips anything. Each is judged at the next, or at the return.
-void markIfAllZero(ArrayRef<ZeroTest> look, BasicBlock& start,
-                   SmallVectorImpl<AllocaInst*>& slots) {
-  // So that the slopes of neighbours do not cancel.
-  constexpr double kWeightOfEarlier = 0.9999;
-  IRBuilder<> builder(&*start.getParent()->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-  Type* real = builder.getDoubleTy();
-  AllocaInst* sum = slots.emplace_back(newSlot(*start.getParent(), real));
-  // 1 after a zero, and 2 after any other number.
-  AllocaInst* seen = slots.emplace_back(newSlot(*start.getParent(), builder.getInt8Ty()));
-  const auto clear = [&] {
-    builder.CreateStore(ConstantFP::getZero(real), sum);
-    builder.CreateStore(builder.getInt8(0), seen);
-  };
-  const auto readSeen = [&] { return builder.CreateLoad(builder.getInt8Ty(), seen); };
-  clear();
-  for (const ZeroTest& test : look) {
-    builder.SetInsertPoint(test.comparison);
-    Value* gap = test.emitDifference(builder);
-    Value* earlier =
-        builder.CreateFMul(builder.CreateLoad(real, sum), ConstantFP::get(real, kWeightOfEarlier));
-    builder.CreateStore(builder.CreateFAdd(earlier, builder.CreateFPCast(gap, real)), sum);
-    Value* kind = builder.CreateSelect(builder.CreateFCmpOEQ(test.a, test.b), builder.getInt8(1),
-                                       builder.getInt8(2));
-    builder.CreateStore(builder.CreateOr(readSeen(), kind), seen);
-  }
-  SmallVector<Instruction*> places{&*start.getFirstInsertionPt()};
-  if (start.isEntryBlock()) places.clear();
-  append_range(places, all<ReturnInst>(*start.getParent()));
-  for (Instruction* place : places) {
-    builder.SetInsertPoint(place);
-    builder.SetCurrentDebugLocation(look.front().comparison->getDebugLoc());
-    markShortcut(builder, builder.CreateLoad(real, sum),
-                 builder.CreateICmpEQ(readSeen(), builder.getInt8(1)),
-                 isa<Constant>(look.front().b) ? ShortcutKind::AllZero : ShortcutKind::Key);
-    clear();
-  }
-}
-
 bool isStored(const Value& value) { return any_of(value.users(), IsaPred<StoreInst>); }
 
 // A flag for the zeros themselves is more likely to mark a boundary.
@@ -169,17 +83,6 @@ bool setsFlag(const ZeroTest& test) {
 
 }  // namespace
 
-const DILocation* algorithmOf(const Instruction& test, const Regex& names) {
-  const DILocation* found = nullptr;
-  for (const DILocation* line = test.getDebugLoc(); line != nullptr; line = line->getInlinedAt()) {
-    const StringRef file = line->getFilename();
-    if ((file.contains("/include/c++/") || file.contains("Eigen/src/Core/")) &&
-        names.match(line->getScope()->getSubprogram()->getName()))
-      found = line;
-  }
-  return found;
-}
-
 bool makesPattern(const ZeroTest& test, const Instruction& decision, const Structure& structure) {
   const Loop* loop = structure.loops.getLoopFor(decision.getParent());
   return loop != nullptr && lookingAlgorithmOf(test) == nullptr &&
@@ -192,18 +95,6 @@ bool keepsPattern(const ZeroTest& test) {
   return match(test.b, m_AnyZeroFP()) && test.components.empty() &&
          (algorithmOf(*test.comparison, filters) != nullptr ||
           (mayTestBound(*test.comparison) && setsFlag(test)));
-}
-
-void markLooksForAny(ArrayRef<ZeroTest> tests, Structure& structure) {
-  MapVector<const void*, SmallVector<ZeroTest, 1>> looks;
-  for (const ZeroTest& test : tests) {
-    if (const void* look = lookOf(test, structure.loops)) looks[look].push_back(test);
-  }
-  SmallVector<AllocaInst*> slots;
-  for (const auto& look : make_second_range(looks)) {
-    if (BasicBlock* start = startOf(look, structure)) markIfAllZero(look, *start, slots);
-  }
-  PromoteMemToReg(slots, structure.dominators);
 }
 
 void exposeFilters(Function& copy) {

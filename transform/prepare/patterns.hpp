@@ -1,8 +1,6 @@
 // Noting where numbers are not zero makes a *pattern*, and later code skips the rest.
 #pragma once
 
-#include <llvm/Support/Regex.h>
-
 #include "prepare/patches.hpp"
 
 namespace revenant::transform {
@@ -14,13 +12,7 @@ bool makesPattern(const ZeroTest& test, const Instruction& decision, const Struc
 // std::remove or its like.
 bool keepsPattern(const ZeroTest& test);
 
-// As in `if (std::all_of(first, last, isZero)) return;`, or the same as a loop.
-void markLooksForAny(ArrayRef<ZeroTest> tests, Structure& structure);
-
 // Before simplifying, so that a test shows which algorithm it is part of.
 void exposeFilters(Function& copy);
-
-// Where a library's algorithm of such a name was called, that the test is part of.
-const DILocation* algorithmOf(const Instruction& test, const Regex& names);
 
 }  // namespace revenant::transform

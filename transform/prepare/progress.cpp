@@ -74,16 +74,17 @@ Value* emitIsEarly(IRBuilderBase& builder, const LoopEnd& end, const Loop& loop,
   Value* now = emitConstant(builder, end.size);
   Value* far = share(history.first, kProgress);
   Value* isEarly = builder.CreateFCmpOGE(now, far);
-  // Newton's method for one number ends suddenly too, and rightly.
-  if (!loop.isInnermost() || end.isOfSeries) {
+  // Newton's method for one number ends suddenly too, and rightly; so does a count of time.
+  if ((!loop.isInnermost() || end.isOfSeries) && !end.measure.isOpaque()) {
     const double sudden = end.size->getType()->isFloatTy() ? 1e-4 : 1e-6;
     isEarly = builder.CreateOr(
         isEarly, builder.CreateAnd(builder.CreateFCmpOGE(history.last, far),
                                    builder.CreateFCmpOLE(now, share(history.last, sudden))));
   }
   Value* tolerance = end.measure.emitLinear(builder, emitTolerance(builder, end.bound));
-  // What was taken for a square may be some other dot product.
-  return builder.CreateAnd({isEarly, builder.CreateFCmpOGE(now, number(builder, 0)),
+  // What was taken for a square may be some other dot product. An opaque root has no slope at zero.
+  const auto isSize = end.measure.isOpaque() ? FCmpInst::FCMP_OGT : FCmpInst::FCMP_OGE;
+  return builder.CreateAnd({isEarly, builder.CreateFCmp(isSize, now, number(builder, 0)),
                             end.holdsIfSmall ? end.comparison : builder.CreateNot(end.comparison),
                             builder.CreateFCmpOLE(tolerance, number(builder, kLargestTolerance))});
 }

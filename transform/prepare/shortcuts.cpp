@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "prepare/bound_tests.hpp"
 #include "rules/effects.hpp"
 
 namespace revenant::transform {
@@ -62,7 +63,8 @@ std::optional<Shortcut> shortcutOf(const Instruction& mark) {
 }
 
 bool Shortcut::isTiedToIteration() const {
-  return kind == ShortcutKind::Iteration || kind == ShortcutKind::Series;
+  return is_contained({ShortcutKind::Iteration, ShortcutKind::Series, ShortcutKind::IdleLoop},
+                      kind);
 }
 
 double Shortcut::tolerance() const {
@@ -80,10 +82,7 @@ double Shortcut::tolerance() const {
 
 Refusal Shortcut::refusal() const {
   // Its user cannot change a test that was found in a header.
-  const DILocation* test = line;
-  while (test != nullptr &&
-         (test->getFilename().ends_with("/cmath") || test->getFilename().ends_with("/complex")))
-    test = test->getInlinedAt();
+  const DILocation* test = askerOf(line);
   const bool isInLibrary = kind <= ShortcutKind::Patch && test != nullptr && isLibraryFile(*test);
   switch (isInLibrary ? ShortcutKind::Library : kind) {
     case ShortcutKind::Term:
@@ -106,6 +105,13 @@ Refusal Shortcut::refusal() const {
               "does not hold for other inputs",
               "start from another guess, or use revenant::linear_solve or revenant::fixed_point; "
               "or, if it has taken a step of Newton's method, call stop_gradient on what it tests"};
+    case ShortcutKind::IdleLoop:
+      return {
+          "an iteration that ends before its slopes have converged",
+          "it is at rest or at its solution throughout the run, and what it tests does not show "
+          "whether that holds for other inputs",
+          "start from another guess, or use revenant::linear_solve or revenant::fixed_point; "
+          "or call stop_gradient on what it tests, if no input moves the solution"};
     case ShortcutKind::Interval:
       return {"an interpolation from floor to ceil",
               "the number is whole, so both are the same point and there is no slope between them",
@@ -119,8 +125,8 @@ Refusal Shortcut::refusal() const {
               "if it does not count"};
     case ShortcutKind::SpecialCase:
       return {"a special case",
-              "a number is exactly whole, or equal to another, and the branch for that "
-              "lacks the general one's slope",
+              "a number is exactly whole, or equal to another, though the inputs move it away, and "
+              "what is done in that case may lack the general one's slope",
               "move the point a little, or remove the test; or call stop_gradient on that number "
               "if it does not count"};
     case ShortcutKind::Step:

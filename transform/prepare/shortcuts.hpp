@@ -22,7 +22,9 @@ enum class ShortcutKind : std::uint8_t {
   Bisection,
   Search,
   Series,
-  Step
+  Step,
+  // Its allowance only says whether the loop moves.
+  IdleLoop
 };
 // For a relative change of 1 in an input, the number may have the slope of the largest allowance at
 // its line. A negative one is for each solve there that has taken steps.

@@ -2,11 +2,12 @@
 
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/Support/Regex.h>
-#include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include "prepare/bound_tests.hpp"
 #include "prepare/choices.hpp"
+#include "prepare/outcomes.hpp"
 #include "prepare/shortcuts.hpp"
+#include "prepare/work.hpp"
 #include "rules/effects.hpp"
 
 namespace revenant::transform {
@@ -50,145 +51,134 @@ bool isOfFunctionLibrary(const ZeroTest& test) {
   return test.comparison->isEquality() && line && files.match(line->getFilename());
 }
 
-// The first blocks of the equal side from which this pass cannot come to the other side. Those that
-// come before may only check the domain.
-SmallVector<std::pair<BasicBlock*, BasicBlock*>> departuresOf(const Steered& steered) {
-  constexpr std::size_t kMostEdges = 32;
-  BasicBlock* start = steered.branch->getParent();
-  SetVector<BasicBlock*> rejoining;
-  rejoining.insert(steered.other);
-  for (BasicBlock* block : growing(rejoining)) {
-    if (block != start) rejoining.insert(pred_begin(block), pred_end(block));
-  }
-  SetVector<std::pair<BasicBlock*, BasicBlock*>> edges;
-  edges.insert({start, steered.favoured});
-  SmallVector<std::pair<BasicBlock*, BasicBlock*>> departures;
-  for (const auto [from, to] : growing(edges) | std::views::take(kMostEdges)) {
-    if (to == steered.other || to->isEHPad()) continue;
-    if (to == start || !rejoining.contains(to)) {
-      departures.emplace_back(from, to);
-      continue;
-    }
-    for (BasicBlock* next : successors(to)) edges.insert({to, next});
-  }
-  return departures;
-}
-
 bool isUsedFrom(BasicBlock& general, const Value& number, const DominatorTree& dominators) {
   return any_of(instructions(*general.getParent()), [&](const Instruction& step) {
-    return !isa<FCmpInst>(step) && dominators.dominates(&general, step.getParent()) &&
+    return !isa<FCmpInst>(step) && !shortcutOf(step) &&
+           dominators.dominates(&general, step.getParent()) &&
            any_of(step.operand_values(),
                   [&](const Value* each) { return isSpelledAlike(each, &number); });
   });
 }
 
-// As in `while (next != x) x = next`.
-bool goesRound(const Steered& steered, const ZeroTest& test, const Structure& structure) {
-  const Loop* loop = structure.loops.getLoopFor(steered.branch->getParent());
-  const auto follows = [&](const Value* later, const Value* earlier) {
-    return isVariable(earlier, *loop) && is_contained(cast<User>(earlier)->operand_values(), later);
+// An equal side that uses the number may well give it its slope. One of two that is used is kept,
+// as where a queue's entry is compared with the best so far, and the stale ones are dropped.
+bool goesOnWithNumber(const Steered& steered, const Sides& sides, const ZeroTest& test,
+                      const DominatorTree& dominators) {
+  const auto isUsed = [&](const Value* number) {
+    return isUsedFrom(*steered.favoured, *number, dominators);
   };
-  return loop != nullptr && steered.leaves(*loop) &&
-         (follows(test.a, test.b) || follows(test.b, test.a));
+  if (steered.favoured->getSinglePredecessor() == nullptr ||
+      dominators.dominates(steered.favoured, test.comparison->getParent()))
+    return false;
+  if (isa<Constant>(test.b)) return isUsed(test.a);
+  return (isUsed(test.a) || isUsed(test.b)) && none_of(make_pointee_range(sides.other), isWork);
 }
 
-// `isGeneral` tells whether a branch's other side is a general method.
-bool mark(const ZeroTest& test, function_ref<bool(const Steered&)> isGeneral, Structure& structure,
-          SmallVector<Instruction*> places = {}) {
-  SetVector<std::pair<BasicBlock*, BasicBlock*>> edges;
-  for (const Steered& each :
-       branchesOn(*test.comparison, test.holdsIfEqual, structure.dominators)) {
-    if (!isGeneral(each)) continue;
-    for (const auto& edge : departuresOf(each)) edges.insert(edge);
-  }
-  if (places.empty() && edges.empty()) return false;
+// No change of the inputs moves a number away from one that stands for infinity.
+bool isOfSentinel(const ZeroTest& test) {
+  const APFloat* constant = nullptr;
+  return match(test.b, m_APFloat(constant)) && ilogb(*constant) >= 64;
+}
 
-  Function& copy = *test.comparison->getFunction();
-  IRBuilder<> builder(test.comparison->getNextNode());
-  builder.SetCurrentDebugLocation(lineOf(*test.comparison));
-  Value* difference = test.emitDifference(builder);
-  // These say how large the noise in its slope can be, as where a root has been found exactly.
-  SmallVector<Value*> others = termsOf(*difference);
-  others.push_back(difference);
-  for (Value* term : others)
-    markShortcut(builder, term, builder.getFalse(), ShortcutKind::SpecialCase);
-  // A flag may lead to a place that the test does not dominate.
-  SmallVector<AllocaInst*, 2> slots;
-  // A number that is only small tends to have a small slope.
-  for (Value* each : {difference, builder.CreateFCmpOEQ(test.a, test.b)}) {
-    AllocaInst* slot = slots.emplace_back(newSlot(copy, each->getType()));
-    IRBuilder<>(slot->getNextNode()).CreateStore(Constant::getNullValue(each->getType()), slot);
-    builder.CreateStore(each, slot);
-  }
-  for (const auto [from, to] : edges)
-    places.push_back(SplitBlockPredecessors(to, from, "", &structure.dominators, &structure.loops)
-                         ->getTerminator());
-  for (Instruction* place : places) {
-    builder.SetInsertPoint(place);
-    builder.SetCurrentDebugLocation(lineOf(*test.comparison));
-    Value* number = builder.CreateLoad(difference->getType(), slots[0]);
-    markShortcut(builder, number, builder.CreateLoad(builder.getInt1Ty(), slots[1]),
-                 ShortcutKind::SpecialCase);
-  }
-  PromoteMemToReg(slots, structure.dominators);
-  structure.joins.recalculate(copy);
-  return true;
+// A search for a pivot only passes over the zeros.
+bool passesOver(const Steered& steered, const LoopInfo& loops) {
+  const Loop* loop = loops.getLoopFor(steered.branch->getParent());
+  return loop != nullptr && loop->contains(steered.favoured) && !loop->contains(steered.other);
+}
+
+bool isOrdering(const Value* value) {
+  if (const auto* choice = dyn_cast<SelectInst>(value)) value = choice->getCondition();
+  return isa<CmpInst>(value) && cast<CmpInst>(value)->isRelational();
+}
+
+bool areOrderedToo(const ZeroTest& test) {
+  const Pair pair = Pair::of(test.a, test.b);
+  return !isa<Constant>(pair.second) &&
+         any_of(all<FCmpInst>(*test.comparison->getFunction()), [&](FCmpInst* each) {
+           return isOrdering(each) &&
+                  Pair::of(each->getOperand(0), each->getOperand(1)).agreesWith(pair) != 0;
+         });
+}
+
+// As in `a.time != b.time ? a.time < b.time : a.id < b.id`, or a comparison for qsort.
+bool breaksTie(const ZeroTest& test, const Consequences& consequences) {
+  const auto ordersNext = [](const Steered& each) {
+    return each.favoured->getSinglePredecessor() != nullptr &&
+           any_of(make_pointer_range(*each.favoured), isOrdering) &&
+           none_of(*each.favoured, [](Instruction& step) { return step.mayWriteToMemory(); });
+  };
+  const auto isOfOrder = [](const Flag& flag) {
+    return any_of(flag.value->users(), [](const User* each) {
+      return isa<ReturnInst>(each) ||
+             (each->getType()->isIntegerTy() && any_of(each->operand_values(), isOrdering));
+    });
+  };
+  return areOrderedToo(test) &&
+         (any_of(consequences.flags, isOfOrder) || any_of(consequences.branches, ordersNext));
+}
+
+// Whether the flag gets out of sight there, or chooses something other than another flag.
+bool passesOn(const Use& use, const Flag& flag, const ZeroTest& test) {
+  const auto& user = cast<Instruction>(*use.getUser());
+  if (isa<StoreInst>(user)) return !flag.isCount && isWork(user);
+  if (isa<CallBase>(user)) return isWork(user);
+  if (isa<ICmpInst>(user)) return flag.isCount && !isa<Constant>(user.getOperand(1));
+  // Which of several largest numbers is found is a kink.
+  if (isa<SelectInst>(user) && user.getType()->isIntegerTy())
+    return use.getOperandNo() == 0 && isa<Constant>(test.b) && !isa<Constant>(user.getOperand(1)) &&
+           !isa<Constant>(user.getOperand(2));
+  return isa<ReturnInst, SelectInst, SIToFPInst, UIToFPInst, GetElementPtrInst, InsertValueInst>(
+      user);
 }
 
 }  // namespace
 
 bool markKnownSpecialCase(const ZeroTest& test, Structure& structure) {
-  if (isOfFunctionLibrary(test)) {
-    SmallVector<Instruction*> choices;
-    for (User* user : test.comparison->users()) {
-      if (isa<SelectInst>(user) && user->getType()->isFloatingPointTy())
-        choices.push_back(cast<Instruction>(user));
+  const bool isOfLibrary = isOfFunctionLibrary(test);
+  Value* whole = mayTestBound(*test.comparison) ? wholeNumberOf(test) : nullptr;
+  if (!isOfLibrary && whole == nullptr) return false;
+  Outcome outcome(test, structure);
+  for (const Steered& each : outcome.consequences().branches) {
+    if (isOfLibrary || isUsedFrom(*each.other, *whole, structure.dominators))
+      outcome.addDepartures(each);
+  }
+  for (User* user : test.comparison->users()) {
+    if (isOfLibrary && isa<SelectInst>(user) && user->getType()->isFloatingPointTy())
+      outcome.addUse(*cast<Instruction>(user), outcome.consequences().flags.front());
+  }
+  return outcome.mark();
+}
+
+void markSpecialCase(const ZeroTest& test, ArrayRef<Instruction*> tried, Structure& structure) {
+  Outcome outcome(test, structure);
+  const auto& [flags, branches] = outcome.consequences();
+  if (isOfSentinel(test) || breaksTie(test, outcome.consequences())) return;
+  for (const Flag& flag : flags) {
+    for (const Use& use : flag.value->uses()) {
+      auto& user = cast<Instruction>(*use.getUser());
+      if (!is_contained(tried, &user) && passesOn(use, flag, test)) outcome.addUse(user, flag);
     }
-    return mark(test, [](const Steered&) { return true; }, structure, choices);
   }
-  Value* whole = wholeNumberOf(test);
-  const auto isGeneral = [&](const Steered& each) {
-    return isUsedFrom(*each.other, *whole, structure.dominators);
-  };
-  return whole != nullptr && mayTestBound(*test.comparison) && mark(test, isGeneral, structure);
-}
-
-void markSpecialCase(const ZeroTest& test, Structure& structure) {
-  const bool isExact = test.comparison->isEquality() || isa_and_present<Constant>(test.tolerance);
-  if (!isExact || !test.components.empty() || !mayTestBound(*test.comparison)) return;
-  const auto isUsed = [&](BasicBlock* side, Value* number) {
-    return !isa<Constant>(number) &&
-           !structure.dominators.dominates(side, test.comparison->getParent()) &&
-           isUsedFrom(*side, *number, structure.dominators);
-  };
-  const auto isGeneral = [&](const Steered& each) {
-    // A search for a pivot only passes over the zeros.
-    const Loop* loop = structure.loops.getLoopFor(each.branch->getParent());
-    if (loop != nullptr && loop->contains(each.favoured) && !loop->contains(each.other))
-      return false;
-    // One that uses the number may well give it its slope.
-    if (isa<Constant>(test.b) && each.favoured->getSinglePredecessor() != nullptr &&
-        isUsed(each.favoured, test.a))
-      return false;
-    return goesRound(each, test, structure) ||
-           (each.other->getSinglePredecessor() != nullptr &&
-            (isUsed(each.other, test.a) || isUsed(each.other, test.b)));
-  };
-  mark(test, isGeneral, structure);
-}
-
-void markEmptyIntervals(Function& copy) {
-  SmallVector<CallInst*> floors = all<CallInst>(copy);
-  erase_if(floors, [](CallInst* each) { return !isLibm(each, "floor"); });
-  for (CallInst* ceiling : all<CallInst>(copy)) {
-    if (!isLibm(ceiling, "ceil")) continue;
-    Value* x = ceiling->getArgOperand(0);
-    if (none_of(floors, [&](CallInst* each) { return isSpelledAlike(each->getArgOperand(0), x); }))
+  for (const Steered& each : branches) {
+    const Sides sides(each);
+    // A check such as `assert(a[i][j] == a[j][i])` has no general method.
+    if (!sides.otherReturns || passesOver(each, structure.loops) ||
+        goesOnWithNumber(each, sides, test, structure.dominators))
       continue;
-    IRBuilder<> builder(ceiling->getNextNode());
-    builder.SetCurrentDebugLocation(ceiling->getDebugLoc());
-    markShortcut(builder, x, builder.CreateFCmpOEQ(ceiling, x), ShortcutKind::Interval);
+    // A trial sees only numbers.
+    const auto counts = is_contained(tried, each.branch) ? keepsChoice : isWork;
+    if (none_of(make_pointee_range(sides.other), counts) &&
+        none_of(make_pointee_range(sides.rest), counts))
+      continue;
+    if (each.isByCount) {
+      outcome.addCount();
+      continue;
+    }
+    outcome.addDepartures(each);
+    outcome.addDetours(each,
+                       [&](const Instruction& step) { return counts(step) && !onlyMoves(step); });
   }
+  outcome.mark();
 }
 
 }  // namespace revenant::transform

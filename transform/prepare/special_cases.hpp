@@ -10,10 +10,8 @@ namespace revenant::transform {
 // False unless it is a test for a whole number, or any exact one of Boost.Math's or of Eigen's
 // matrix power.
 bool markKnownSpecialCase(const ZeroTest& test, Structure& structure);
-// For any other test, if only its general side uses the numbers.
-void markSpecialCase(const ZeroTest& test, Structure& structure);
-
-// An interpolation from `floor(x)` to `ceil(x)` has one point where x is whole, and so no slope.
-void markEmptyIntervals(Function& copy);
+// Any other test is one wherever its outcome can reach a number: by a branch around work, or by a
+// flag, a count or a pointer. The numbers that `tried` choose are a patch's.
+void markSpecialCase(const ZeroTest& test, ArrayRef<Instruction*> tried, Structure& structure);
 
 }  // namespace revenant::transform

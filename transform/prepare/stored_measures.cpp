@@ -142,6 +142,9 @@ bool guessElement(LoadInst& load, const Loop* iteration) {
   if (isGuessed(load)) return false;
   SetVector<StoreInst*> stores;
   for (const Place& array : arraysOf(load.getPointerOperand(), load)) {
+    // Eigen stores its packets' absolute values as integers.
+    Type* bits = Type::getIntNTy(load.getContext(), type->getScalarSizeInBits());
+    if (!accessesOf<StoreInst>(function, array, bits).empty()) return false;
     for (StoreInst* store : accessesOf<StoreInst>(function, array, type)) stores.insert(store);
   }
   stores.remove_if([&](StoreInst* each) {

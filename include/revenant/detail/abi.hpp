@@ -309,6 +309,8 @@ void revenant_expect_none(TaskState* task, PseudoAddress first, std::size_t byte
 // What a reverse sweep adds to the adjoint of a shortcut's number.
 double revenant_shortcut_seed(TaskState* task, const Site* site, bool isTaken, double tolerance,
                               double allowance) noexcept;
+// For a loop's test whose size either moves or has vanished.
+void revenant_note_loop(TaskState* task, const Site* site, bool moves) noexcept;
 // The largest change of an input along a tangent's direction, relative to its size.
 double revenant_relative_direction(TaskState* task) noexcept;
 // After a load is undone: poison in the sum of its adjoints may be meant for a number in no lane.

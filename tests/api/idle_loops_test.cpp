@@ -1,0 +1,176 @@
+// Iterations whose tests have no slope at rest to be judged by.
+#include <Eigen/Dense>
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <unsupported/Eigen/NonLinearOptimization>
+#include <utility>
+#include <vector>
+
+#include "errors.hpp"
+
+namespace {
+
+using Eigen::VectorXd;
+
+constexpr const char* kCause = "before its slopes have converged";
+
+// The plain program cannot know this.
+volatile int size = 8;
+
+// The solution is twice the load.
+[[gnu::noinline]] VectorXd residualOf(const VectorXd& x, double load) {
+  return (load - 0.5 * x.array()).matrix();
+}
+
+[[gnu::noinline]] void relax(VectorXd& x, double load) { x += residualOf(x, load); }
+
+[[gnu::noinline]] double energyOf(const VectorXd& x, double load) {
+  return 0.25 * x.dot(x) - load * x.sum();
+}
+
+void byEnergy(VectorXd& x, double load) {
+  for (double last = 1e30;;) {
+    relax(x, load);
+    const double energy = energyOf(x, load);
+    if (std::abs(energy - std::exchange(last, energy)) < 1e-14) return;
+  }
+}
+
+void byRelativeEnergy(VectorXd& x, double load) {
+  double energy = energyOf(x, load);
+  double last = 0;
+  do {
+    last = energy;
+    relax(x, load);
+    energy = energyOf(x, load);
+  } while (std::abs(energy - last) > 1e-15 * std::abs(energy));
+}
+
+void byCubes(VectorXd& x, double load) {
+  for (;; relax(x, load)) {
+    double sum = 0;
+    for (const double each : residualOf(x, load)) sum += std::pow(std::abs(each), 3);
+    if (std::cbrt(sum) < 1e-12) return;
+  }
+}
+
+void byStableNorm(VectorXd& x, double load) {
+  while (residualOf(x, load).stableNorm() > 1e-12) relax(x, load);
+}
+
+void byStoredSizes(VectorXd& x, double load) {
+  for (;; relax(x, load)) {
+    const VectorXd sizes = residualOf(x, load).cwiseAbs();
+    if (sizes.maxCoeff() < 1e-12) return;
+  }
+}
+
+void byHistory(VectorXd& x, double load) {
+  std::vector<double> history;
+  do {
+    relax(x, load);
+    history.push_back(residualOf(x, load).norm());
+  } while (history.back() > 1e-12);
+}
+
+void byCalmPasses(VectorXd& x, double load) {
+  for (int calm = 0; calm < 3;) {
+    relax(x, load);
+    calm = residualOf(x, load).norm() < 1e-12 ? calm + 1 : 0;
+  }
+}
+
+void byParallelLoop(VectorXd& x, double load) {
+  for (std::vector<double> squares(size);; relax(x, load)) {
+    const VectorXd r = residualOf(x, load);
+    revenant::parallel_for(0, squares.size(),
+                           [&](std::size_t k) { squares[k] = r.data()[k] * r.data()[k]; });
+    if (std::accumulate(squares.begin(), squares.end(), 0.0) < 1e-24) return;
+  }
+}
+
+using Solver = void (*)(VectorXd&, double);
+
+class IdleLoops : public testing::TestWithParam<Solver> {
+ protected:
+  static auto startingFrom(double guess) {
+    return [guess, solve = GetParam()](double load) {
+      VectorXd x = VectorXd::Constant(size, guess);
+      solve(x, load);
+      return x[3];
+    };
+  }
+};
+
+TEST_P(IdleLoops, OneAtRestOrAtItsSolutionIsRefused) {
+  expectRefusal(startingFrom(0), kCause, 0);
+  expectRefusal(startingFrom(2), kCause, 1);
+  expectSlopeNear(startingFrom(0), 2, 1, 1e-6);
+}
+
+TEST_P(IdleLoops, StepsInTimeMayStartFromRestAndComeToASteadyState) {
+  const Solver solve = GetParam();
+  const auto f = [&](double load) {
+    VectorXd x = VectorXd::Zero(size);
+    revenant::checkpointed_for(20, revenant::Snapshots{3}, [&](std::size_t step) {
+      solve(x, load * static_cast<double>(std::min<std::size_t>(step, 3)));
+    });
+    return x[3];
+  };
+  expectSlopeNear(f, 6, 1, 1e-6);
+}
+
+INSTANTIATE_TEST_SUITE_P(Tests, IdleLoops,
+                         testing::Values(byEnergy, byRelativeEnergy, byCubes, byStableNorm,
+                                         byStoredSizes, byHistory, byCalmPasses, byParallelLoop));
+
+[[gnu::noinline]] double midpoints(const VectorXd& line, int count) {
+  double sum = 0;
+  for (int k = 0; k < count; ++k) sum += (line[0] + line[1] * (k + 0.5) / count) / count;
+  return sum;
+}
+
+TEST(Quadratures, OneThatIsExactAtOnceIsNoIdleLoop) {
+  const auto area = [](double slope) {
+    const VectorXd line = VectorXd::Constant(size, slope);
+    double last = midpoints(line, 1);
+    for (int count = 2;; count *= 2) {
+      const double finer = midpoints(line, count);
+      if (std::abs(finer - std::exchange(last, finer)) < 1e-10) return finer;
+    }
+  };
+  expectSlope(area, 1.5);
+}
+
+struct Cube {
+  double volume;
+
+  static int inputs() { return 2; }
+  static int values() { return 2; }
+  int operator()(const VectorXd& x, VectorXd& f) const {
+    f << x[0] * x[0] * x[0] - volume, x[1] - x[0];
+    return 0;
+  }
+  static int df(const VectorXd& x, Eigen::MatrixXd& slopes) {
+    slopes << 3 * x[0] * x[0], 0, -1, 1;
+    return 0;
+  }
+};
+
+TEST(Minpack, ASolverThatStartsFromAnExactRootIsRefused) {
+  const auto check = [](auto solve) {
+    const auto f = [&](double volume) {
+      Cube cube{volume};
+      VectorXd x = VectorXd::Ones(2);
+      solve(cube, x);
+      return x[1];
+    };
+    expectRefusal(f, kCause, 1);
+    expectSlopeNear(f, 1 / (3 * 1.21), 1.331, 1e-6);
+  };
+  check([](Cube& cube, VectorXd& x) { Eigen::HybridNonLinearSolver<Cube>(cube).hybrj1(x, 1e-12); });
+  check([](Cube& cube, VectorXd& x) { Eigen::LevenbergMarquardt<Cube>(cube).lmder1(x, 1e-12); });
+}
+
+}  // namespace

@@ -1,0 +1,46 @@
+// What a condition steers within its function, perhaps by flags or with other conditions.
+#pragma once
+
+#include "ir.hpp"
+
+namespace revenant::transform {
+
+struct Flag {
+  Value* value;
+  // What the condition tends to make it.
+  APInt favoured;
+  // Whether one that is kept in a loop needs the condition each time, and not just once.
+  bool isNeeded;
+  // It has not yet passed a phi.
+  bool isFresh = false;
+  // It has been added to something.
+  bool isCount = false;
+};
+
+struct Steered {
+  // Or a switch, as where scopes with destructors end.
+  Instruction* branch;
+  BasicBlock *favoured, *other;
+  // As the flag is.
+  bool isNeeded, isByCount;
+
+  [[nodiscard]] bool leaves(const Loop& loop) const {
+    return !loop.contains(favoured) && loop.contains(other);
+  }
+};
+
+struct Consequences {
+  // The condition is the first.
+  SmallVector<Flag> flags;
+  SmallVector<Steered> branches;
+};
+
+// Of the condition's having that value.
+Consequences consequencesOf(Value& condition, bool value, const DominatorTree& dominators);
+
+inline SmallVector<Steered> branchesOn(Value& condition, bool value,
+                                       const DominatorTree& dominators) {
+  return consequencesOf(condition, value, dominators).branches;
+}
+
+}  // namespace revenant::transform

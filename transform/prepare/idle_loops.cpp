@@ -1,0 +1,97 @@
+#include "prepare/idle_loops.hpp"
+
+#include "prepare/choices.hpp"
+#include "prepare/convergence.hpp"
+#include "prepare/last_pass.hpp"
+#include "prepare/loop_ends.hpp"
+#include "prepare/shortcuts.hpp"
+
+namespace revenant::transform {
+
+namespace {
+
+using namespace PatternMatch;
+
+// What the loop computes from its state only to compare it with the last pass's. Null if none.
+Value* energyOf(const LoopEnd& end, const Loop& loop) {
+  Value* now = nullptr;
+  Value* before = nullptr;
+  const SmallVector<Value*> changes = end.measure.components();
+  if (end.isOfArray || changes.size() != 1 ||
+      !match(coreOf(changes.front()), m_FSub(m_Value(now), m_Value(before))))
+    return nullptr;
+  const auto isKept = [&](Value* each) { return isVariable(each, loop) || isa<LoadInst>(each); };
+  if (isKept(now)) std::swap(now, before);
+  if (isKept(now) || !isKept(before) || loop.isLoopInvariant(now)) return nullptr;
+  const auto sources = sliceOf(now, [&](Instruction& step) {
+    return loop.contains(&step) && !isVariable(&step, loop) ? dataOf(step) : SmallVector<Value*>();
+  });
+  const auto isState = [&](Value* each) {
+    const auto* step = dyn_cast<Instruction>(each);
+    return step != nullptr && loop.contains(step) && step->getType()->isFloatingPointTy() &&
+           (isVariable(step, loop) || step->mayReadFromMemory());
+  };
+  // A quadrature that is refined by a count may be exact at once.
+  const auto isFollowed = [&](Value* each) {
+    return isSpelledAlike(each, before) ||
+           (isVariable(each, loop) && each->getType()->isIntegerTy());
+  };
+  // Otherwise it is a residual, which has a slope.
+  const bool isOfLastPass = isa<LoadInst>(before)
+                                ? any_of(now->users(), IsaPred<StoreInst>)
+                                : is_contained(cast<User>(before)->operands(), now);
+  return isOfLastPass && none_of(sources, isFollowed) && any_of(sources, isState) ? now : nullptr;
+}
+
+void mark(const LoopEnd& end, Value* energy, const Iteration& iteration) {
+  IRBuilder<> builder(end.comparison->getNextNode());
+  builder.SetCurrentDebugLocation(lineOf(*iteration.exits.front().comparison));
+  const auto number = [&](double value) { return ConstantFP::get(builder.getDoubleTy(), value); };
+  const auto sizeOf = [&](Value* each) {
+    return builder.CreateUnaryIntrinsic(Intrinsic::fabs, emitConstant(builder, each));
+  };
+  const auto isAtMost = [&](Value* size, double share, Value* whole) {
+    auto* test =
+        cast<FCmpInst>(builder.CreateFCmpOLE(size, builder.CreateFMul(number(share), whole)));
+    settle(*test);
+    return test;
+  };
+  Value* hasVanished = nullptr;
+  Value* moves = nullptr;
+  if (energy == nullptr) {
+    hasVanished = isAtMost(sizeOf(end.size), 1e-12, sizeOf(end.bound));
+    moves = builder.CreateNot(hasVanished);
+  } else {
+    Value* change = sizeOf(coreOf(end.measure.components().front()));
+    Value* level = sizeOf(energy);
+    hasVanished = isAtMost(change, energy->getType()->isFloatTy() ? 1e-6 : 1e-14, level);
+    // The first pass may compare with any number that is far off.
+    moves = builder.CreateAnd({builder.CreateNot(hasVanished),
+                               builder.CreateNot(isAtMost(level, 0, change)),
+                               isAtMost(change, 1e6, builder.CreateMaxNum(level, number(1)))});
+  }
+  Value* isTolerance = isAtMost(emitTolerance(builder, end.bound), kLargestTolerance, number(1));
+  tieToIteration(
+      markIdleness(builder, end.size, builder.CreateAnd(hasVanished, isTolerance), moves),
+      *iteration.loop);
+}
+
+}  // namespace
+
+void markIdleLoops(Function& copy) {
+  const DominatorTree dominators(copy);
+  const LoopInfo loops(dominators);
+  for (const Iteration& iteration : findIterations(copy, dominators, loops)) {
+    for (const LoopEnd& end : concat<const LoopEnd>(iteration.exits, iteration.guards)) {
+      Value* energy = energyOf(end, *iteration.loop);
+      if (energy != nullptr || end.measure.isOpaque()) mark(end, energy, iteration);
+    }
+  }
+}
+
+CallInst& markIdleness(IRBuilderBase& builder, Value* size, Value* hasVanished, Value* moves) {
+  return markShortcut(builder, size, hasVanished, ShortcutKind::IdleLoop,
+                      builder.CreateUIToFP(moves, builder.getDoubleTy()));
+}
+
+}  // namespace revenant::transform
