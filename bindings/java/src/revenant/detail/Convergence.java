@@ -6,14 +6,44 @@ package revenant.detail;
  * so, or if the size has vanished suddenly, as a Krylov solver's does for an eigenvector.
  */
 public final class Convergence {
-  /** What a size is made of: one number, a norm, or the largest of some elements. */
+  /** What a size is made of: one number, a norm, the largest element, or an energy's change. */
   public enum Form {
     NUMBER,
     NORM,
-    ELEMENTS;
+    ELEMENTS,
+    ENERGY,
+    // These are norms in other units.
+    LOGARITHM,
+    DECIMAL_LOGARITHM,
+    IN_TOLERANCES;
 
     // Each call of values() makes an array, and every test of a run asks.
     private static final Form[] ALL = values();
+
+    /** It may have no slope at zero, though what it is made of has. */
+    boolean mayBeFlat() {
+      return this == NORM || this == ENERGY;
+    }
+
+    boolean isRestated() {
+      return compareTo(LOGARITHM) >= 0;
+    }
+
+    /** A size or a bound in the units of a norm. */
+    double asNorm(double size) {
+      return switch (this) {
+        case LOGARITHM -> Math.exp(size);
+        case DECIMAL_LOGARITHM -> Math.pow(10, size);
+        case IN_TOLERANCES -> TYPICAL_TOLERANCE * size;
+        default -> size;
+      };
+    }
+
+    /** The slope of that, or about as much. */
+    double slopeAt(double norm) {
+      if (this == IN_TOLERANCES) return TYPICAL_TOLERANCE;
+      return isRestated() ? norm : 1;
+    }
 
     static Form of(int ordinal) {
       return ALL[ordinal];
@@ -27,6 +57,8 @@ public final class Convergence {
   private static final double PROGRESS = 1e-3;
   // How far a slope that has converged may lie above the tolerance.
   private static final double LAG = 1e2;
+  private static final double TYPICAL_TOLERANCE = 1e-4;
+  private static final double FAR_OFF = 1e9;
 
   private final boolean isWide;
   // The size at this solve's first test and at its last; negative before those.
@@ -55,6 +87,8 @@ public final class Convergence {
   /** Notes a test, and tells whether it ends a solve early. */
   boolean endsEarly(double size, double bound) {
     if (!(size <= bound)) {
+      // The first pass may compare an energy with any number that is far off.
+      if (form == Form.ENERGY && first < 0 && size >= FAR_OFF) return false;
       if (first <= 0) first = size;
       last = size;
       return false;
@@ -77,7 +111,7 @@ public final class Convergence {
   double unit(double size, double bound) {
     if (form == Form.NORM) return unit(bound) * Math.sqrt(size / bound);
     boolean hasVanished = isWide && size <= Math.min(1e-14, 1e-4 * bound);
-    return unit(bound) * (form == Form.NUMBER && !hasVanished ? solves + 1 : 1);
+    return unit(bound) * (form != Form.ELEMENTS && !hasVanished ? solves + 1 : 1);
   }
 
   /** A tolerance near the last digit leaves no room for a slope's rounding. */

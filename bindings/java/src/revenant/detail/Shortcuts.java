@@ -80,18 +80,21 @@ final class Shortcuts {
   }
 
   /** The cell holds the size if that is a norm, and otherwise what it is the size of. */
-  void testConvergence(int cell, double size, double bound, Form form, boolean isWide,
+  void testConvergence(int cell, double tested, double limit, Form given, boolean isWide,
       String place, Task task) {
     Site site = siteAt(place, ShortcutKind.ITERATION, isWide);
+    double size = given.asNorm(tested);
+    double bound = given.asNorm(limit);
+    Form form = given.isRestated() ? Form.NORM : given;
     site.convergence.form = form;
     if (!site.convergence.endsEarly(size, bound) || task.frames.activity[cell] == 0) return;
     boolean isFlat = size == 0 || (task.isTangent && task.frames.tangents[cell] == 0);
-    if (isFlat && (form == Form.NORM || bound == 0)) {
+    if (isFlat && (form.mayBeFlat() || bound == 0)) {
       site.convergence.hasEndedAtZero = true;
       return;
     }
     site.largestSlope = site.convergence.allowance * relativeDirection;
-    report(site, cell, true, 1 / site.convergence.unit(size, bound), task);
+    report(site, cell, true, given.slopeAt(size) / site.convergence.unit(size, bound), task);
   }
 
   /** The cell holds an adaptive step's error, as for {@link #testConvergence}. */
@@ -161,7 +164,7 @@ final class Shortcuts {
     }
     if (site.convergence != null) {
       site.convergence.hasEndedAtZero |=
-          site.convergence.form == Form.NORM && !anyExceeds(probed, k -> 0);
+          site.convergence.form.mayBeFlat() && !anyExceeds(probed, k -> 0);
       return exceedsAllowance(probed, site, site.convergence.allowance);
     }
     if (!anyExceeds(probed, k -> 0)) return false;

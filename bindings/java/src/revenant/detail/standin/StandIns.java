@@ -44,6 +44,15 @@ public final class StandIns {
     for (int k = 0; k < a.length; ++k) reportEqual(a[k], b[k], place);
   }
 
+  /** Twins call this for each number of a record's equals, and before Commons Math's. */
+  public static void reportEqual(boolean counts, double a, double b, String place) {
+    if (counts && a == b) reportEqual(a, b, place);
+  }
+
+  public static Object either(boolean isFirst, Object first, Object second) {
+    return isFirst ? first : second;
+  }
+
   /** Twins call this before they look a number up in a map. */
   public static void reportKept(Object map, Double key, String place) {
     Double kept = KeptKeys.equalTo(key, map);

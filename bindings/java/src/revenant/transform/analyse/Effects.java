@@ -16,10 +16,13 @@ import static org.objectweb.asm.Opcodes.PUTSTATIC;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.objectweb.asm.Handle;
 import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.FieldInsnNode;
@@ -213,6 +216,19 @@ public record Effects(Hierarchy hierarchy) {
     return new MethodInsnNode(INVOKESTATIC, site.bsm.getOwner(), site.bsm.getName(), site.desc);
   }
 
+  /** The numbers that a record's own equals compares. */
+  public static List<Handle> fieldsComparedBy(AbstractInsnNode call) {
+    if (!(call instanceof InvokeDynamicInsnNode site)
+        || !site.bsm.getOwner().endsWith("/ObjectMethods")
+        || !site.name.equals("equals")) {
+      return List.of();
+    }
+    return Stream.of(site.bsmArgs)
+        .filter(each -> each instanceof Handle field && field.getDesc().matches("[DF]"))
+        .map(Handle.class::cast)
+        .toList();
+  }
+
   /** Whether it touches no number in the heap, and runs no twin. */
   static boolean isPure(MethodInsnNode call) {
     return OF_PURE_FUNCTIONS.contains(call.owner) && !call.desc.contains("L");
@@ -285,7 +301,7 @@ public record Effects(Hierarchy hierarchy) {
     for (AbstractInsnNode instruction : method.instructions) {
       if (accessesElement(instruction) || accessesField(instruction)) return true;
       if (instruction.getOpcode() == MONITOREXIT || accessesVolatile(instruction)) return true;
-      if (!of(instruction).isEmpty()) return true;
+      if (!of(instruction).isEmpty() || !fieldsComparedBy(instruction).isEmpty()) return true;
       // What a static initialiser calls could disturb the call that it interrupts.
       if (method.name.equals("<clinit>") && instruction instanceof MethodInsnNode) return true;
     }

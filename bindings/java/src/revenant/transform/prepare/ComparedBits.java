@@ -1,6 +1,7 @@
 package revenant.transform.prepare;
 
 import java.util.Arrays;
+import java.util.List;
 import java.util.regex.Pattern;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
@@ -15,8 +16,36 @@ final class ComparedBits {
   private static final Pattern COMPARES = Pattern.compile("equals\\(.*\\)Z|hashCode\\(.*\\)I");
   private static final Pattern READS_BITS =
       Pattern.compile("java/lang/(Double|Float)\\.\\w*To(Raw)?(Long|Int)Bits.*");
+  private static final List<Integer> EQUALITIES = List.of(Opcodes.IFEQ, Opcodes.IFNE);
 
   private ComparedBits() {}
+
+  /** Turns a comparison of two numbers' bits into one of the numbers, which gives the same. */
+  static void compareAsNumbers(String owner, MethodNode method) {
+    List<AbstractInsnNode> comparisons =
+        Arrays.stream(method.instructions.toArray())
+            .filter(node -> node.getOpcode() == Opcodes.LCMP && readsDouble(node.getPrevious()))
+            .filter(node -> EQUALITIES.contains(node.getNext().getOpcode()))
+            .toList();
+    if (comparisons.isEmpty()) return;
+    Sources sources = Sources.in(owner, method);
+    for (AbstractInsnNode each : comparisons) {
+      AbstractInsnNode first = sources.of(each).isEmpty() ? null : sources.only(each, 0);
+      if (!readsDouble(first) || !ZeroTest.isStraight(first, each)) continue;
+      method.instructions.remove(first);
+      method.instructions.remove(each.getPrevious());
+      method.instructions.set(
+          each, new MethodInsnNode(Opcodes.INVOKESTATIC, "java/lang/Double", "compare", "(DD)I"));
+    }
+  }
+
+  /** One that is also kept for other uses must stay. */
+  private static boolean readsDouble(AbstractInsnNode node) {
+    return node instanceof MethodInsnNode call
+        && call.owner.equals("java/lang/Double")
+        && call.name.equals("doubleToLongBits")
+        && (call.getNext().getOpcode() < Opcodes.DUP || call.getNext().getOpcode() > Opcodes.SWAP);
+  }
 
   static void allow(MethodNode method) {
     if (!COMPARES.matcher(method.name + method.desc).matches()) return;

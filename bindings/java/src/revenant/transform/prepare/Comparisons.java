@@ -16,13 +16,15 @@ import org.objectweb.asm.tree.JumpInsnNode;
 import org.objectweb.asm.tree.LineNumberNode;
 import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
+import revenant.detail.Convergence.Form;
 import revenant.detail.ShortcutKind;
 import revenant.transform.prepare.Mark.Found;
 
 /**
  * Marks the shortcuts among a method's comparisons: {@link SkippedTerms}, {@link Patches}, {@link
- * SpecialCases}, {@link Keys}, {@link Bisections}, {@link Searches}, {@link Series}, {@link
- * StepTests}, {@link Iterations} and each {@link Gathering}. Then it reconciles the {@link Kinks}.
+ * SpecialCases}, {@link Keys}, {@link Ceilings}, {@link Bisections}, {@link Searches}, {@link
+ * Series}, {@link StepTests}, {@link Iterations}, each {@link Gathering} and the {@link Outcomes}
+ * of the rest. Then it reconciles the {@link Kinks}.
  */
 final class Comparisons {
   private static final String COMMONS = "org[.]apache[.]commons[.]math3[.]";
@@ -35,6 +37,9 @@ final class Comparisons {
   // Its simplex searches compare by Double.compare, in here.
   private static final Pattern SIMPLEX_ORDER =
       Pattern.compile(COMMONS + ".*[.]SimplexOptimizer[$]\\d[.]compare");
+  // Those of its eigensolvers take their slopes from their equations, and JUnit only checks.
+  private static final Pattern JUDGED =
+      Pattern.compile(COMMONS + "linear[.](Eigen|Schur|Hessenberg).*|org[.]junit[.].*");
   private static final Pattern FILTER = Pattern.compile("lambda[$].*[(](D|Ljava/lang/Double;)[)]Z");
 
   private final String name;
@@ -44,7 +49,9 @@ final class Comparisons {
   private final Predicates predicates;
   private final StepTests steps;
   private final SpecialCases specialCases;
+  private final Outcomes outcomes;
   private final boolean isFilter;
+  private final boolean isJudged;
   private final Set<AbstractInsnNode> threeWay;
   private final List<AbstractInsnNode> earlier = new ArrayList<>();
   private final Map<ZeroTest, Found> shortcuts = new LinkedHashMap<>();
@@ -53,6 +60,7 @@ final class Comparisons {
   // With their places.
   private final Map<AbstractInsnNode, String> factors = new LinkedHashMap<>();
   private final Map<AbstractInsnNode, String> keys = new LinkedHashMap<>();
+  private final List<Ceilings.Report> ceilings = new ArrayList<>();
   private final List<Gathering> gatherings = new ArrayList<>();
 
   private Comparisons(String name, ClassNode type, MethodNode method) {
@@ -63,14 +71,15 @@ final class Comparisons {
     predicates = new Predicates(type, method);
     steps = new StepTests(method, sources);
     specialCases = new SpecialCases(code, sources);
+    outcomes = new Outcomes(code, sources);
     isFilter = FILTER.matcher(method.name + method.desc).matches();
+    isJudged = JUDGED.matcher(name).matches();
     threeWay = kinks.threeWayTests();
   }
 
   static void mark(ClassNode type, MethodNode method) {
     String name = type.name.replace('/', '.') + "." + method.name;
-    if (Stream.of(method.instructions.toArray())
-            .noneMatch(node -> ZeroTest.compares(node) || Keys.mayBeFoundBy(node))
+    if (Stream.of(method.instructions.toArray()).noneMatch(Comparisons::mayBeShortcut)
         && !Kinks.areIn(method)
         && !Series.givesNumerators(name)
         && !SIMPLEX_ORDER.matcher(name).matches()) {
@@ -79,6 +88,10 @@ final class Comparisons {
     var comparisons = new Comparisons(name, type, method);
     comparisons.findAll(type.sourceFile);
     comparisons.insertAll(type, method);
+  }
+
+  private static boolean mayBeShortcut(AbstractInsnNode node) {
+    return ZeroTest.compares(node) || Keys.mayBeFoundBy(node) || Ceilings.isOne(node);
   }
 
   private void findAll(String file) {
@@ -94,10 +107,14 @@ final class Comparisons {
         addSearch(new ZeroTest(node, null, null), new Searches.Search(null, true), place);
       } else if (ZeroTest.compares(node) && node.getNext() instanceof JumpInsnNode) {
         visit(node, place);
-      } else if (new Keys(code, sources).areFoundBy(node)) {
+      } else if (!isJudged && new Keys(code, sources).areFoundBy(node)) {
         keys.put(node, place);
+      } else if (Ceilings.isOne(node)) {
+        Ceilings.Report report = new Ceilings(code, sources).reportOf(node, place);
+        if (report != null) ceilings.add(report);
       }
     }
+    outcomes.gatherings().forEach(gatherings::add);
   }
 
   private void visit(AbstractInsnNode node, String place) {
@@ -110,7 +127,7 @@ final class Comparisons {
     if (gathering != null) gatherings.add(gathering);
     boolean isGeneral = !SPECIAL_CASES.matcher(name).matches();
     if (move != null) {
-      shortcuts.put(test, new Found(ShortcutKind.BISECTION, place, move, 0, null));
+      shortcuts.put(test, new Found(ShortcutKind.BISECTION, place, move, 0, null, null));
     } else if (!test.isExact() && steps.scalesStep(test)) {
       // Another test of the same error may only limit the step's growth.
       if (shortcuts.values().stream().noneMatch(each -> each.kind() == ShortcutKind.STEP)) {
@@ -121,7 +138,8 @@ final class Comparisons {
     } else if (end == null && !test.isExact() && endsCallersLoop(test)) {
       shortcuts.put(test, new Found(ShortcutKind.ITERATION, place));
     } else if (end != null && isGeneral && Iterations.converges(end, code, sources)) {
-      var found = new Found(ShortcutKind.ITERATION, place, null, end.size(), null);
+      Form form = Iterations.formOf(test, end, code, sources);
+      var found = new Found(ShortcutKind.ITERATION, place, null, end.size(), form, null);
       shortcuts.put(test, found);
       for (AbstractInsnNode before : earlier) {
         if (Iterations.guards(before, end, code, sources)) {
@@ -132,6 +150,9 @@ final class Comparisons {
       // Its sides part, as a patch's do, but the step may have been taken.
       boolean endsBySize = isGeneral && end != null && end.size() == 0 && test.absolute() != null;
       if (!endsBySize) kindOf(test).ifPresent(kind -> shortcuts.put(test, new Found(kind, place)));
+      if (!isJudged && !endsBySize && gathering == null && !shortcuts.containsKey(test)) {
+        outcomes.add(test, place);
+      }
       if (test.isExact()) return;
       Searches.Search search =
           predicates.steersBisection()
@@ -148,7 +169,8 @@ final class Comparisons {
   }
 
   private void addSearch(ZeroTest test, Searches.Search search, String place) {
-    if (search != null) searches.put(test, new Found(ShortcutKind.SEARCH, place, null, 0, search));
+    if (search == null) return;
+    searches.put(test, new Found(ShortcutKind.SEARCH, place, null, 0, null, search));
   }
 
   private Optional<ShortcutKind> kindOf(ZeroTest test) {
@@ -170,9 +192,10 @@ final class Comparisons {
   private void insertAll(ClassNode type, MethodNode method) {
     int scratch = method.maxLocals;
     if (!(shortcuts.isEmpty() && searches.isEmpty() && keys.isEmpty() && gatherings.isEmpty())) {
-      method.maxLocals += Mark.WORDS;
+      method.maxLocals += Operands.WORDS;
     }
     factors.forEach((factor, place) -> Series.mark(factor, place, method));
+    ceilings.forEach(each -> each.insert(method));
     keys.forEach((call, place) -> Keys.mark(call, place, method, scratch));
     for (Map<ZeroTest, Found> marks : List.of(shortcuts, searches)) {
       marks.forEach((test, found) -> new Mark(test, found, scratch).insert(method));

@@ -18,9 +18,10 @@ import revenant.transform.Code;
 /**
  * A test of each element, which sets a flag or answers at the first that is large. That is one test
  * of the largest, at {@code ends}: it may end an iteration, or be a look for any number that is not
- * zero, or has changed. The elements' slopes are judged by a weighted sum.
+ * zero, or has changed. The elements' slopes are judged by a weighted sum. The tests of a condition
+ * in {@link Outcomes} are gathered likewise.
  */
-record Gathering(ZeroTest test, ShortcutKind kind, List<AbstractInsnNode> ends, String place)
+record Gathering(List<ZeroTest> tests, ShortcutKind kind, List<AbstractInsnNode> ends, String place)
     implements Opcodes {
   /** The sum, the bits of the largest size, and those of the bound. */
   private static final List<Object> LOCALS = List.of(DOUBLE, LONG, LONG);
@@ -53,7 +54,7 @@ record Gathering(ZeroTest test, ShortcutKind kind, List<AbstractInsnNode> ends, 
     List<AbstractInsnNode> found = ends.toList();
     if (found.isEmpty()) return null;
     ShortcutKind look = bound.getOpcode() == DALOAD ? ShortcutKind.KEY : ShortcutKind.TERM;
-    return new Gathering(test, isLook ? look : ShortcutKind.ITERATION, found, place);
+    return new Gathering(List.of(test), isLook ? look : ShortcutKind.ITERATION, found, place);
   }
 
   private static boolean endsLoopAround(AbstractInsnNode read, ZeroTest test, InsnList code) {
@@ -72,7 +73,7 @@ record Gathering(ZeroTest test, ShortcutKind kind, List<AbstractInsnNode> ends, 
     return isConstant && steps.get(1).getOpcode() == ISTORE ? ((VarInsnNode) steps.get(1)).var : -1;
   }
 
-  /** It takes locals of its own, and those of a {@link Mark} from {@code scratch} on. */
+  /** It takes locals of its own, and those of {@link Operands} from {@code scratch} on. */
   void insert(MethodNode method, int scratch) {
     int sum = method.maxLocals;
     method.maxLocals += 2 * LOCALS.size();
@@ -80,56 +81,58 @@ record Gathering(ZeroTest test, ShortcutKind kind, List<AbstractInsnNode> ends, 
       if (node instanceof FrameNode frame) frame.local = Code.extendFrame(frame.local, sum, LOCALS);
     }
     method.instructions.insert(clear(new MethodNode(), sum));
-    if (!test.isExact()) {
-      var keep = new MethodNode();
-      keep.visitInsn(DUP2);
-      keep.visitVarInsn(DSTORE, scratch + 4);
-      method.instructions.insertBefore(test.absolute(), keep.instructions);
+    for (ZeroTest test : tests) {
+      var steps = new MethodNode();
+      // A condition that has failed has not come to its end.
+      if (kind == ShortcutKind.SPECIAL_CASE && test == tests.get(0)) clear(steps, sum);
+      var operands = new Operands(test, scratch);
+      gather(new Code(steps, Code.NO_TASK), operands, sum);
+      if (kind == ShortcutKind.SPECIAL_CASE) {
+        // This says how large the noise in the gap's slope can be.
+        operands.load(steps, operands.signed());
+        steps.visitInsn(ICONST_1);
+        steps.visitInsn(ICONST_0);
+        Mark.callShortcut(steps, kind, tests.get(0).isWide(), place);
+      }
+      operands.insert(steps, method);
     }
-    method.instructions.insertBefore(test.comparison(), gather(sum, scratch));
     for (AbstractInsnNode end : ends) method.instructions.insertBefore(end, report(sum));
   }
 
-  private InsnList gather(int sum, int scratch) {
-    var steps = new MethodNode();
-    var code = new Code(steps, Code.NO_TASK);
-    code.visitVarInsn(DSTORE, scratch + 2);
-    code.visitVarInsn(DSTORE, scratch);
-    if (test.isExact()) {
-      code.visitVarInsn(DLOAD, scratch);
-      code.visitVarInsn(DLOAD, scratch + 2);
-      code.visitInsn(DSUB);
-      code.visitVarInsn(DSTORE, scratch + 4);
-    }
+  private static void gather(Code code, Operands operands, int sum) {
     code.visitVarInsn(DLOAD, sum);
     code.visitLdcInsn(WEIGHT_OF_EARLIER);
     code.visitInsn(DMUL);
-    code.visitVarInsn(DLOAD, scratch + 4);
+    operands.loadGap(code);
     code.visitInsn(DADD);
     code.visitVarInsn(DSTORE, sum);
-    for (int k = 0; k < 2; ++k) {
-      code.visitVarInsn(LLOAD, sum + 2 + 2 * k);
-      code.visitVarInsn(DLOAD, k == 0 ? scratch + 4 : scratch + 2);
-      code.invoke(Models.class, "largerBits");
-      code.visitVarInsn(LSTORE, sum + 2 + 2 * k);
-    }
-    code.visitVarInsn(DLOAD, scratch);
-    code.visitVarInsn(DLOAD, scratch + 2);
-    return steps.instructions;
+    keepLarger(code, sum + 2, () -> operands.loadGap(code));
+    if (operands.test().isExact()) return;
+    keepLarger(code, sum + 4, () -> operands.load(code, operands.b()));
+  }
+
+  private static void keepLarger(Code code, int bits, Runnable loadNumber) {
+    code.visitVarInsn(LLOAD, bits);
+    loadNumber.run();
+    code.invoke(Models.class, "largerBits");
+    code.visitVarInsn(LSTORE, bits);
   }
 
   private InsnList report(int sum) {
     var code = new MethodNode();
+    ZeroTest test = tests.get(0);
     code.visitVarInsn(DLOAD, sum);
     code.visitVarInsn(LLOAD, sum + 2);
-    if (test.isExact()) {
-      code.visitInsn(LCONST_0);
-      code.visitInsn(LCMP);
-      code.visitInsn(ICONST_0);
-      Mark.callShortcut(code, kind, true, place);
-    } else {
+    if (kind == ShortcutKind.ITERATION) {
       code.visitVarInsn(LLOAD, sum + 4);
       Mark.callWithSizes(code, "convergence", Convergence.Form.ELEMENTS, true, place);
+    } else {
+      code.visitInsn(LCONST_0);
+      code.visitInsn(LCMP);
+      code.visitVarInsn(LLOAD, sum + 4);
+      code.visitLdcInsn(Double.doubleToLongBits(ZeroTest.largestTolerance(test.comparison())));
+      code.visitInsn(LCMP);
+      Mark.callShortcut(code, kind, test.isWide(), place);
     }
     return clear(code, sum);
   }

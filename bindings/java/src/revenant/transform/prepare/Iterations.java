@@ -5,6 +5,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.objectweb.asm.Opcodes;
@@ -15,6 +16,7 @@ import org.objectweb.asm.tree.LdcInsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.VarInsnNode;
 import revenant.detail.Convergence;
+import revenant.detail.Convergence.Form;
 
 /**
  * Finds the comparisons that end a loop once a size is below a bound. The run tells which bounds
@@ -28,6 +30,9 @@ final class Iterations implements Opcodes {
 
   /** A place in the code, with the constant on top of the stack and a flag whose value is known. */
   private record Way(AbstractInsnNode node, Integer top, int flag, int value) {}
+
+  // Not of numbers alone; nor of a count, since a quadrature that it refines may be exact at once.
+  private static final Pattern OF_STATE = Pattern.compile("(?![(]([DF]+|.*[IJ])[)]).*[DF]");
 
   private final InsnList code;
   private final Sources sources;
@@ -64,7 +69,9 @@ final class Iterations implements Opcodes {
     var loop = new Iterations(code, sources, end);
     AbstractInsnNode size = sources.only(end.comparison, end.size);
     AbstractInsnNode bound = sources.only(end.comparison, 1 - end.size);
-    if (size == null || loop.isFixed(size) || isLarge(bound)) return false;
+    if (size == null || loop.isFixed(size) || (isLarge(bound) && loop.restatedForm() == null)) {
+      return false;
+    }
     return (end.size == 0 ? !loop.isData(bound) : loop.isFixed(bound))
         && !loop.isData(size)
         && loop.body().anyMatch(Iterations::changesState)
@@ -82,6 +89,42 @@ final class Iterations implements Opcodes {
     return sources.areSpelledAlike(sources.only(comparison, 1), sources.only(end.comparison, 1))
         && toLoop.leavesFrom(jumpsIfLess ? jump.label : jump.getNext())
         && !toLoop.leavesFrom(jumpsIfLess ? jump.getNext() : jump.label);
+  }
+
+  /** {@code NUMBER} stands for a norm too. */
+  static Form formOf(ZeroTest test, End end, InsnList code, Sources sources) {
+    var loop = new Iterations(code, sources, end);
+    Form restated = loop.restatedForm();
+    return restated != null ? restated : loop.testsEnergy(test) ? Form.ENERGY : Form.NUMBER;
+  }
+
+  /** Null unless it tests a logarithm, or a quotient against 1. */
+  private Form restatedForm() {
+    AbstractInsnNode size = sources.only(end.comparison, end.size);
+    AbstractInsnNode bound = sources.only(end.comparison, 1 - end.size);
+    if (size == null || bound == null) return null;
+    size = sources.definitionOf(size);
+    if (SpecialCases.isMath(size, Set.of("log10"))) return Form.DECIMAL_LOGARITHM;
+    if (SpecialCases.isMath(size, Set.of("log"))) return Form.LOGARITHM;
+    return size.getOpcode() == DDIV && bound.getOpcode() == DCONST_1 ? Form.IN_TOLERANCES : null;
+  }
+
+  /** The change in something that a call or a loop makes anew from the state. */
+  private boolean testsEnergy(ZeroTest test) {
+    AbstractInsnNode change = test.absolute() != null ? sources.only(test.absolute(), 0) : null;
+    if (change != null) change = sources.definitionOf(change);
+    if (change == null || (change.getOpcode() != DSUB && change.getOpcode() != FSUB)) return false;
+    return Stream.of(sources.only(change, 0), sources.only(change, 1))
+        .anyMatch(term -> term != null && readsState(term));
+  }
+
+  private boolean readsState(AbstractInsnNode value) {
+    return sources.sliceOf(value, this::contains).stream()
+        .anyMatch(
+            node ->
+                node instanceof MethodInsnNode call
+                    ? OF_STATE.matcher(call.desc).matches()
+                    : isElement(node) && !sources.definitionOf(value).equals(node));
   }
 
   static boolean isLarge(AbstractInsnNode bound) {

@@ -1,9 +1,8 @@
 package revenant.transform.prepare;
 
 import java.util.List;
-import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.objectweb.asm.Handle;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.AbstractInsnNode;
@@ -11,10 +10,9 @@ import org.objectweb.asm.tree.InsnList;
 import org.objectweb.asm.tree.JumpInsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
-import revenant.detail.Models;
-import revenant.detail.ShortcutKind;
 import revenant.transform.Code;
 import revenant.transform.Coverage;
+import revenant.transform.analyse.Effects;
 
 /**
  * What a table or a cache holds for a <i>key</i> was made for the number that it was first given.
@@ -23,16 +21,27 @@ import revenant.transform.Coverage;
 record Keys(InsnList code, Sources sources) implements Opcodes {
   private static final String SEARCH = "binarySearch([DD)I";
   private static final String EQUALS = "equals([D[D)Z";
-  private static final Pattern LOOK_UP =
-      Pattern.compile("java/util/.*Map[.](get|getOrDefault|containsKey|computeIfAbsent)");
+  private static final String STAND_INS = Coverage.STAND_INS + "StandIns";
+  private static final String EITHER = "(ZLjava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;";
 
   /** A quick look, which spares most methods an analysis. */
   static boolean mayBeFoundBy(AbstractInsnNode node) {
-    return isCeiling(node) || is(SEARCH, node) || is(EQUALS, node) || isBoxing(node);
+    return is(SEARCH, node) || testsEquality(node) || isBoxing(node);
   }
 
-  private static boolean isCeiling(AbstractInsnNode node) {
-    return SpecialCases.isMath(node, Set.of("ceil"));
+  private static boolean testsEquality(AbstractInsnNode node) {
+    return is(EQUALS, node) || comparesRecords(node) || isOfPrecision(node);
+  }
+
+  private static boolean comparesRecords(AbstractInsnNode node) {
+    return !Effects.fieldsComparedBy(node).isEmpty();
+  }
+
+  private static boolean isOfPrecision(AbstractInsnNode node) {
+    return node instanceof MethodInsnNode call
+        && call.owner.equals("org/apache/commons/math3/util/Precision")
+        && call.name.startsWith("equals")
+        && call.desc.startsWith("(DD");
   }
 
   private static boolean isBoxing(AbstractInsnNode node) {
@@ -40,8 +49,14 @@ record Keys(InsnList code, Sources sources) implements Opcodes {
   }
 
   private static boolean looksUp(AbstractInsnNode node) {
+    return callsMap("get|getOrDefault|containsKey|computeIfAbsent|ceiling(Key|Entry)", node);
+  }
+
+  private static boolean callsMap(String names, AbstractInsnNode node) {
     return node instanceof MethodInsnNode call
-        && LOOK_UP.matcher(call.owner + "." + call.name).matches();
+        && call.owner.startsWith("java/util/")
+        && call.owner.endsWith("Map")
+        && call.name.matches(names);
   }
 
   private static boolean is(String method, AbstractInsnNode node) {
@@ -50,15 +65,14 @@ record Keys(InsnList code, Sources sources) implements Opcodes {
         && method.equals(call.name + call.desc);
   }
 
-  /** Where x is whole, {@code floor(x)} and {@code ceil(x)} are one point of a table. */
   boolean areFoundBy(AbstractInsnNode node) {
-    if (is(EQUALS, node)) return true;
+    if (testsEquality(node)) return true;
     if (is(SEARCH, node)) return returnsIfFound(node);
-    if (looksUp(node)) return isBoxing(sources.only(node, 1));
-    return isCeiling(node)
-        && Stream.of(code.toArray())
-            .filter(x -> SpecialCases.isMath(x, Set.of("floor")) && !sources.of(x).isEmpty())
-            .anyMatch(x -> sources.areSpelledAlike(sources.only(x, 0), sources.only(node, 0)));
+    if (callsMap("ceiling.*", node)
+        && Stream.of(code.toArray()).noneMatch(each -> callsMap("floor.*", each))) {
+      return false;
+    }
+    return looksUp(node) && isBoxing(sources.only(node, 1));
   }
 
   /** As in {@code if (index >= 0) return table[index]}, with no use for the key. */
@@ -72,12 +86,14 @@ record Keys(InsnList code, Sources sources) implements Opcodes {
         && !new SpecialCases(code, sources).isUsedIn(found, sources.only(search, 1));
   }
 
-  /** It uses the locals of a {@link Mark}, from {@code scratch} on. */
+  /** It uses the locals of {@link Operands}, from {@code scratch} on. */
   static void mark(AbstractInsnNode call, String place, MethodNode method, int scratch) {
     if (looksUp(call)) {
       method.instructions.insertBefore(call, reportLookUp((MethodInsnNode) call, place, scratch));
-    } else if (isCeiling(call)) {
-      method.instructions.insertBefore(call, reportCeiling(place));
+    } else if (comparesRecords(call)) {
+      method.instructions.insert(call, reportRecord(call, place, scratch));
+    } else if (isOfPrecision(call)) {
+      method.instructions.insertBefore(call, reportPair((MethodInsnNode) call, place, scratch));
     } else {
       markComparison(call, place, method, scratch);
     }
@@ -93,14 +109,41 @@ record Keys(InsnList code, Sources sources) implements Opcodes {
     return code.instructions;
   }
 
-  private static InsnList reportCeiling(String place) {
+  private static InsnList reportRecord(AbstractInsnNode call, String place, int scratch) {
     var code = new MethodNode();
-    code.visitInsn(DUP2);
-    code.visitInsn(DUP2);
-    new Code(code, Code.NO_TASK).invoke(Models.class, "compareFraction");
-    code.visitInsn(ICONST_0);
-    Mark.callShortcut(code, ShortcutKind.INTERVAL, true, place);
+    code.visitVarInsn(ISTORE, scratch);
+    for (Handle field : Effects.fieldsComparedBy(call)) {
+      Runnable read =
+          () -> {
+            code.visitFieldInsn(GETFIELD, field.getOwner(), field.getName(), field.getDesc());
+            if (field.getDesc().equals("F")) code.visitInsn(F2D);
+          };
+      code.visitVarInsn(ILOAD, scratch);
+      code.visitVarInsn(ALOAD, 0);
+      read.run();
+      // The other may be of any class, unless they are equal.
+      code.visitVarInsn(ILOAD, scratch);
+      code.visitVarInsn(ALOAD, 1);
+      code.visitVarInsn(ALOAD, 0);
+      code.visitMethodInsn(INVOKESTATIC, STAND_INS, "either", EITHER, false);
+      code.visitTypeInsn(CHECKCAST, field.getOwner());
+      read.run();
+      callStandIn(code, "reportEqual", "ZDD", place);
+    }
+    code.visitVarInsn(ILOAD, scratch);
     return code.instructions;
+  }
+
+  private static InsnList reportPair(MethodInsnNode call, String place, int scratch) {
+    var steps = new MethodNode();
+    var code = new Code(steps, Code.NO_TASK);
+    Type[] types = Type.getArgumentTypes(call.desc);
+    int[] kept = code.keepOperands(types, scratch);
+    code.iconst(1);
+    code.load(kept[0], types[0]);
+    code.load(kept[1], types[1]);
+    callStandIn(steps, "reportEqual", "ZDD", place);
+    return steps.instructions;
   }
 
   private static void markComparison(
@@ -125,6 +168,6 @@ record Keys(InsnList code, Sources sources) implements Opcodes {
   private static void callStandIn(MethodNode code, String name, String parameters, String place) {
     code.visitLdcInsn(place);
     String descriptor = "(" + parameters + "Ljava/lang/String;)V";
-    code.visitMethodInsn(INVOKESTATIC, Coverage.STAND_INS + "StandIns", name, descriptor, false);
+    code.visitMethodInsn(INVOKESTATIC, STAND_INS, name, descriptor, false);
   }
 }

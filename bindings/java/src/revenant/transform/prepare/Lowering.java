@@ -65,6 +65,8 @@ public final class Lowering {
     }
     method.maxLocals = original.maxLocals;
     method.maxStack = original.maxStack + 2;
+    labelCreations();
+    ComparedBits.compareAsNumbers(type.name, method);
     if (!Decompositions.replaces(type, method)) Comparisons.mark(type, method);
     StepErrors.mark(type, method);
     Decompositions.attachSlopes(type, method);
@@ -73,7 +75,6 @@ public final class Lowering {
 
   public static MethodNode lower(ClassNode type, MethodNode original) {
     var lowering = new Lowering(type, original);
-    lowering.labelCreations();
     lowering.replaceNewBoxes(type);
     lowering.emptyStacks(type);
     lowering.callRemainders();

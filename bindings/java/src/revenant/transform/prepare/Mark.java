@@ -15,43 +15,39 @@ import revenant.detail.ShortcutKind;
 
 /** The code that reports a comparison to {@code revenant.detail.Shortcuts}. */
 final class Mark implements Opcodes {
-  /** The last three are for a bisection, a test of a size and a search. */
+  /** The others are for a bisection, a test of a size, which has a form, and a search. */
   record Found(
-      ShortcutKind kind, String place, Bisections.Move move, int size, Searches.Search search) {
+      ShortcutKind kind,
+      String place,
+      Bisections.Move move,
+      int size,
+      Form form,
+      Searches.Search search) {
     Found(ShortcutKind kind, String place) {
-      this(kind, place, null, 0, null);
+      this(kind, place, null, 0, Form.NUMBER, null);
     }
   }
-
-  /** Three more locals hold the two that are compared, and what the first is the size of. */
-  static final int WORDS = 6;
 
   private static final String MODELS = Type.getInternalName(Models.class);
 
   private final ZeroTest test;
   private final Found found;
-  private final InsnList mark = new InsnList();
+  private final Operands operands;
+  private final MethodNode steps = new MethodNode();
+  private final InsnList mark = steps.instructions;
   private final int a;
   private final int b;
-  private final int signed;
 
   Mark(ZeroTest test, Found found, int firstFree) {
     this.test = test;
     this.found = found;
-    a = firstFree;
-    b = firstFree + 2;
-    signed = firstFree + 4;
+    operands = new Operands(test, firstFree);
+    a = operands.a();
+    b = operands.b();
   }
 
   /** It leaves the stack as it was. */
   void insert(MethodNode method) {
-    if (test.absolute() != null) {
-      add(test.isWide() ? DUP2 : DUP);
-      access(FSTORE, signed);
-      method.instructions.insertBefore(test.absolute(), mark);
-    }
-    access(FSTORE, b);
-    access(FSTORE, a);
     if (found.move != null) {
       reportBisection();
     } else if (found.search != null) {
@@ -63,7 +59,7 @@ final class Mark implements Opcodes {
     } else if (test.isExact() || found.kind == ShortcutKind.THIRD_CASE) {
       reportDifference();
     } else {
-      load(test.absolute() != null ? signed : a);
+      load(operands.signed());
       load(a);
       // A term that is only small tends to have a small slope, and a probe would cost whole sweeps.
       if (found.kind == ShortcutKind.TERM || found.kind == ShortcutKind.SPECIAL_CASE) {
@@ -77,9 +73,7 @@ final class Mark implements Opcodes {
       add(DCMPG);
       report();
     }
-    access(FLOAD, a);
-    access(FLOAD, b);
-    method.instructions.insertBefore(test.comparison(), mark);
+    operands.insert(steps, method);
   }
 
   private void reportBisection() {
@@ -123,11 +117,10 @@ final class Mark implements Opcodes {
   private void reportSizes(String model, boolean flag) {
     int size = found.size == 0 ? a : b;
     boolean isNorm = test.absolute() == null || size != a;
-    load(isNorm ? size : signed);
+    load(isNorm ? size : operands.signed());
     loadBits(size, a + b - size);
-    var call = new MethodNode();
-    callWithSizes(call, model, isNorm ? Form.NORM : Form.NUMBER, flag, found.place);
-    mark.add(call.instructions);
+    Form form = isNorm && found.form == Form.NUMBER ? Form.NORM : found.form;
+    callWithSizes(steps, model, form, flag, found.place);
   }
 
   /** The number, and the bits of its size and of its bound, are on the stack. */
@@ -166,21 +159,14 @@ final class Mark implements Opcodes {
   }
 
   private void report() {
-    var call = new MethodNode();
-    callShortcut(call, found.kind, test.isWide(), found.place);
-    mark.add(call.instructions);
+    callShortcut(steps, found.kind, test.isWide(), found.place);
   }
 
   private void add(int... opcodes) {
     for (int opcode : opcodes) mark.add(new InsnNode(opcode));
   }
 
-  private void access(int floatOpcode, int local) {
-    mark.add(new VarInsnNode(floatOpcode + (test.isWide() ? 1 : 0), local));
-  }
-
   private void load(int local) {
-    access(FLOAD, local);
-    if (!test.isWide()) add(F2D);
+    operands.load(steps, local);
   }
 }

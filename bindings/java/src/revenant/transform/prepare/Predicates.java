@@ -3,6 +3,7 @@ package revenant.transform.prepare;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.tree.AbstractInsnNode;
@@ -12,11 +13,16 @@ import org.objectweb.asm.tree.MethodNode;
 
 /** What the other methods of its class decide by a method that returns a boolean. */
 final class Predicates implements Opcodes {
+  // Other classes' loops are out of sight, so there the name decides.
+  private static final Pattern ENDS_LOOPS =
+      Pattern.compile("(?i)converge|done|finish|stop|terminat");
+
   private final List<Boolean> answersThatEndLoops = new ArrayList<>();
   private boolean steersBisection;
 
   Predicates(ClassNode type, MethodNode predicate) {
     if (!predicate.desc.endsWith("Z")) return;
+    if (ENDS_LOOPS.matcher(predicate.name).find()) answersThatEndLoops.addAll(List.of(true, false));
     for (MethodNode caller : type.methods) {
       for (AbstractInsnNode node : caller.instructions) {
         if (Sources.mayCall(node, predicate)

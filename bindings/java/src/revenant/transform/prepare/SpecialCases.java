@@ -36,16 +36,30 @@ final class SpecialCases implements Opcodes {
     if (special.nodes().anyMatch(SpecialCases::rejects)) return false;
     AbstractInsnNode whole = wholeNumberOf(test);
     if (whole != null) return isUsedIn(general, whole);
-    AbstractInsnNode user = test.isExact() ? test.comparison() : test.absolute();
-    List<AbstractInsnNode> numbers =
-        IntStream.range(0, sources.of(user).size())
-            .mapToObj(k -> sources.only(user, k))
-            .filter(number -> number != null && !sources.of(number).isEmpty())
-            .toList();
-    // One that uses the number may well give it its slope.
     return general.nodes().anyMatch(node -> Searches.isCall(node) || goesBackIn(general, node))
-        && numbers.stream().anyMatch(number -> isUsedIn(general, number))
-        && !(numbers.size() == 1 && isUsedIn(special, numbers.get(0)));
+        && numbersOf(test).stream().anyMatch(number -> isUsedIn(general, number))
+        && !isClearedBy(special, test);
+  }
+
+  /** Those that it compares, but for constants. */
+  List<AbstractInsnNode> numbersOf(ZeroTest test) {
+    AbstractInsnNode user = test.isExact() ? test.comparison() : test.absolute();
+    return IntStream.range(0, sources.of(user).size())
+        .mapToObj(k -> sources.only(user, k))
+        .filter(number -> number != null && !sources.of(number).isEmpty())
+        .toList();
+  }
+
+  /** An equal side that uses the number may well give it its slope. */
+  boolean isClearedBy(Stretch special, ZeroTest test) {
+    List<AbstractInsnNode> numbers = numbersOf(test);
+    return special.nodes().anyMatch(SpecialCases::rejects)
+        || (numbers.size() == 1 && isUsedIn(special, numbers.get(0)));
+  }
+
+  static boolean orders(AbstractInsnNode node) {
+    return ZeroTest.compares(node)
+        || (node instanceof MethodInsnNode call && call.name.equals("compare"));
   }
 
   /** Such a side checks the domain. */
@@ -56,7 +70,7 @@ final class SpecialCases implements Opcodes {
             && !Double.isFinite(number));
   }
 
-  private static boolean goesBackIn(Stretch side, AbstractInsnNode node) {
+  static boolean goesBackIn(Stretch side, AbstractInsnNode node) {
     return node instanceof JumpInsnNode jump
         && side.contains(jump.label)
         && side.code().indexOf(jump.label) < side.code().indexOf(jump);
@@ -64,7 +78,7 @@ final class SpecialCases implements Opcodes {
 
   boolean isUsedIn(Stretch side, AbstractInsnNode number) {
     return side.nodes()
-        .filter(user -> !ZeroTest.compares(user))
+        .filter(user -> !orders(user))
         .flatMap(user -> sources.of(user).stream().flatMap(Set::stream))
         .anyMatch(operand -> sources.areSpelledAlike(operand, number));
   }

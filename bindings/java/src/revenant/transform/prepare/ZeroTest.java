@@ -51,7 +51,7 @@ record ZeroTest(AbstractInsnNode comparison, JumpInsnNode jump, AbstractInsnNode
     return new ZeroTest(comparison, jump, isAbsolute ? size : null);
   }
 
-  private static boolean isStraight(AbstractInsnNode from, AbstractInsnNode to) {
+  static boolean isStraight(AbstractInsnNode from, AbstractInsnNode to) {
     while (from != to && from != null && from.getType() != AbstractInsnNode.FRAME) {
       from = from.getNext();
     }

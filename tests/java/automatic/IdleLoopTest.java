@@ -1,0 +1,79 @@
+package automatic;
+
+import static automatic.Oracle.assertRefusedAt;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import java.util.List;
+import java.util.function.DoubleUnaryOperator;
+import java.util.function.ObjDoubleConsumer;
+import org.junit.jupiter.api.Test;
+import revenant.Revenant;
+
+/** Iterations at rest whose tests do not look like those of a norm. */
+class IdleLoopTest {
+  /** The solution is twice the load. */
+  private static void relax(double[] x, double load) {
+    for (int i = 0; i < x.length; ++i) x[i] += load - x[i] / 2;
+  }
+
+  private static double residualOf(double[] x, double load) {
+    double sum = 0;
+    for (double each : x) sum += (load - each / 2) * (load - each / 2);
+    return Math.sqrt(sum);
+  }
+
+  private static double energyOf(double[] x, double load) {
+    double sum = 0;
+    for (double each : x) sum += each * (each / 4 - load);
+    return sum;
+  }
+
+  private static void byEnergy(double[] x, double load) {
+    double energy = 1e30;
+    double last;
+    do {
+      last = energy;
+      relax(x, load);
+      energy = energyOf(x, load);
+    } while (Math.abs(energy - last) > 1e-14);
+  }
+
+  private static void byLogarithm(double[] x, double load) {
+    while (Math.log10(residualOf(x, load)) > -12) relax(x, load);
+  }
+
+  private static void byTolerances(double[] x, double load) {
+    while (residualOf(x, load) / 1e-12 > 1) relax(x, load);
+  }
+
+  private record Criterion(double tolerance) {
+    boolean hasConverged(double residual) {
+      return residual < tolerance;
+    }
+  }
+
+  private static void byAnotherClass(double[] x, double load) {
+    var criterion = new Criterion(1e-12);
+    while (!criterion.hasConverged(residualOf(x, load))) relax(x, load);
+  }
+
+  @Test
+  void oneIsRefusedUnlessItTakesStepsInTheRun() {
+    for (var solver :
+        List.<ObjDoubleConsumer<double[]>>of(
+            IdleLoopTest::byEnergy,
+            IdleLoopTest::byLogarithm,
+            IdleLoopTest::byTolerances,
+            IdleLoopTest::byAnotherClass)) {
+      DoubleUnaryOperator ramped =
+          load -> {
+            var x = new double[8];
+            for (int step = 0; step < 9; ++step) solver.accept(x, load * Math.min(step, 3));
+            return x[3];
+          };
+      assertRefusedAt(0, "its slopes", ramped);
+      var result = Revenant.gradient(x -> ramped.applyAsDouble(x[0]), new double[] {1});
+      assertEquals(6, result.gradient()[0], 1e-6);
+    }
+  }
+}
