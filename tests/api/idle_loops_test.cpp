@@ -90,6 +90,14 @@ void byParallelLoop(VectorXd& x, double load) {
   }
 }
 
+[[gnu::noinline]] VectorXd refined(const VectorXd& x, double load) {
+  const VectorXd r = residualOf(x, load);
+  if (r.norm() < 1e-12) return x;
+  return refined(x + r, load);
+}
+
+void byRecursion(VectorXd& x, double load) { x = refined(x, load); }
+
 using Solver = void (*)(VectorXd&, double);
 
 class IdleLoops : public testing::TestWithParam<Solver> {
@@ -123,13 +131,20 @@ TEST_P(IdleLoops, StepsInTimeMayStartFromRestAndComeToASteadyState) {
 
 INSTANTIATE_TEST_SUITE_P(Tests, IdleLoops,
                          testing::Values(byEnergy, byRelativeEnergy, byCubes, byStableNorm,
-                                         byStoredSizes, byHistory, byCalmPasses, byParallelLoop));
+                                         byStoredSizes, byHistory, byCalmPasses, byParallelLoop,
+                                         byRecursion));
 
 [[gnu::noinline]] double midpoints(const VectorXd& line, int count) {
   double sum = 0;
   for (int k = 0; k < count; ++k) sum += (line[0] + line[1] * (k + 0.5) / count) / count;
   return sum;
 }
+
+struct Stages {
+  VectorXd line;
+  int count = 1;
+  [[gnu::noinline]] double next() { return midpoints(line, count *= 2); }
+};
 
 TEST(Quadratures, OneThatIsExactAtOnceIsNoIdleLoop) {
   const auto area = [](double slope) {
@@ -141,6 +156,14 @@ TEST(Quadratures, OneThatIsExactAtOnceIsNoIdleLoop) {
     }
   };
   expectSlope(area, 1.5);
+  const auto staged = [](double slope) {
+    Stages stages{VectorXd::Constant(size, slope)};
+    for (double last = -1e30;;) {
+      const double finer = stages.next();
+      if (std::abs(finer - std::exchange(last, finer)) < 1e-10) return finer;
+    }
+  };
+  expectSlope(staged, 1.5);
 }
 
 struct Cube {

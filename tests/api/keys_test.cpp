@@ -49,6 +49,12 @@ struct HashOfPoint {
   std::size_t operator()(const Point& point) const { return std::hash<double>()(point.y); }
 };
 
+struct OrderOfPoints {
+  [[gnu::noinline]] bool operator()(const Point& a, const Point& b) const {
+    return a.x != b.x ? a.x < b.x : a.y < b.y;
+  }
+};
+
 template <class Map, class MakeKey>
 void checkKeyOfParts(MakeKey keyOf) {
   SCOPED_TRACE(std::source_location::current().function_name());
@@ -69,6 +75,7 @@ void checkKeyOfParts(MakeKey keyOf) {
 TEST(Keys, OneMayHaveSeveralPartsOrBeBits) {
   const auto pointOf = [](double x) { return Point{static_cast<double>(size), x}; };
   checkKeyOfParts<std::map<Point, double>>(pointOf);
+  checkKeyOfParts<std::map<Point, double, OrderOfPoints>>(pointOf);
   checkKeyOfParts<std::unordered_map<Point, double, HashOfPoint>>(pointOf);
   checkKeyOfParts<std::map<std::pair<double, int>, double>>(
       [](double x) { return std::pair{x, +size}; });

@@ -1,6 +1,7 @@
 // Tests for equality of no known form. They are refused unless their outcome reaches no number.
 #include <algorithm>
 #include <cmath>
+#include <cstdio>
 #include <cstdlib>
 #include <limits>
 #include <set>
@@ -39,6 +40,11 @@ struct Reaction {
   [[gnu::noinline]] void setUp() {
     isOff = rate == 0;
     if (rate == 0) ++warnings;
+  }
+  [[gnu::noinline]] void report() {
+    if (rate != 0) return;
+    std::printf("no reaction at a rate of %g\n", rate);
+    isOff = true;
   }
   [[gnu::noinline]] void classify() { order = rate == 0 ? 3 : 7; }
   [[gnu::noinline]] void advance() {
@@ -79,6 +85,10 @@ TEST(Outcomes, OneMayBeKeptForLater) {
   checkReaction([](Reaction& each) {
     each.classify();
     if (each.order == 7) each.advance();
+  });
+  checkReaction([](Reaction& each) {
+    each.report();
+    if (!each.isOff) each.advance();
   });
   checkReaction([](Reaction& each) {
     auto volatile step = each.rate == 0 ? &Reaction::classify : &Reaction::advance;

@@ -8,6 +8,7 @@
 #include "prepare/last_pass.hpp"
 #include "prepare/newton_steps.hpp"
 #include "prepare/progress.hpp"
+#include "prepare/recursions.hpp"
 #include "prepare/reduced_measures.hpp"
 #include "prepare/reruns.hpp"
 #include "prepare/series.hpp"
@@ -203,6 +204,7 @@ void markConvergenceTests(ArrayRef<Function*> copies) {
     for (Marker marker(*copy); marker.markOne();) {
     }
     markIdleLoops(*copy);
+    markRecursions(*copy);
     markZeroNorms(*copy);
     removeGuesses(*copy);
   }
@@ -216,6 +218,7 @@ void tieToIteration(Instruction& mark, const Loop& loop) {
 }
 
 SmallVector<Instruction*> iterationOf(const Instruction& mark) {
+  if (!mark.hasMetadata(kIteration)) return {};
   auto& function = const_cast<Function&>(*mark.getFunction());
   const DominatorTree dominators(function);
   const LoopInfo loops(dominators);

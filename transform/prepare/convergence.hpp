@@ -11,7 +11,7 @@ void markConvergenceTests(ArrayRef<Function*> copies);
 
 // A mark that is tied to a loop counts only if something in that loop is useful.
 void tieToIteration(Instruction& mark, const Loop& loop);
-// The code of that loop.
+// The code of that loop, if there is one.
 SmallVector<Instruction*> iterationOf(const Instruction& mark);
 
 }  // namespace revenant::transform

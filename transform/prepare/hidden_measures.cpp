@@ -5,6 +5,7 @@
 
 #include "prepare/bound_tests.hpp"
 #include "prepare/measures.hpp"
+#include "prepare/recursions.hpp"
 #include "prepare/reduced_measures.hpp"
 #include "prepare/restated_tests.hpp"
 #include "prepare/step_control.hpp"
@@ -96,11 +97,13 @@ class Uncoverer {
     const SmallVector<StepTest> steps = findStepTests(copy_);
     if (any_of(steps, [](const StepTest& each) { return uncoverSize(*each.error, nullptr); }))
       return true;
-    if (loops_.empty()) return false;
+    if (loops_.empty() && !callsItself(copy_)) return false;
     if (restateOneTest(copy_, steps, dominators_, loops_)) return true;
     const SmallVector<BoundTest> tests = findBoundTests(copy_, dominators_);
     if (any_of(tests, [&](const BoundTest& each) {
-          return mayTestZeroNorm(each, dominators_, loops_) && uncoverSize(*each.size, nullptr);
+          return (mayTestZeroNorm(each, dominators_, loops_) ||
+                  endsRecursion(each, dominators_, loops_)) &&
+                 uncoverSize(*each.size, nullptr);
         }))
       return true;
     for (const BoundTest& test : tests) {

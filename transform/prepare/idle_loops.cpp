@@ -5,12 +5,25 @@
 #include "prepare/last_pass.hpp"
 #include "prepare/loop_ends.hpp"
 #include "prepare/shortcuts.hpp"
+#include "prepare/work.hpp"
 
 namespace revenant::transform {
 
 namespace {
 
 using namespace PatternMatch;
+
+// A call that does all of the loop's work and gives its result, as a quadrature's next stage does.
+bool isNextEstimate(const Instruction& now, const Loop& loop) {
+  const auto isOutside = [&](const User* each) { return !loop.contains(cast<Instruction>(each)); };
+  const auto onlyItWrites = [&](const BasicBlock* block) {
+    return none_of(*block, [&](const Instruction& step) {
+      return &step != &now && !isa<PHINode>(step) && isWork(step) && !onlyMoves(step);
+    });
+  };
+  return now.mayWriteToMemory() && any_of(now.users(), isOutside) &&
+         all_of(loop.blocks(), onlyItWrites);
+}
 
 // What the loop computes from its state only to compare it with the last pass's. Null if none.
 Value* energyOf(const LoopEnd& end, const Loop& loop) {
@@ -40,7 +53,10 @@ Value* energyOf(const LoopEnd& end, const Loop& loop) {
   const bool isOfLastPass = isa<LoadInst>(before)
                                 ? any_of(now->users(), IsaPred<StoreInst>)
                                 : is_contained(cast<User>(before)->operands(), now);
-  return isOfLastPass && none_of(sources, isFollowed) && any_of(sources, isState) ? now : nullptr;
+  return isOfLastPass && !isNextEstimate(*cast<Instruction>(now), loop) &&
+                 none_of(sources, isFollowed) && any_of(sources, isState)
+             ? now
+             : nullptr;
 }
 
 void mark(const LoopEnd& end, Value* energy, const Iteration& iteration) {

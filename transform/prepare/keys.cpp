@@ -64,6 +64,16 @@ void markKeysOfParts(const MapVector<const DILocation*, Look>& lookups, Function
   }
 }
 
+// Whether it compares numbers, within so many calls.
+bool isOfNumbers(const Function& comparator, unsigned depth) {
+  return any_of(instructions(comparator), [&](const Instruction& step) {
+    const auto* call = dyn_cast<CallBase>(&step);
+    return isa<FCmpInst>(step) ||
+           (call != nullptr && depth > 1 && effectOf(*call).kind == Effect::Body &&
+            isOfNumbers(*call->getCalledFunction(), depth - 1));
+  });
+}
+
 // As an index or a name is, and not a loop's count or the code of an ordering.
 bool comparesPartOfKey(const ICmpInst& comparison) {
   return comparison.getOperand(0)->getType()->isIntegerTy() &&
@@ -117,6 +127,19 @@ void markEqualBlocks(CallInst& call) {
 }
 
 }  // namespace
+
+void uncoverKeys(Function& copy) {
+  constexpr unsigned kDeepestCall = 3;
+  const auto comparesKeys = [](const CallBase* call) {
+    return call->getType()->isIntegerTy() && effectOf(*call).kind == Effect::Body &&
+           lookupOf(*call) != nullptr && isOfNumbers(*call->getCalledFunction(), kDeepestCall);
+  };
+  for (unsigned depth = 0; depth < kDeepestCall; ++depth) {
+    if (count_if(all<CallBase>(copy),
+                 [&](CallBase* call) { return comparesKeys(call) && inlineUnlessHuge(call); }) == 0)
+      return;
+  }
+}
 
 void markFoundKeys(Function& copy) {
   MapVector<const DILocation*, Look> lookups;

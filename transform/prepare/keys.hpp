@@ -6,7 +6,10 @@
 
 namespace revenant::transform {
 
-// Those of standard containers, and of memcmp. For a loop that compares arrays, see patterns.hpp.
+// Brings the containers' comparators into sight.
+void uncoverKeys(Function& copy);
+
+// Those of standard containers, and of memcmp. For a loop that compares arrays, see looks.hpp.
 void markFoundKeys(Function& copy);
 
 }  // namespace revenant::transform

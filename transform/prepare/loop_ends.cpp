@@ -70,7 +70,13 @@ std::optional<Measure> preconditioned(Value& size, const Loop& loop) {
 // Its size comes from memory, a call or another loop, and its bound may be a tolerance.
 bool mayHideMeasure(const BoundTest& test, const Loop& loop, const LoopInfo& loops) {
   const auto isFixed = [&](Value* each) {
-    return loop.isLoopInvariant(isa<LoadInst>(each) ? getLoadStorePointerOperand(each) : each);
+    auto* load = dyn_cast<LoadInst>(each);
+    if (load == nullptr) return loop.isLoopInvariant(each);
+    const auto changes = [&](const User* store) {
+      return isa<StoreInst>(store) && loop.contains(cast<StoreInst>(store));
+    };
+    return loop.isLoopInvariant(load->getPointerOperand()) &&
+           none_of(load->getPointerOperand()->users(), changes);
   };
   const bool isMultiple = isa<Instruction>(test.bound) &&
                           (match(test.bound, m_FMul(m_Value(), m_Value())) ||

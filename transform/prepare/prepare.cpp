@@ -16,6 +16,7 @@
 #include "prepare/hidden_kinks.hpp"
 #include "prepare/hidden_searches.hpp"
 #include "prepare/joins.hpp"
+#include "prepare/keys.hpp"
 #include "prepare/kinks.hpp"
 #include "prepare/library_shortcuts.hpp"
 #include "prepare/library_threads.hpp"
@@ -24,6 +25,7 @@
 #include "prepare/patterns.hpp"
 #include "prepare/replays.hpp"
 #include "prepare/retyping.hpp"
+#include "prepare/roots.hpp"
 #include "prepare/rule_checks.hpp"
 #include "prepare/searches.hpp"
 #include "prepare/shortcuts.hpp"
@@ -217,6 +219,7 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
   lowerResumes(workspace.module());
   prepared.copies = workspace.mergeBack();
   for (Function* copy : prepared.copies) showEqualities(*copy);
+  for (Function* copy : prepared.copies) uncoverKeys(*copy);
   for (Function* copy : prepared.copies) uncoverBisections(*copy);
   markConvergenceTests(prepared.copies);
   uncoverSearches(prepared.copies);
@@ -232,6 +235,7 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
     markBisections(*copy);
     markSearches(*copy);
     markEqualityTests(*copy);
+    markRaisedRoots(*copy);
   }
   const auto bodies = map_to_vector(prepared.entries, [](const Entry& each) { return each.body; });
   reconcileKinks(prepared.copies, to_vector(concat<Function* const>(bodies, wrappers)));

@@ -12,6 +12,7 @@ enum class ShortcutKind : std::uint8_t {
   Term,
   Patch,
   Interval,
+  Root,
   Iteration,
   Library,
   AllZero,

@@ -53,8 +53,8 @@ bool isOfFunctionLibrary(const ZeroTest& test) {
 
 bool isUsedFrom(BasicBlock& general, const Value& number, const DominatorTree& dominators) {
   return any_of(instructions(*general.getParent()), [&](const Instruction& step) {
-    return !isa<FCmpInst>(step) && !shortcutOf(step) &&
-           dominators.dominates(&general, step.getParent()) &&
+    const bool prints = isa<CallBase>(step) && !isWork(step);
+    return !isa<FCmpInst>(step) && !prints && dominators.dominates(&general, step.getParent()) &&
            any_of(step.operand_values(),
                   [&](const Value* each) { return isSpelledAlike(each, &number); });
   });
@@ -70,7 +70,7 @@ bool goesOnWithNumber(const Steered& steered, const Sides& sides, const ZeroTest
   if (steered.favoured->getSinglePredecessor() == nullptr ||
       dominators.dominates(steered.favoured, test.comparison->getParent()))
     return false;
-  if (isa<Constant>(test.b)) return isUsed(test.a);
+  if (isa<Constant>(test.b)) return isUsed(test.a) && none_of(*steered.favoured, keepsChoice);
   return (isUsed(test.a) || isUsed(test.b)) && none_of(make_pointee_range(sides.other), isWork);
 }
 

@@ -1,11 +1,16 @@
 package automatic;
 
 import static automatic.Oracle.assertRefusedAt;
+import static automatic.Oracle.assertSlope;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.util.List;
 import java.util.function.DoubleUnaryOperator;
 import java.util.function.ObjDoubleConsumer;
+import org.apache.commons.math3.analysis.integration.IterativeLegendreGaussIntegrator;
+import org.apache.commons.math3.analysis.integration.MidPointIntegrator;
+import org.apache.commons.math3.analysis.integration.RombergIntegrator;
+import org.apache.commons.math3.analysis.integration.UnivariateIntegrator;
 import org.junit.jupiter.api.Test;
 import revenant.Revenant;
 
@@ -74,6 +79,17 @@ class IdleLoopTest {
       assertRefusedAt(0, "its slopes", ramped);
       var result = Revenant.gradient(x -> ramped.applyAsDouble(x[0]), new double[] {1});
       assertEquals(6, result.gradient()[0], 1e-6);
+    }
+  }
+
+  @Test
+  void aQuadratureThatIsExactAtOnceIsNone() {
+    for (var rule :
+        List.<UnivariateIntegrator>of(
+            new MidPointIntegrator(),
+            new RombergIntegrator(),
+            new IterativeLegendreGaussIntegrator(5, 1e-10, 1e-10))) {
+      assertSlope(0.5, slope -> rule.integrate(9999, t -> 1 + slope * t, 0, 1), 2);
     }
   }
 }

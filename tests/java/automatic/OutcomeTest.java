@@ -2,6 +2,7 @@ package automatic;
 
 import static automatic.Oracle.assertRefusedAt;
 import static automatic.Oracle.assertSlope;
+import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -11,8 +12,10 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.DoubleFunction;
 import java.util.function.DoubleUnaryOperator;
+import org.apache.commons.math3.analysis.solvers.BrentSolver;
 import org.apache.commons.math3.util.Precision;
 import org.junit.jupiter.api.Test;
+import revenant.Revenant;
 
 /** Tests for equality of no known form. They are refused unless their outcome reaches no number. */
 class OutcomeTest {
@@ -165,6 +168,14 @@ class OutcomeTest {
           return sum;
         };
     assertSlope(10, f, 0);
+  }
+
+  @Test
+  void aRootThatIsHitExactlyIsNone() {
+    DoubleUnaryOperator root =
+        volume -> new BrentSolver(1e-12).solve(999, t -> t * t * t - 3.3 - volume, 0, 5);
+    var result = Revenant.gradient(x -> root.applyAsDouble(x[0]), new double[] {1});
+    assertEquals(Math.cbrt(4.3) / (3 * 4.3), result.gradient()[0], 1e-8);
   }
 
   private static double interpolate(double x) {

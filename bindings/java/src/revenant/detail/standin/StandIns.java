@@ -46,7 +46,7 @@ public final class StandIns {
 
   /** Twins call this for each number of a record's equals, and before Commons Math's. */
   public static void reportEqual(boolean counts, double a, double b, String place) {
-    if (counts && a == b) reportEqual(a, b, place);
+    if (counts) reportEqual(a, b, place);
   }
 
   public static Object either(boolean isFirst, Object first, Object second) {
@@ -62,7 +62,7 @@ public final class StandIns {
   private static void reportEqual(double a, double b, String place) {
     // This says how large the noise in the difference's slope can be.
     Models.shortcut(a, 1, 0, ShortcutKind.KEY.ordinal(), 1, place);
-    Models.shortcut(a - b, 0, 0, ShortcutKind.KEY.ordinal(), 1, place);
+    Models.shortcut(a - b, a == b ? 0 : 1, 0, ShortcutKind.KEY.ordinal(), 1, place);
   }
 
   public static DoubleStream stream(double[] array) {

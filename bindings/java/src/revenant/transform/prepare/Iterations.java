@@ -32,7 +32,7 @@ final class Iterations implements Opcodes {
   private record Way(AbstractInsnNode node, Integer top, int flag, int value) {}
 
   // Not of numbers alone; nor of a count, since a quadrature that it refines may be exact at once.
-  private static final Pattern OF_STATE = Pattern.compile("(?![(]([DF]+|.*[IJ])[)]).*[DF]");
+  private static final Pattern OF_STATE = Pattern.compile("(?![(]([DF]+[)]|(.*[;DF])?[IJ])).*[DF]");
 
   private final InsnList code;
   private final Sources sources;
@@ -114,17 +114,36 @@ final class Iterations implements Opcodes {
     AbstractInsnNode change = test.absolute() != null ? sources.only(test.absolute(), 0) : null;
     if (change != null) change = sources.definitionOf(change);
     if (change == null || (change.getOpcode() != DSUB && change.getOpcode() != FSUB)) return false;
-    return Stream.of(sources.only(change, 0), sources.only(change, 1))
-        .anyMatch(term -> term != null && readsState(term));
+    List<AbstractInsnNode> terms =
+        Stream.of(sources.only(change, 0), sources.only(change, 1))
+            .filter(Objects::nonNull)
+            .toList();
+    return terms.stream().anyMatch(this::readsState) && terms.stream().noneMatch(this::isResult);
   }
 
   private boolean readsState(AbstractInsnNode value) {
-    return sources.sliceOf(value, this::contains).stream()
+    return sources
+        .sliceOf(value, node -> contains(node) && node.getOpcode() != ILOAD)
+        .stream()
         .anyMatch(
             node ->
                 node instanceof MethodInsnNode call
                     ? OF_STATE.matcher(call.desc).matches()
                     : isElement(node) && !sources.definitionOf(value).equals(node));
+  }
+
+  /** It is returned, and no method is given an array to change. */
+  private boolean isResult(AbstractInsnNode term) {
+    return body().noneMatch(Iterations::mayChangeArray)
+        && Stream.of(code.toArray())
+            .filter(exit -> exit.getOpcode() == DRETURN || exit.getOpcode() == FRETURN)
+            .anyMatch(exit -> sources.areSpelledAlike(exit.getPrevious(), term));
+  }
+
+  private static boolean mayChangeArray(AbstractInsnNode node) {
+    return node instanceof MethodInsnNode call
+        && call.desc.contains("[")
+        && call.desc.endsWith("V");
   }
 
   static boolean isLarge(AbstractInsnNode bound) {
