@@ -66,11 +66,11 @@ double revenant_shortcut_seed(TaskState* task, const Site* site, bool isTaken, d
   return losses.seeds == Seeds::Reference ? tolerance * weight : weight;
 }
 
-void revenant_note_loop(TaskState* state, const Site* site, bool moves) noexcept {
-  Task& task = Task::of(state);
-  if (task.probe.lastMoved == site) return;
-  task.attempt([&] {
-    if (task.root().probe.idleLoops.note(*site, moves)) task.probe.lastMoved = site;
+void revenant_note_loop(TaskState* task, const Site* site, bool moves) noexcept {
+  Task& own = Task::of(task);
+  if (own.probe.lastMoved == site) return;
+  own.attempt([&] {
+    if (own.root().probe.idleLoops.note(*site, moves)) own.probe.lastMoved = site;
   });
 }
 

@@ -74,6 +74,20 @@ void byHistory(VectorXd& x, double load) {
   } while (history.back() > 1e-12);
 }
 
+struct Monitor {
+  std::vector<double> history;
+  [[gnu::noinline]] void add(double norm) { history.push_back(norm); }
+  [[nodiscard, gnu::noinline]] bool isContent() const { return history.back() < 1e-12; }
+};
+
+void byMonitor(VectorXd& x, double load) {
+  Monitor monitor;
+  do {
+    relax(x, load);
+    monitor.add(residualOf(x, load).norm());
+  } while (!monitor.isContent());
+}
+
 void byCalmPasses(VectorXd& x, double load) {
   for (int calm = 0; calm < 3;) {
     relax(x, load);
@@ -129,10 +143,22 @@ TEST_P(IdleLoops, StepsInTimeMayStartFromRestAndComeToASteadyState) {
   expectSlopeNear(f, 6, 1, 1e-6);
 }
 
+TEST(IdleLoopsOfBlocks, OneBlockThatMovesClearsTheRest) {
+  const auto f = [](double load) {
+    return revenant::parallel_reduce(0, 64, 0.0, [&](std::size_t k) {
+      VectorXd x = VectorXd::Zero(size);
+      byStableNorm(x, k == 40 ? load : 0 * load);
+      return x[3];
+    });
+  };
+  expectRefusal(f, kCause, 0);
+  expectSlopeNear(f, 2, 1, 1e-9);
+}
+
 INSTANTIATE_TEST_SUITE_P(Tests, IdleLoops,
                          testing::Values(byEnergy, byRelativeEnergy, byCubes, byStableNorm,
-                                         byStoredSizes, byHistory, byCalmPasses, byParallelLoop,
-                                         byRecursion));
+                                         byStoredSizes, byHistory, byMonitor, byCalmPasses,
+                                         byParallelLoop, byRecursion));
 
 [[gnu::noinline]] double midpoints(const VectorXd& line, int count) {
   double sum = 0;

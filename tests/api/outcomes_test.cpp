@@ -225,7 +225,7 @@ TEST(Outcomes, AnExchangeOfRowsAtAZeroPivotIsNone) {
     for (int k = 0; k < size - 1; ++k) {
       if (a[k][k] == 0) {
         int pivot = k + 1;
-        while (pivot < 2 && a[pivot][k] == 0) ++pivot;
+        while (pivot < size - 1 && a[pivot][k] == 0) ++pivot;
         swapRows(a, k, pivot);
         product = -product;
       }

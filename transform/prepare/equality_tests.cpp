@@ -241,8 +241,9 @@ void markEqualityTests(Function& copy) {
   markReplacedQuotients(copy);
   if (tests.empty()) return;
   Structure structure(copy);
-  markLooksForAny(tests, structure);
   for (const ZeroTest& test : tests) Finder(structure).visit(test);
+  // Last, since its sums would look like the program's own work.
+  markLooksForAny(tests, structure);
 }
 
 }  // namespace revenant::transform

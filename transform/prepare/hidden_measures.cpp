@@ -42,7 +42,9 @@ bool isTestOf(CallBase& call, const Loop& loop, const DominatorTree& dominators)
   const auto isOfMeasure = [&](FCmpInst* test) {
     return mayTestBound(*test) && any_of(test->operand_values(), [&](Value* size) {
              const auto* given = dyn_cast<Argument>(size);
-             return Measure::mayBe(given != nullptr ? *call.getArgOperand(given->getArgNo())
+             // What a monitor has kept may be a size of any form.
+             return (isa<LoadInst>(size) && test->isRelational()) ||
+                    Measure::mayBe(given != nullptr ? *call.getArgOperand(given->getArgNo())
                                                     : *size);
            });
   };

@@ -53,10 +53,10 @@ bool isOfFunctionLibrary(const ZeroTest& test) {
 
 bool isUsedFrom(BasicBlock& general, const Value& number, const DominatorTree& dominators) {
   return any_of(instructions(*general.getParent()), [&](const Instruction& step) {
-    const bool prints = isa<CallBase>(step) && !isWork(step);
-    return !isa<FCmpInst>(step) && !prints && dominators.dominates(&general, step.getParent()) &&
-           any_of(step.operand_values(),
-                  [&](const Value* each) { return isSpelledAlike(each, &number); });
+    const auto isNumber = [&](const Value* each) { return isSpelledAlike(each, &number); };
+    // A call that does no work only prints it.
+    return !isa<FCmpInst>(step) && dominators.dominates(&general, step.getParent()) &&
+           any_of(step.operand_values(), isNumber) && (!isa<CallBase>(step) || isWork(step));
   });
 }
 

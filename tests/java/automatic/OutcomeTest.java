@@ -145,6 +145,22 @@ class OutcomeTest {
   }
 
   @Test
+  void aKeyMayBeAListOfNumbers() {
+    DoubleUnaryOperator f =
+        a -> {
+          Map<List<Number>, Double> known = new HashMap<>();
+          double sum = 0;
+          for (double x : new double[] {a, 3 * a - 2, a}) {
+            List<Number> key = List.of(7, x);
+            sum += known.computeIfAbsent(key, unused -> x * x);
+          }
+          return sum;
+        };
+    assertRefusedAt(1, "equals its key", f);
+    assertSlope(32, f, 2);
+  }
+
+  @Test
   void oneCountsOnlyWhereItsWholeConditionHolds() {
     assertSlope(1, x -> new Node(x, 1).equals(new Node(0, 2)) ? 0 : x, 0);
     assertSlope(1, x -> new Point(x, 1).equals(new Point(0, 2)) ? 0 : x, 0);

@@ -1,6 +1,7 @@
 package revenant.detail.standin;
 
 import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.DoubleBinaryOperator;
@@ -53,16 +54,22 @@ public final class StandIns {
     return isFirst ? first : second;
   }
 
-  /** Twins call this before they look a number up in a map. */
-  public static void reportKept(Object map, Double key, String place) {
-    Double kept = KeptKeys.equalTo(key, map);
-    if (kept != null) reportEqual(key, kept, place);
+  /** Twins call this before they look a number, or a list, up in a map. */
+  public static void reportKept(Object map, Object key, String place) {
+    Object kept = KeptKeys.equalTo(key, map);
+    if (key instanceof Double a && kept instanceof Double b) reportEqual(a, b, place);
+    if (!(key instanceof List<?> parts && kept instanceof List<?> others)) return;
+    for (int k = 0; k < parts.size(); ++k) {
+      if (parts.get(k) instanceof Double a) reportEqual(a, (Double) others.get(k), place);
+    }
   }
 
   private static void reportEqual(double a, double b, String place) {
     // This says how large the noise in the difference's slope can be.
     Models.shortcut(a, 1, 0, ShortcutKind.KEY.ordinal(), 1, place);
-    Models.shortcut(a - b, a == b ? 0 : 1, 0, ShortcutKind.KEY.ordinal(), 1, place);
+    // A branch on equality would be marked itself.
+    int order = Double.compare(Math.abs(a - b), 0);
+    Models.shortcut(a - b, order, 0, ShortcutKind.KEY.ordinal(), 1, place);
   }
 
   public static DoubleStream stream(double[] array) {

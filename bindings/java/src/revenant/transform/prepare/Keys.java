@@ -1,6 +1,7 @@
 package revenant.transform.prepare;
 
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.objectweb.asm.Handle;
 import org.objectweb.asm.Opcodes;
@@ -72,7 +73,15 @@ record Keys(InsnList code, Sources sources) implements Opcodes {
         && Stream.of(code.toArray()).noneMatch(each -> callsMap("floor.*", each))) {
       return false;
     }
-    return looksUp(node) && isBoxing(sources.only(node, 1));
+    AbstractInsnNode key = looksUp(node) ? sources.only(node, 1) : null;
+    return key != null && (isBoxing(sources.definitionOf(key)) || listsNumber(key));
+  }
+
+  /** As {@code List.of(x, y)} does. */
+  private boolean listsNumber(AbstractInsnNode key) {
+    return sources.definitionOf(key) instanceof MethodInsnNode call
+        && call.owner.equals("java/util/List")
+        && sources.of(call).stream().flatMap(Set::stream).anyMatch(Keys::isBoxing);
   }
 
   /** As in {@code if (index >= 0) return table[index]}, with no use for the key. */
@@ -104,7 +113,7 @@ record Keys(InsnList code, Sources sources) implements Opcodes {
     boolean hasMore = Type.getArgumentTypes(call.desc).length > 1;
     if (hasMore) code.visitVarInsn(ASTORE, scratch);
     code.visitInsn(DUP2);
-    callStandIn(code, "reportKept", "Ljava/lang/Object;Ljava/lang/Double;", place);
+    callStandIn(code, "reportKept", "Ljava/lang/Object;Ljava/lang/Object;", place);
     if (hasMore) code.visitVarInsn(ALOAD, scratch);
     return code.instructions;
   }
