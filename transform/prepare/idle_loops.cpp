@@ -53,10 +53,8 @@ Value* energyOf(const LoopEnd& end, const Loop& loop) {
   const bool isOfLastPass = isa<LoadInst>(before)
                                 ? any_of(now->users(), IsaPred<StoreInst>)
                                 : is_contained(cast<User>(before)->operands(), now);
-  return isOfLastPass && !isNextEstimate(*cast<Instruction>(now), loop) &&
-                 none_of(sources, isFollowed) && any_of(sources, isState)
-             ? now
-             : nullptr;
+  if (!isOfLastPass || isNextEstimate(*cast<Instruction>(now), loop)) return nullptr;
+  return none_of(sources, isFollowed) && any_of(sources, isState) ? now : nullptr;
 }
 
 void mark(const LoopEnd& end, Value* energy, const Iteration& iteration) {

@@ -14,9 +14,12 @@ namespace {
 
 // Null unless the step is taken on a standard container's behalf.
 const DILocation* containersLineOf(const Instruction& step) {
-  static const Regex files("/bits/(stl_tree|stl_map|hashtable_policy)[.]h$");
+  const auto isContainers = [](StringRef file) {
+    return file.ends_with("/bits/stl_tree.h") || file.ends_with("/bits/stl_map.h") ||
+           file.ends_with("/bits/hashtable_policy.h");
+  };
   const DILocation* line = step.getDebugLoc();
-  while (line != nullptr && !files.match(line->getFilename())) line = line->getInlinedAt();
+  while (line != nullptr && !isContainers(line->getFilename())) line = line->getInlinedAt();
   return line;
 }
 
@@ -90,9 +93,10 @@ void markEqualBits(ICmpInst& comparison) {
   const auto* bits = find_if(comparison.operands(), [](const Value* each) {
     return isa<BitCastInst>(each) && cast<BitCastInst>(each)->getSrcTy()->isFloatingPointTy();
   });
+  if (bits == comparison.op_end()) return;
   const bool findsKey = lookupOf(comparison) != nullptr ||
                         (comparison.isEquality() && isWatched(comparison.getDebugLoc()));
-  if (bits == comparison.op_end() || !findsKey) return;
+  if (!findsKey) return;
   IRBuilder<> builder(&comparison);
   Value* number = cast<User>(*bits)->getOperand(0);
   Value* other = comparison.getOperand(1 - bits->getOperandNo());

@@ -31,7 +31,7 @@ bool isGivenText(const CallBase& call) {
          });
 }
 
-// Or any function that it calls.
+// Whether it does arithmetic on numbers, or any function that it calls does.
 bool computes(const Function& function) {
   SetVector<const Function*> reached;
   reached.insert(&function);
