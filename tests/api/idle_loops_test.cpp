@@ -155,6 +155,19 @@ TEST(IdleLoopsOfBlocks, OneBlockThatMovesClearsTheRest) {
   expectSlopeNear(f, 2, 1, 1e-9);
 }
 
+TEST(IdleLoopsOfEvents, AZeroThatDoesNotEndTheLoopIsNone) {
+  const auto f = [](double load) {
+    const double ground = -size;
+    VectorXd x = VectorXd::Zero(size);
+    for (int step = 0; step < size / 4; ++step) {
+      relax(x, load);
+      if (x[0] < ground) break;
+    }
+    return x[3];
+  };
+  expectSlope(f, 1.5, 0);
+}
+
 INSTANTIATE_TEST_SUITE_P(Tests, IdleLoops,
                          testing::Values(byEnergy, byRelativeEnergy, byCubes, byStableNorm,
                                          byStoredSizes, byHistory, byMonitor, byCalmPasses,

@@ -16,6 +16,10 @@ struct BoundTest : Steered {
   Value *size, *bound;
   bool holdsIfSmall;
 
+  Value* emitIsSmall(IRBuilderBase& builder) const {
+    return holdsIfSmall ? comparison : builder.CreateNot(comparison);
+  }
+
   // Whether a small size keeps the loop from beginning.
   [[nodiscard]] bool guards(const Loop& loop, const DominatorTree& dominators,
                             const LoopInfo& loops) const;

@@ -155,7 +155,7 @@ class Marker {
   // A flag may be tested where the measure is no longer at hand.
   Instruction* branchAtOnce(LoopEnd& end) {
     IRBuilder<> builder(end.comparison->getNextNode());
-    Value* isSmall = end.holdsIfSmall ? end.comparison : builder.CreateNot(end.comparison);
+    Value* isSmall = end.emitIsSmall(builder);
     DomTreeUpdater updater(dominators_, DomTreeUpdater::UpdateStrategy::Eager);
     Instruction* inside = SplitBlockAndInsertIfThen(isSmall, builder.GetInsertPoint(), false,
                                                     nullptr, &updater, &loops_);

@@ -86,7 +86,8 @@ void mark(const LoopEnd& end, Value* energy, const Iteration& iteration) {
   }
   Value* isTolerance = isAtMost(emitTolerance(builder, end.bound), kLargestTolerance, number(1));
   tieToIteration(
-      markIdleness(builder, end.size, builder.CreateAnd(hasVanished, isTolerance), moves),
+      markIdleness(builder, end.size,
+                   builder.CreateAnd({hasVanished, isTolerance, end.emitIsSmall(builder)}), moves),
       *iteration.loop);
 }
 

@@ -69,6 +69,8 @@ std::optional<Measure> preconditioned(Value& size, const Loop& loop) {
 
 // Its size comes from memory, a call or another loop, and its bound may be a tolerance.
 bool mayHideMeasure(const BoundTest& test, const Loop& loop, const LoopInfo& loops) {
+  const APFloat* constant = nullptr;
+  if (match(test.bound, m_APFloat(constant)) && constant->isNegative()) return false;
   const auto isFixed = [&](Value* each) {
     auto* load = dyn_cast<LoadInst>(each);
     if (load == nullptr) return loop.isLoopInvariant(each);

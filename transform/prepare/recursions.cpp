@@ -45,7 +45,7 @@ void markRecursions(Function& copy) {
     const auto number = [&](double value) { return ConstantFP::get(builder.getDoubleTy(), value); };
     Value* tolerance = measure->emitLinear(builder, emitTolerance(builder, test.bound));
     auto* isTolerance = builder.CreateFCmpOLE(tolerance, number(kLargestTolerance));
-    Value* isSmall = test.holdsIfSmall ? test.comparison : builder.CreateNot(test.comparison);
+    Value* isSmall = test.emitIsSmall(builder);
     markShortcut(builder, measure->emitSample(builder, loops, nullptr),
                  builder.CreateAnd(isSmall, isTolerance), ShortcutKind::Iteration,
                  builder.CreateFMul(measure->emitLinear(builder, test.bound), number(kAllowance)));
