@@ -77,6 +77,18 @@ class OutcomeTest {
   }
 
   @Test
+  void anAbsoluteValueMayBeEqualWhateverItsSign() {
+    checkReaction(
+        each -> {
+          if (Math.abs(each.rate - 1) != 1) each.advance();
+        });
+    checkReaction(
+        each -> {
+          if (Math.abs(each.rate) != 0) each.advance();
+        });
+  }
+
+  @Test
   void oneMayBeKeptForLater() {
     checkReaction(
         each -> {

@@ -41,8 +41,13 @@ record Operands(ZeroTest test, int a) implements Opcodes {
 
   /** The number that is tested for zero. */
   void loadGap(MethodVisitor code) {
-    load(code, signed());
-    if (!test.isExact()) return;
+    // An absolute value has no slope at zero, but elsewhere it is what equals the other.
+    int other = test.comparison().getPrevious().getOpcode();
+    if (!test.isExact() || other == DCONST_0 || other == FCONST_0) {
+      load(code, signed());
+      return;
+    }
+    load(code, a);
     load(code, b());
     code.visitInsn(DSUB);
   }
