@@ -37,6 +37,7 @@ add_library(revenant SHARED
             task/exposure_calls.cpp
             task/free_imports.cpp
             task/guard.cpp
+            task/infinities.cpp
             task/library_threads.cpp
             task/modules.cpp
             task/operations.cpp

@@ -43,6 +43,8 @@ struct Header {
   bool isLostInCode = false;
   // Its sender knows of a shortcut in this sweep, which all ranks must probe together.
   bool hasShortcut = false;
+  // The same for an infinite slope, for which they tilt together.
+  bool hasInfinity = false;
   std::int32_t tag = 0;
   // An iteration on one rank is judged by the inputs of all (task/shortcuts.cpp).
   float allowance = 0;

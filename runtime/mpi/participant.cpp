@@ -20,6 +20,11 @@ constexpr Site kShortcutElsewhere{
     "  note: a tangent along them names the line",
     0};
 
+constexpr Site kInfinityElsewhere{
+    "cannot differentiate an infinite slope on another rank, which meets a slope of zero\n"
+    "  note: move the point a little",
+    0};
+
 std::atomic<std::uint64_t> runs = 0;
 std::atomic_flag mailboxIsTaken;
 
@@ -107,6 +112,7 @@ void Participant::send(Packet packet) {
   printedFiles_.tell(packet, Texts::of(task_), mailbox().rank());
   packet.header.isLostInCode = task_.losses->inCode;
   packet.header.hasShortcut = task_.losses->shortcut != nullptr;
+  packet.header.hasInfinity = task_.losses->infinity != nullptr;
   packet.header.allowance =
       static_cast<float>(task_.mode() == Mode::Tangent ? revenant_relative_direction(&task_)
                                                        : task_.losses->allowance.load());
@@ -123,6 +129,8 @@ Packet Participant::take(Packet& found) {
   task_.losses->allow(packet.header.allowance);
   if (packet.header.hasShortcut && task_.losses->shortcut == nullptr)
     task_.losses->shortcut = &kShortcutElsewhere;
+  if (packet.header.hasInfinity && task_.losses->infinity == nullptr)
+    task_.losses->infinity = &kInfinityElsewhere;
   return packet;
 }
 

@@ -12,12 +12,17 @@ void sweepOnThreads(TaskState& state, const Threads* threads, void* const* rows)
   }
   for (std::size_t k = 0; k < threads->count(); ++k) workerOf(task, k).serve(task);
   std::atomic<bool> needsProbe = false;
+  std::vector<char> needsTilt(count);
   runJobs(*threads, count, [&](std::size_t row, std::size_t thread) {
-    workerOf(task, thread).sweepForParent(row, rows[row]);
-    if (workerOf(task, thread).needsProbe()) needsProbe = true;
+    Task& worker = workerOf(task, thread);
+    worker.sweepForParent(row, rows[row]);
+    if (worker.needsProbe()) needsProbe = true;
+    needsTilt[row] = static_cast<char>(worker.needsTilt());
   });
-  // The task itself must meet those shortcuts, and then probes them.
-  if (needsProbe) sweepFromOutput(task, 0, rows[0]);
+  // The task itself must meet what they met, and then judges it.
+  for (std::size_t k = 0; k < count; ++k) {
+    if (needsTilt[k] != 0 || (k == 0 && needsProbe)) sweepFromOutput(task, k, rows[k]);
+  }
 }
 
 }  // namespace revenant::detail

@@ -7,6 +7,7 @@
 #include "alloc/caller_memory.hpp"
 #include "revenant/detail/abi.hpp"
 #include "task/idle_loops.hpp"
+#include "task/site_set.hpp"
 
 namespace revenant::detail {
 
@@ -25,7 +26,9 @@ struct Probe {
   std::atomic<double> relativeDirection = -1;
   // Those of the root task count.
   IdleLoops idleLoops;
-  // One that is known to have moved, which spares the lock.
+  // So do its steep steps that a tilted sweep has reached (task/infinities.cpp).
+  SiteSet hidden;
+  // A loop that is known to have moved, which spares the lock.
   const Site* lastMoved = nullptr;
 
   [[nodiscard]] bool reaches(double input, double probed, double noise) const;
@@ -35,6 +38,7 @@ struct Probe {
     isDone = false;
     relativeDirection.store(-1, std::memory_order_relaxed);
     idleLoops.clear();
+    hidden.clear();
     lastMoved = nullptr;
     adjoints.reset();
     reference.reset();

@@ -101,11 +101,15 @@ void Task::sweepSparingProbe() {
     const absl::Cleanup stop = [&] { ownLosses_.seeds = Seeds::None; };
     sweep();
   }
-  if (!needsProbe()) return;
-  probe.isDone = !anyInput(inputs_, [&](std::size_t k) {
+  if (!needsProbe() && !needsTilt()) return;
+  const bool isReached = anyInput(inputs_, [&](std::size_t k) {
     return std::isnan(numberAt(inputAdjoints_, k, inputs_.plane));
   });
-  if (probe.isDone) return;
+  if (!isReached) {
+    probe.isDone = needsProbe();
+    ownLosses_.infinity = nullptr;
+    return;
+  }
   probe.lastUnspared = twins_.reverse;
   sweep();
 }

@@ -109,6 +109,10 @@ void Task::forward(const Twins& twins, void* callable, Mode mode, const Inputs& 
   if (isCheckpointed && inputs.count == 0) attempt([&] { guardReplays(); });
   throwIfFailed();
   throwIfAnyPoisoned(outputSlopes_.data(), outputSlopes_.size());
+  const Site* steep = ownLosses_.infinity.load(std::memory_order_relaxed);
+  if (steep != nullptr &&
+      std::ranges::any_of(outputSlopes_, [](double each) { return std::isnan(each); }))
+    throw Error(steep->message);
 }
 
 void Task::guardReplays() {
@@ -148,6 +152,7 @@ void Task::forgetLosses() noexcept {
   ownLosses_.inCode.store(false, std::memory_order_relaxed);
   ownLosses_.betweenLanes.store(false, std::memory_order_relaxed);
   ownLosses_.shortcut.store(nullptr, std::memory_order_relaxed);
+  ownLosses_.infinity.store(nullptr, std::memory_order_relaxed);
   ownLosses_.allowed.store(0, std::memory_order_relaxed);
   ownLosses_.allowance.store(0, std::memory_order_relaxed);
   for (auto& each : ownLosses_.solves) each.store(0, std::memory_order_relaxed);

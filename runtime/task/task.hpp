@@ -115,6 +115,9 @@ class Task : public TaskState {
   void sweepFromSeeds();
   // The same as the first, over the tape of the task that this one serves.
   void sweepForParent(std::size_t output, void* inputAdjoints);
+  // Whether the last sweep met a zero adjoint at an infinite slope. The second repeats it, tilted.
+  [[nodiscard]] bool needsTilt() const;
+  void sweepTilted();
   // Whether the last sweep undid a shortcut, and the run has had no probe yet.
   [[nodiscard]] bool needsProbe() const;
   // Throws if a shortcut drops a slope. In a recorded run, asking for that input does.

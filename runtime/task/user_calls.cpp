@@ -65,9 +65,11 @@ void together(Task& task, Mode mode, Sweep sweep) {
   }
 }
 
-// Ranks have told each other of their shortcuts, so all probe or none does.
-bool probeIfNeeded(Task& task, Mode mode) {
-  if (!task.needsProbe()) return false;
+// True if that took more sweeps. Ranks have told each other what they met, so all make the same.
+bool judgeSweep(Task& task, Mode mode) {
+  const bool tilts = task.needsTilt();
+  if (tilts) together(task, mode, [&] { task.sweepTilted(); });
+  if (!task.needsProbe()) return tilts;
   task.runProbe([&](absl::FunctionRef<void()> sweep) { together(task, mode, sweep); });
   return true;
 }
@@ -92,16 +94,18 @@ Outputs outputsOf(const TaskState& task) noexcept {
 void sweepFromOutput(TaskState& task, std::size_t output, void* inputAdjoints) {
   together(Task::of(&task), Mode::Gradient,
            [&] { Task::of(&task).sweepFromOutput(output, inputAdjoints); });
-  probeIfNeeded(Task::of(&task), Mode::Gradient);
+  judgeSweep(Task::of(&task), Mode::Gradient);
   thread.last = Task::of(&task).statistics();
 }
 
 void sweepFromSeeds(TaskState& task) {
   refuseNesting();
-  // Its results stay in the planes, where a probe overwrites them.
-  do {
+  const auto sweep = [&] {
     together(Task::of(&task), Mode::Record, [&] { Task::of(&task).sweepFromSeeds(); });
-  } while (probeIfNeeded(Task::of(&task), Mode::Record));
+  };
+  sweep();
+  // Its results stay in the planes, where other sweeps overwrite them.
+  if (judgeSweep(Task::of(&task), Mode::Record)) sweep();
   thread.last = Task::of(&task).statistics();
 }
 

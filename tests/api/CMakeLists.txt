@@ -16,7 +16,7 @@ target_link_libraries(convergence_test PRIVATE TBB::tbb)
 target_link_libraries(roots_test PRIVATE TBB::tbb)
 target_link_libraries(skipped_terms_test PRIVATE TBB::tbb)
 
-foreach(name shortcuts decompositions idle_loops keys)
+foreach(name shortcuts decompositions idle_loops infinities keys)
   add_differentiated_program(${name}_test SOURCES ${name}_test.cpp FLAGS -O2
                              LIBRARIES GTest::gtest_main TBB::tbb)
   target_include_directories(${name}_test SYSTEM PRIVATE /usr/include/eigen3)
@@ -24,10 +24,10 @@ foreach(name shortcuts decompositions idle_loops keys)
 endforeach()
 
 # Shortcuts are known by their forms, and the flags change those.
-foreach(name adaptive_steps last_steps outcomes special_cases)
+foreach(name adaptive_steps infinities last_steps outcomes special_cases)
   foreach(level O0 O3)
     add_differentiated_program(${name}_${level}_test SOURCES ${name}_test.cpp FLAGS -${level}
-                               LIBRARIES GTest::gtest_main)
+                               LIBRARIES GTest::gtest_main TBB::tbb)
     gtest_discover_tests(${name}_${level}_test TEST_PREFIX ${level}. DISCOVERY_MODE PRE_TEST)
   endforeach()
 endforeach()

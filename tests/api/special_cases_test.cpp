@@ -205,26 +205,6 @@ TEST(SpecialCases, ALengthOfZeroThatTakesNoStepsIsRefused) {
   expectSlopeOfDifferences(advanced, 0.3);
 }
 
-TEST(SpecialCases, ARootOfZeroThatIsRaisedAgainIsRefusedUnlessItsSlopeVanishes) {
-  const auto check = [](auto f) {
-    expectRefusal(f, "a power of a root", 0);
-    expectSlopeOfDifferences(f, 0.5);
-  };
-  check([](double x) { return std::pow(std::cbrt(x), 3); });
-  check([](double x) { return std::cos(std::sqrt(x)); });
-  check([](double x) { return 1 + std::sqrt(x) * std::sqrt(4 * x); });
-  const auto cubed = [](double x) {
-    const double root = std::sqrt(x);
-    return x + root * root * root;
-  };
-  const auto squared = [](double x) {
-    const double length = std::sqrt(x * x + 4 * x * x);
-    return x + length * length;
-  };
-  EXPECT_EQ(revenant::gradient(cubed, 0.0).gradient, 1);
-  EXPECT_EQ(revenant::gradient(squared, 0.0).gradient, 1);
-}
-
 [[gnu::noinline]] bool isZero(double x) { return x == 0; }
 [[gnu::noinline]] bool areNear(double a, double b) {
   return std::abs(a - b) <= 1e-14 * std::max(std::abs(a), std::abs(b));

@@ -80,6 +80,19 @@ TEST_F(Failures, AShortcutOnOneRankIsProbedByAll) {
   }
 }
 
+// The first rank takes a root of zero, and the last may square it.
+TEST_F(Failures, AnInfiniteSlopeOnOneRankIsJudgedByAll) {
+  bool isSquared = false;
+  const auto f = [&](const Vector& x) {
+    double root = rankIn() == 0 ? std::sqrt(x[0] - revenant::stop_gradient(x[0])) : 0;
+    MPI_Bcast(&root, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+    return mix(x) + (isLast() && isSquared ? root * root : 0);
+  };
+  expectExactDerivatives(f);
+  isSquared = true;
+  EXPECT_THAT(gradientError(f), HasSubstr("an infinite slope"));
+}
+
 // Finds the root of each number plus 3, and judges by all ranks' changes or by its own.
 void relax(Vector& roots, const Vector& x, bool isShared) {
   for (double largest = 1; largest > 1e-13;) {

@@ -4,6 +4,7 @@
 
 #include "analyse/activity.hpp"
 #include "analyse/certainty.hpp"
+#include "analyse/infinities.hpp"
 #include "prepare/drives.hpp"
 #include "revenant/detail/replay_abi.hpp"
 #include "rules/effects.hpp"
@@ -128,6 +129,17 @@ void refuseUnrepresentable(const Context& context, const Instruction& instructio
   }
 }
 
+void noteInfinities(const Infinities& infinities, const Instruction& instruction, Fact& fact) {
+  for (const Use& operand : instruction.operands()) {
+    const auto note = [&](const DenseSet<const Use*>& found, std::uint8_t& operands) {
+      if (found.contains(&operand)) operands |= 1U << operand.getOperandNo();
+    };
+    note(infinities.steep, fact.steep);
+    note(infinities.flat, fact.flat);
+    note(infinities.damped, fact.damped);
+  }
+}
+
 void decideTwins(Analysis& analysis) {
   for (Instance& instance : analysis.instances) {
     instance.hasDerivatives |= static_cast<bool>(instance.activeResult);
@@ -170,6 +182,8 @@ Analysis analyse(const Prepared& prepared, bool specialise, Diagnostics& diagnos
   for (const Context* context : activity.contexts()) {
     instanceOf[context] = &analysis.instances.emplace_back();
   }
+  const Infinities infinities =
+      findInfinities(NumberGraph(prepared, activity, pointsTo), prepared.open);
   Summariser summariser(activity, pointsTo, analysis);
   for (const Context* context : activity.contexts()) {
     Instance& instance = *instanceOf[context];
@@ -185,6 +199,7 @@ Analysis analyse(const Prepared& prepared, bool specialise, Diagnostics& diagnos
     for (const Instruction* instruction : activity.liveCode(*context->function)) {
       refuseUnrepresentable(*context, *instruction, diagnostics);
       Fact& fact = instance.facts[instruction] = summariser.factOf(*context, *instruction);
+      if (fact.active) noteInfinities(infinities, *instruction, fact);
       if (const auto* call = dyn_cast<CallBase>(instruction)) {
         Instance* callee = instanceOf.lookup(context->callees.lookup(call));
         if (driveOf(*call)) callee->hasDerivatives = true;

@@ -38,6 +38,8 @@ struct Fact {
   // It may be one end of a code (codes.hpp): the operand that goes in, or its result comes out.
   std::optional<unsigned> encodes;
   bool decodes = false;
+  // A bit for each operand by which it may be so (infinities.hpp).
+  std::uint8_t steep = 0, flat = 0, damped = 0;
   const Instance* callee = nullptr;
 };
 

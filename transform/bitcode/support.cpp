@@ -155,6 +155,27 @@ extern "C" {
   if (std::abs(slope) > tested.largest) tested.largest = std::abs(slope);
 }
 
+[[gnu::always_inline]] double revenant_tilt(TaskState* task) noexcept {
+  constexpr double kTilt = 1e-4;
+  return task->losses->seeds == Losses::Seeds::Tilt ? kTilt : 0;
+}
+
+[[gnu::always_inline]] double revenant_reverse_steep(TaskState* task, const Site* site,
+                                                     bool isSteep, double adjoint,
+                                                     double amount) noexcept {
+  if (isSteep) [[unlikely]] {
+    return revenant_meet_infinity(task, site, adjoint, amount);
+  }
+  return amount;
+}
+
+[[gnu::always_inline]] void revenant_tangent_steep(TaskState* task, const Site* site, bool isSteep,
+                                                   double slope) noexcept {
+  if (isSteep) [[unlikely]] {
+    if (slope != 0) task->losses->infinity.store(site, std::memory_order_relaxed);
+  }
+}
+
 [[gnu::always_inline]] void revenant_test_idle_loop(TaskState* task, const Site* site,
                                                     bool hasVanished, double moves) noexcept {
   if (hasVanished || moves != 0) revenant_note_loop(task, site, moves != 0);

@@ -182,6 +182,14 @@ Refusal tornNumber() {
           "use floating-point operations such as frexp and ldexp"};
 }
 
+Refusal hiddenInfinity() {
+  return {"an infinite slope that meets a slope of zero",
+          "this step has no finite slope here, as a root or a logarithm of 0 has not, and a later "
+          "one is flat, so their product is not known",
+          "move the point a little; or write the formula without this step, as x in place of "
+          "sqrt(x) squared; or call stop_gradient on its operand if that does not count"};
+}
+
 Refusal bytesOutOfOrder() {
   return {"a number whose bytes are out of order",
           "they depend on the inputs, and are used as floating point or leave their module",

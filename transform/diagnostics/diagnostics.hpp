@@ -29,6 +29,7 @@ Refusal misalignedAccess();
 Refusal numberInPieces();
 Refusal baseInOtherBlock();
 Refusal sharedStore();
+Refusal hiddenInfinity();
 
 // The function's name as the user wrote it.
 std::string sourceName(StringRef symbol);

@@ -1,5 +1,8 @@
 #include "emit/reverse.hpp"
 
+#include <cmath>
+#include <numbers>
+
 #include "bitcode/embedded.hpp"
 #include "emit/derivative_code.hpp"
 #include "emit/partial_sums.hpp"
@@ -38,13 +41,20 @@ class ReverseEmitter {
   void operator()(const LinearStep& step) {
     DenseMap<unsigned, Value*> results;
     for (const Lane lane : twin_.fact(at_).active.list()) results[lane.key()] = take({at_, lane});
-    for (const auto& [result, operand, partial, parts] : step.terms) {
+    for (const auto& [result, operand, partial, parts, mayBeFlat, isDamped, steep] : step.terms) {
       Value* adjoint = results[result.key()];
       Value* scale = valueOf(partial.scale);
       if (scale != nullptr && at_->getType()->isIntOrIntVectorTy())
         scale = builder_.unlessPoisoned(adjoint, scale);
-      Value* amount = builder_.times(adjoint, scale, valueOf(partial.gate));
+      Value* amount =
+          builder_.times(adjoint, mayBeFlat ? tilted(scale) : scale, valueOf(partial.gate));
       checkAdjoint(builder_, twin_, *at_, adjoint, amount);
+      if (steep != nullptr) {
+        amount = callSupport(
+            builder_, "revenant_reverse_steep",
+            {task_, steep, builder_.isSteep(*at_, scale), builder_.inPlane(adjoint, Plane::Doubles),
+             builder_.inPlane(amount, Plane::Doubles)});
+      }
       add(operand, amount, parts ? result.part : Part::Whole);
     }
     for (const LinearStep::Join& join : step.joins) {
@@ -188,6 +198,20 @@ class ReverseEmitter {
 
  private:
   Value* noData() { return ConstantPointerNull::get(builder_.getPtrTy()); }
+
+  // The same scale, except in a tilted sweep. A zero is moved too.
+  Value* tilted(Value* scale) {
+    constexpr double kShareAdded = 1e-8;
+    // Steps differ, so that their tilts do not cancel.
+    const double weight = 1 + std::fmod(++flatSteps_ * std::numbers::phi, 1);
+    IRBuilder<> atEntry(entry_->getTerminator());
+    const auto number = [&](double value) { return ConstantFP::get(scale->getType(), value); };
+    if (tilt_ == nullptr) tilt_ = callSupport(atEntry, "revenant_tilt", {task_});
+    Value* tilt = atEntry.CreateFMul(atEntry.CreateFPCast(tilt_, scale->getType()), number(weight));
+    return builder_.CreateIntrinsic(scale->getType(), Intrinsic::fmuladd,
+                                    {scale, atEntry.CreateFAdd(tilt, number(1)),
+                                     atEntry.CreateFMul(tilt, number(kShareAdded))});
+  }
 
   void callOnCell(StringRef name, const Place& place, Lane lane, ArrayRef<Value*> more) {
     const Anchor& anchor = *place.anchors[indexOf(lane.plane)];
@@ -454,6 +478,8 @@ class ReverseEmitter {
   Cursor cursor_;
   Interface interface_;
   Value* savedRanges_ = nullptr;
+  Value* tilt_ = nullptr;
+  unsigned flatSteps_ = 0;
   DenseMap<const BasicBlock*, BasicBlock*> reverseOf_;
   DenseMap<const Value*, AllocaInst*> values_;
   DenseMap<const Anchor*, AllocaInst*> storage_;

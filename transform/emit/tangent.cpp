@@ -52,9 +52,15 @@ class TangentEmitter {
 
   void operator()(const LinearStep& step) {
     builder_.SetInsertPoint(step.next);
-    for (const auto& [result, operand, partial, parts] : step.terms) {
-      const TangentSum term =
+    for (const auto& [result, operand, partial, parts, mayBeFlat, isDamped, steep] : step.terms) {
+      if (steep != nullptr) {
+        callSupport(builder_, "revenant_tangent_steep",
+                    {twin_.task, steep, builder_.isSteep(*at_, partial.scale),
+                     builder_.inPlane(tangentOf(operand), Plane::Doubles)});
+      }
+      TangentSum term =
           parts && result.part != Part::Last ? TangentSum(witnessOf(operand)) : sumOf(operand);
+      if (isDamped) term.damp(builder_, partial.scale);
       Partial applied = partial;
       if (partial.scale != nullptr && at_->getType()->isIntOrIntVectorTy())
         applied.scale = builder_.unlessPoisoned(tangentOf(operand), partial.scale);

@@ -26,6 +26,16 @@ void TangentSum::add(DerivativeBuilder& builder, const TangentSum& operand, cons
   addTo(careful_, sumOf(builder, joining, operand.careful_), needsTest);
 }
 
+void TangentSum::damp(DerivativeBuilder& builder, Value* scale) {
+  if (!mayBeInfinite(scale)) return;
+  quick_ = sumOf(builder, tested_, quick_);
+  careful_ = sumOf(builder, std::exchange(tested_, nullptr), careful_);
+  if (careful_ == nullptr) return;
+  // A NaN stays: it may be poison, or the slope of an angle that is not known.
+  careful_ = builder.CreateSelect(builder.CreateFCmpUNO(careful_, careful_), careful_,
+                                  builder.unlessZero(scale, careful_));
+}
+
 Value* TangentSum::test(DerivativeBuilder& builder) const {
   return sumOf(builder, tested_, quick_ != nullptr ? builder.unlessNaN(quick_, careful_) : nullptr);
 }

@@ -82,7 +82,8 @@ LinearStep linearise(Instruction& instruction, Twin& twin, Plan& plan, Diagnosti
     return poison != nullptr ? poison : poison = Diagnostics::loadPoison(builder, named);
   };
 
-  const Lanes results = twin.fact(&instruction).active;
+  const Fact fact = twin.fact(&instruction);
+  const Lanes results = fact.active;
   Lanes joined;
   for (const Flow& flow : flowsOf(instruction)) {
     Value* operand = instruction.getOperand(flow.operand);
@@ -118,6 +119,12 @@ LinearStep linearise(Instruction& instruction, Twin& twin, Plan& plan, Diagnosti
                                            : builder.CreateNot(choice->getCondition());
         }
         step.terms.push_back({result, source, partial, parts});
+        if (flow.kind != Flow::Arithmetic || partial.scale == nullptr) continue;
+        LinearStep::Term& term = step.terms.back();
+        const unsigned bit = 1U << flow.operand;
+        term.mayBeFlat = (fact.flat & bit) != 0;
+        term.isDamped = (fact.damped & bit) != 0;
+        if ((fact.steep & bit) != 0) term.steep = site(instruction, hiddenInfinity());
       }
     }
   }

@@ -25,7 +25,6 @@
 #include "prepare/patterns.hpp"
 #include "prepare/replays.hpp"
 #include "prepare/retyping.hpp"
-#include "prepare/roots.hpp"
 #include "prepare/rule_checks.hpp"
 #include "prepare/searches.hpp"
 #include "prepare/shortcuts.hpp"
@@ -235,7 +234,6 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
     markBisections(*copy);
     markSearches(*copy);
     markEqualityTests(*copy);
-    markRaisedRoots(*copy);
   }
   const auto bodies = map_to_vector(prepared.entries, [](const Entry& each) { return each.body; });
   reconcileKinks(prepared.copies, to_vector(concat<Function* const>(bodies, wrappers)));

@@ -116,10 +116,6 @@ Refusal Shortcut::refusal() const {
       return {"an interpolation from floor to ceil",
               "the number is whole, so both are the same point and there is no slope between them",
               "interpolate from floor(x) to floor(x) + 1, or move the point a little"};
-    case ShortcutKind::Root:
-      return {"a power of a root of zero",
-              "the root's slope is infinite and the power's is zero, so their product is not known",
-              "use the number itself in place of that power, or move the point a little"};
     case ShortcutKind::Key:
       return {"a key that is found among those kept",
               "it equals one that is there, but the inputs move them apart, so what is kept for "

@@ -12,7 +12,6 @@ enum class ShortcutKind : std::uint8_t {
   Term,
   Patch,
   Interval,
-  Root,
   Iteration,
   Library,
   AllZero,

@@ -148,8 +148,10 @@ struct Losses {
   std::atomic<bool> betweenLanes = false;
   // A shortcut that it has undone: of those after `onlyShortcut`, the one at the lowest address.
   std::atomic<const Site*> shortcut = nullptr;
+  // A steep step at which it has met an adjoint of zero, or a tangent that is not zero.
+  std::atomic<const Site*> infinity = nullptr;
   // What the numbers of shortcuts are given. A probe seeds those of one, or of all if that is null.
-  enum class Seeds : std::uint8_t { None, Poison, Probe, Reference } seeds = Seeds::None;
+  enum class Seeds : std::uint8_t { None, Poison, Tilt, Probe, Reference } seeds = Seeds::None;
   const Site* onlyShortcut = nullptr;
   // How many of those that it has seeded have an allowance, and the largest. In a tangent that is
   // the relative direction of other ranks.
@@ -309,6 +311,9 @@ void revenant_expect_none(TaskState* task, PseudoAddress first, std::size_t byte
 // What a reverse sweep adds to the adjoint of a shortcut's number.
 double revenant_shortcut_seed(TaskState* task, const Site* site, bool isTaken, double tolerance,
                               double allowance) noexcept;
+// What a steep step adds to its operand's adjoint, in place of `amount`.
+double revenant_meet_infinity(TaskState* task, const Site* site, double adjoint,
+                              double amount) noexcept;
 // For a loop's test whose size either moves or has vanished.
 void revenant_note_loop(TaskState* task, const Site* site, bool moves) noexcept;
 // The largest change of an input along a tangent's direction, relative to its size.
