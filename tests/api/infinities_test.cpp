@@ -69,6 +69,7 @@ struct Model {
 TEST(Infinities, TheRootMayPassThroughCallsAndMemory) {
   expectRefusalOnlyAt(0, [](double x) { return squareOf(rootOf(x)); });
   expectRefusalOnlyAt(0, [](double x) { return dot(rootsFrom(x), rootsFrom(2 * x)); });
+  expectRefusalOnlyAt(0, [](double x) { return rootsFrom(x)[size - 8] * std::sqrt(2 * x); });
   expectRefusalOnlyAt(0, [](double x) {
     Model model{};
     fit(model, x);

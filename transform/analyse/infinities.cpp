@@ -27,6 +27,11 @@ struct Trace {
   const Value* array = nullptr;
 };
 
+bool areAlike(const Trace& a, const Trace& b) {
+  if (a.array == nullptr || b.array == nullptr) return a.array == b.array;
+  return isSpelledAlike(a.array, b.array);
+}
+
 using Traces = DenseMap<Node, Trace>;
 
 // What a step does to the numbers that it is given.
@@ -111,12 +116,12 @@ struct Roots {
     unsigned next = 0;
     if (first != nullptr && second != nullptr) {
       const double order = first->order + second->order;
-      // Two arrays may each hold roots, or one of them may only be thought to.
-      if (isSpelledAlike(first->array, second->array)) {
+      if (areAlike(*first, *second)) {
         raised = order;
         next = 2;
-      } else if (first->array != nullptr && second->array != nullptr && order <= kOne) {
-        passage.flat.push_back(0);
+      } else if (order <= kOne) {
+        // A tilt shows whether one that is read from memory is a root indeed.
+        passage.flat.push_back(first->array != nullptr ? 0 : 1);
       }
     } else if (first != nullptr && exponent > 1) {
       raised = first->order * exponent;
