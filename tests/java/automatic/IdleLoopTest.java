@@ -5,6 +5,7 @@ import static automatic.Oracle.assertSlope;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.util.List;
+import java.util.function.DoubleFunction;
 import java.util.function.DoubleUnaryOperator;
 import java.util.function.ObjDoubleConsumer;
 import org.apache.commons.math3.analysis.integration.IterativeLegendreGaussIntegrator;
@@ -55,11 +56,53 @@ class IdleLoopTest {
     boolean hasConverged(double residual) {
       return residual < tolerance;
     }
+
+    boolean accepts(double residual) {
+      return residual < tolerance;
+    }
+
+    boolean needsMore(double[] x, double load) {
+      for (double each : x) {
+        if (Math.abs(load - 0.5 * each) > tolerance) return true;
+      }
+      return false;
+    }
   }
 
   private static void byAnotherClass(double[] x, double load) {
     var criterion = new Criterion(1e-12);
     while (!criterion.hasConverged(residualOf(x, load))) relax(x, load);
+  }
+
+  private static void byAnyName(double[] x, double load) {
+    var criterion = new Criterion(1e-10);
+    while (!criterion.accepts(residualOf(x, load))) relax(x, load);
+  }
+
+  private static void byKeptAnswer(double[] x, double load) {
+    for (boolean isGood = false; !isGood; ) {
+      relax(x, load);
+      isGood = new Criterion(1e-10).accepts(residualOf(x, load));
+    }
+  }
+
+  @Test
+  void anotherClassMayTestEachElementOfAWarmStart() {
+    DoubleFunction<DoubleUnaryOperator> from =
+        guess ->
+            load -> {
+              double[] x = {guess, guess};
+              while (new Criterion(1e-10).needsMore(x, load)) relax(x, load);
+              return x[1];
+            };
+    assertRefusedAt(1, "its slopes", from.apply(2 + 1e-10));
+    Oracle.assertSlope(2, from.apply(0), 1);
+  }
+
+  @Test
+  void anotherClassesTestCountsOnlyWhereItEndsALoop() {
+    var criterion = new Criterion(1e-4);
+    Oracle.assertSlope(3, x -> criterion.accepts(Math.abs(x - 1)) ? 3 * x : 0, 1 + 1e-5);
   }
 
   @Test
@@ -69,7 +112,9 @@ class IdleLoopTest {
             IdleLoopTest::byEnergy,
             IdleLoopTest::byLogarithm,
             IdleLoopTest::byTolerances,
-            IdleLoopTest::byAnotherClass)) {
+            IdleLoopTest::byAnotherClass,
+            IdleLoopTest::byAnyName,
+            IdleLoopTest::byKeptAnswer)) {
       DoubleUnaryOperator ramped =
           load -> {
             var x = new double[8];

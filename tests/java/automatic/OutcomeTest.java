@@ -172,6 +172,27 @@ class OutcomeTest {
     assertSlope(32, f, 2);
   }
 
+  private static Object keyOf(double x, boolean isList) {
+    return isList ? List.of(7, x) : x;
+  }
+
+  @Test
+  void aKeyMayBeMadeInAnotherMethod() {
+    for (boolean isList : new boolean[] {false, true}) {
+      DoubleUnaryOperator f =
+          a -> {
+            Map<Object, Double> known = new HashMap<>();
+            double sum = 0;
+            for (double x : new double[] {a, 3 * a - 2, a}) {
+              sum += known.merge(keyOf(x, isList), x * x, (first, second) -> first);
+            }
+            return sum;
+          };
+      assertRefusedAt(1, "equals its key", f);
+      assertSlope(32, f, 2);
+    }
+  }
+
   @Test
   void oneCountsOnlyWhereItsWholeConditionHolds() {
     assertSlope(1, x -> new Node(x, 1).equals(new Node(0, 2)) ? 0 : x, 0);

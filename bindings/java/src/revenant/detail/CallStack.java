@@ -8,7 +8,7 @@ import java.util.Optional;
 import revenant.transform.Coverage;
 
 /** Who is running on this thread. It is slow, and so is asked only off the usual path. */
-final class CallStack {
+public final class CallStack {
   private static final StackWalker STACK =
       StackWalker.getInstance(EnumSet.of(Option.RETAIN_CLASS_REFERENCE, Option.SHOW_HIDDEN_FRAMES));
 
@@ -21,6 +21,19 @@ final class CallStack {
             all.takeWhile(at -> at.getDeclaringClass() != Run.class)
                 .filter(at -> !isJdk(at) && !isOurs(at))
                 .toList());
+  }
+
+  /** The user's class, method and line. */
+  public static String place() {
+    return placeOf(userFrames());
+  }
+
+  static String placeOf(List<StackFrame> frames) {
+    return frames.stream()
+        .filter(at -> !at.isNativeMethod())
+        .findFirst()
+        .map(at -> "%s(%s:%d)".formatted(nameOf(at), at.getFileName(), at.getLineNumber()))
+        .orElse("this function");
   }
 
   static Optional<StackFrame> innermostOfJdk() {

@@ -16,6 +16,7 @@ public final class Declaration {
   private DerivativeRule rule;
   private boolean isPassive;
   private boolean showsBits;
+  private boolean isStraight;
 
   private Declaration() {}
 
@@ -37,6 +38,11 @@ public final class Declaration {
     showsBits = true;
   }
 
+  /** Its rule's slope is constant in pieces. */
+  void setStraight() {
+    isStraight = true;
+  }
+
   private void set(DerivativeRule newRule, boolean newlyPassive) {
     synchronized (Task.class) {
       rule = newRule;
@@ -46,6 +52,10 @@ public final class Declaration {
 
   DerivativeRule rule() {
     return rule;
+  }
+
+  boolean isStraight() {
+    return isStraight;
   }
 
   boolean showsBits() {

@@ -133,6 +133,7 @@ public final class ForeignCalls {
     double[] arguments = Arrays.copyOf(task.arguments, callee.slots().length);
     var cells = new int[arguments.length];
     var partials = new double[arguments.length];
+    boolean isBent = !callee.declaration().isStraight();
     int count = 0;
     task.suspended = true;
     try {
@@ -140,11 +141,17 @@ public final class ForeignCalls {
         int cell = task.top + callee.slots()[k];
         if (!callee.isNumber()[k] || task.frames.activity[cell] == 0) continue;
         cells[count] = cell;
-        partials[count++] = rule.partial(k, arguments, result);
+        partials[count] = rule.partial(k, arguments, result);
+        // An argument that is not chosen passes nothing on, even if that is infinite.
+        if (isBent || partials[count] != 0) ++count;
       }
     } finally {
       task.suspended = false;
     }
-    Transfers.combine(task.top, cells, partials, count, task);
+    boolean isSteep = false;
+    for (int k = 0; k < count; ++k) isSteep |= !Double.isFinite(partials[k]);
+    isSteep &= !task.isTangent && !Double.isNaN(result);
+    int steep = isSteep ? task.infinities.numberOf(callee) : 0;
+    Transfers.combine(cells, partials, count, isBent, steep, task);
   }
 }

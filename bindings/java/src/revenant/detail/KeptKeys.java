@@ -33,6 +33,7 @@ public final class KeptKeys {
   /** Null if there is none, and for a map that would run the program's own code to find it. */
   public static Object equalTo(Object key, Object map) {
     if (!isOfJdk(map)) return null;
+    if (!isOfJdk(key)) return null;
     if (key instanceof List<?> parts && !parts.stream().allMatch(KeptKeys::isOfJdk)) return null;
     var probe = new Probe(key);
     if (map instanceof HashMap<?, ?> hashed) hashed.containsKey(probe);

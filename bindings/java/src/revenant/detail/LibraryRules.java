@@ -25,6 +25,7 @@ final class LibraryRules {
     declareAnalytic();
     declarePiecewise();
     declareTies();
+    declareStraight();
     declarePassive();
     declareHashes();
   }
@@ -94,6 +95,13 @@ final class LibraryRules {
     rule(ties, "times", (k, x, y) -> k > 1 ? 0 : x[0] == 0 && x[1] == 0 ? x[2] : x[1 - k]);
   }
 
+  /** A slope of zero there says that an argument is not used. */
+  private static void declareStraight() {
+    String owners = String.join(" ", MATH, BOXES, Ties.class.getName(), Models.class.getName());
+    String methods = "abs copySign min max IEEEremainder remainder nextAfter withValue";
+    declare(owners, methods, Declaration::setStraight);
+  }
+
   private static double hingePartial(int k, double[] x, double y) {
     double shareOfFirst = x[0] == x[1] ? x[2] : y == x[0] ? 1 : 0;
     return k == 0 ? shareOfFirst : k == 1 ? 1 - shareOfFirst : 0;
@@ -111,6 +119,7 @@ final class LibraryRules {
         Models.class.getName(),
         "valueAlone compareStep compareFactor compareFraction bitsOf largerBits arraysIn",
         passive);
+    declare(Models.class.getName(), "ask boundIfAsked", passive);
     declare(KeptKeys.class.getName(), "equalTo", passive);
     declare("java.util.Arrays", "equals compare mismatch binarySearch toString", passive);
     declare(COMMONS + "MathUtils", "equals", passive);

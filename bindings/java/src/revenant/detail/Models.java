@@ -130,6 +130,18 @@ public final class Models {
   /** Likewise, for each component of an adaptive step's error. */
   public static void stepError(double number, long error, String place) {}
 
+  /** Before a call whose answer may end a loop, and with none after it. */
+  public static void ask(int answers) {
+    Task task = Task.current();
+    if (task != null) task.endingAnswers = answers;
+  }
+
+  /** Those of NaN, unless the answer would end a loop. */
+  public static long boundIfAsked(long bits, int answer) {
+    Task task = Task.current();
+    return task != null && (task.endingAnswers & answer) != 0 ? bits : bitsOf(Double.NaN);
+  }
+
   public static long bitsOf(double number) {
     return Double.doubleToRawLongBits(number);
   }

@@ -254,12 +254,7 @@ public final class Refusals {
   }
 
   private static RevenantException describe(List<StackFrame> frames, String cause, String wayOut) {
-    String place =
-        frames.stream()
-            .filter(at -> !at.isNativeMethod())
-            .findFirst()
-            .map(at -> "%s(%s:%d)".formatted(nameOf(at), at.getFileName(), at.getLineNumber()))
-            .orElse("this function");
+    String place = CallStack.placeOf(frames);
     return new RevenantException("cannot differentiate " + place + ": " + cause + ": " + wayOut);
   }
 }

@@ -1,6 +1,7 @@
 package revenant.detail;
 
 import java.util.Arrays;
+import java.util.function.Supplier;
 import revenant.RevenantException;
 
 /** Undoes one step. The records on the tape are the path taken, so it has no control flow. */
@@ -18,6 +19,24 @@ public abstract class ReverseTwin {
     for (; nextStep < Transfers.STEPS; ++nextStep) byStep[nextStep] = new Transfers();
   }
 
+  /** Few sweeps are tilted, so a step's code for those is written when the first needs it. */
+  private static final class Tilted extends ReverseTwin {
+    private final Supplier<ReverseTwin> writer;
+    private volatile ReverseTwin written;
+
+    Tilted(Supplier<ReverseTwin> writer) {
+      this.writer = writer;
+    }
+
+    @Override
+    public int undo(long[] words, int top, Sweep sweep, int successors) {
+      if (written == null) written = writer.get();
+      return written.undo(words, top, sweep, successors);
+    }
+  }
+
+  private ReverseTwin tilted = this;
+
   protected ReverseTwin() {}
 
   public static synchronized Site reserve(int remembered) {
@@ -31,6 +50,16 @@ public abstract class ReverseTwin {
 
   public static synchronized void register(ReverseTwin twin, int number) {
     byStep[number] = twin;
+  }
+
+  public static synchronized void registerTilted(Supplier<ReverseTwin> writer, int number) {
+    byStep[number].tilted = new Tilted(writer);
+  }
+
+  static synchronized ReverseTwin[] tiltedByStep() {
+    return Arrays.stream(byStep)
+        .map(twin -> twin != null ? twin.tilted : null)
+        .toArray(ReverseTwin[]::new);
   }
 
   static synchronized ReverseTwin[] byStep() {

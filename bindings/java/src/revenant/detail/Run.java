@@ -83,9 +83,16 @@ public final class Run implements AutoCloseable {
     long seeded = outputs[output];
     if (seeded == PASSIVE) return new double[inputs.length];
     Sweep sweep = newSweep();
-    Sweep.rebase(Chunk.serialOf(seeded), sweep)[(int) seeded] = 1;
-    sweep.run();
-    return Sweep.rebase(inputSerial, sweep);
+    double[] gradient = sweepFromOutput(seeded, sweep);
+    if (!sweep.hasMetInfinity) return gradient;
+    task.infinities.judge(
+        gradient,
+        tilt -> {
+          Sweep tilted = newSweep();
+          tilted.tilt(tilt, task.infinities);
+          return sweepFromOutput(seeded, tilted);
+        });
+    return gradient;
   }
 
   @Override
@@ -127,6 +134,12 @@ public final class Run implements AutoCloseable {
 
   private Sweep newSweep() {
     return new Sweep(recording, task.values.remembered, task.frames.activity.length, nextSerial);
+  }
+
+  private double[] sweepFromOutput(long seeded, Sweep sweep) {
+    Sweep.rebase(Chunk.serialOf(seeded), sweep)[(int) seeded] = 1;
+    sweep.run();
+    return Sweep.rebase(inputSerial, sweep);
   }
 
   private double[] sweepFrom(Shortcuts.Seeds seeds) {

@@ -31,6 +31,9 @@ public enum ShortcutKind {
   INTERVAL(
       "the number is whole, so its floor and its ceiling are one point, with no slope between them:"
           + " interpolate from floor(x) to floor(x) + 1, or move the point a little"),
+  INFINITY(
+      "an infinite slope meets a slope of zero, as where a root of 0 is squared, so their product"
+          + " is not known: move the point a little, or write the formula without this step"),
   KEY(
       "a number equals its key in a table or a cache, but the inputs move them apart, so what is"
           + " kept there has the wrong slope: compute the value anew, or clear the cache first"),

@@ -82,6 +82,7 @@ final class Shortcuts {
   /** The cell holds the size if that is a norm, and otherwise what it is the size of. */
   void testConvergence(int cell, double tested, double limit, Form given, boolean isWide,
       String place, Task task) {
+    if (Double.isNaN(limit)) return;
     Site site = siteAt(place, ShortcutKind.ITERATION, isWide);
     double size = given.asNorm(tested);
     double bound = given.asNorm(limit);

@@ -15,9 +15,14 @@ public final class Sweep {
   private static final double[][] EMPTY_PAGE = new double[1 << PAGE_BITS][];
 
   Shortcuts.Seeds seeds = Shortcuts.NO_SEEDS;
+  boolean hasMetInfinity;
+  /** These two are null unless it is tilted. */
+  Tilt tilt;
+
+  Infinities infinities;
 
   private final long[] words = new long[ValueStack.SEGMENT_WORDS];
-  private final ReverseTwin[] twins = ReverseTwin.byStep();
+  private ReverseTwin[] twins = ReverseTwin.byStep();
   private final Recording recording;
   private final long[] remembered;
   private final double[] frames;
@@ -55,6 +60,12 @@ public final class Sweep {
   public static double[] rebase(int serial, Sweep sweep) {
     double[] plane = sweep.planes[serial >>> PAGE_BITS][serial & PAGE_MASK];
     return plane != null ? plane : sweep.undoDeath(serial);
+  }
+
+  void tilt(Tilt how, Infinities known) {
+    tilt = how;
+    infinities = known;
+    twins = ReverseTwin.tiltedByStep();
   }
 
   void run() {

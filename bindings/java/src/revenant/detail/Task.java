@@ -37,6 +37,8 @@ public final class Task {
   UnseenThreads unseenThreads;
   /** Those of its latest run. */
   Shortcuts shortcuts;
+  /** Likewise. */
+  Infinities infinities;
 
   /** The base of the next frame. */
   int top;
@@ -50,6 +52,9 @@ public final class Task {
 
   /** Whether the run has started a thread, handed one work, or waited for one. */
   volatile boolean sharesWork;
+
+  /** A bit for each answer by which the call in progress would end a loop. */
+  int endingAnswers;
 
   // The call in progress. Calls has the protocol.
   int offeredSignature;
@@ -97,6 +102,7 @@ public final class Task {
     task.heap = new Heap(task, recording);
     task.unseenThreads = new UnseenThreads(task);
     task.shortcuts = new Shortcuts();
+    task.infinities = new Infinities();
     task.values.attach(recording);
     task.isTangent = recording == null;
     task.failure = null;
@@ -121,7 +127,7 @@ public final class Task {
     suspended = suspendedBeforeRun;
     top = topBeforeRun;
     offeredReceiver = declared = null;
-    offeredSignature = 0;
+    offeredSignature = endingAnswers = 0;
     returned = false;
     printed.clear();
     hashes.clear();

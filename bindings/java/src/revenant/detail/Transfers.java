@@ -1,6 +1,7 @@
 package revenant.detail;
 
 import java.util.Arrays;
+import revenant.detail.Tilt.Part;
 
 /** The steps that the runtime takes itself, for library calls: forward, tangent and reverse. */
 public final class Transfers extends ReverseTwin {
@@ -37,8 +38,13 @@ public final class Transfers extends ReverseTwin {
     }
   }
 
-  /** Sets a cell of the frames from the first {@code count} of these, which are active. */
-  static void combine(int result, int[] cells, double[] partials, int count, Task task) {
+  /**
+   * Sets the cell above the frames from the first {@code count} of these, which are active. {@code
+   * steep} is the call's number in {@link Infinities}, or 0.
+   */
+  static void combine(
+      int[] cells, double[] partials, int count, boolean isBent, int steep, Task task) {
+    int result = task.top;
     task.frames.activity[result] = 1;
     if (task.isTangent) {
       double[] tangents = task.frames.tangents;
@@ -49,7 +55,7 @@ public final class Transfers extends ReverseTwin {
     }
     int at = ValueStack.reserve(task);
     for (int k = 0; k < count; ++k) {
-      task.values.words[at++] = cells[k];
+      task.values.words[at++] = cells[k] | (long) (steep << 1 | (isBent ? 1 : 0)) << Integer.SIZE;
       task.values.words[at++] = Double.doubleToRawLongBits(partials[k]);
     }
     ValueStack.commit(at, result, COMBINE, count, task);
@@ -66,7 +72,7 @@ public final class Transfers extends ReverseTwin {
   public int undo(long[] words, int top, Sweep sweep, int successors) {
     long header = words[--top];
     int step = ValueStack.stepOf(header);
-    if (step == COMBINE) return undoCombine(header, words, top, Sweep.frames(sweep));
+    if (step == COMBINE) return undoCombine(header, words, top, sweep);
     if (step == SHORTCUT) {
       double seed = sweep.seeds.of((int) words[--top], (header & 1) != 0);
       Sweep.frames(sweep)[ValueStack.high(header)] += seed * Double.longBitsToDouble(words[--top]);
@@ -88,16 +94,33 @@ public final class Transfers extends ReverseTwin {
     return top;
   }
 
-  private static int undoCombine(long header, long[] words, int top, double[] frames) {
+  private static int undoCombine(long header, long[] words, int top, Sweep sweep) {
+    double[] frames = Sweep.frames(sweep);
     int result = ValueStack.high(header);
     int count = (int) header & (ValueStack.CHANGED - 1);
     double adjoint = frames[result];
     frames[result] = 0;
     for (int k = 0; k < count; ++k) {
       double partial = Double.longBitsToDouble(words[--top]);
-      frames[(int) words[--top]] += share(partial, adjoint);
+      long operand = words[--top];
+      int kind = ValueStack.high(operand);
+      sweep.hasMetInfinity |= kind > 1;
+      frames[(int) operand] +=
+          sweep.tilt == null
+              ? share(partial, adjoint)
+              : tiltedShare(partial, adjoint, kind, top, sweep);
     }
     return top;
+  }
+
+  private static double tiltedShare(
+      double partial, double adjoint, int kind, int salt, Sweep sweep) {
+    Tilt.beginTerm(sweep);
+    if (kind > 1 && !Double.isFinite(partial)) {
+      String place = sweep.infinities.placeOf(kind >> 1);
+      return sweep.tilt.times(adjoint, Double.POSITIVE_INFINITY, Part.ROOT, 0, salt, place);
+    }
+    return sweep.tilt.times(adjoint, partial, kind % 2 != 0 ? Part.BENT : Part.FIXED, 0, salt, null);
   }
 
   private static void push(int step, long from, long to, int count, Task task) {

@@ -56,6 +56,7 @@ public final class StandIns {
 
   /** Twins call this before they look a number, or a list, up in a map. */
   public static void reportKept(Object map, Object key, String place) {
+    if (!(key instanceof Double || key instanceof List)) return;
     Object kept = KeptKeys.equalTo(key, map);
     if (key instanceof Double a && kept instanceof Double b) reportEqual(a, b, place);
     if (!(key instanceof List<?> parts && kept instanceof List<?> others)) return;

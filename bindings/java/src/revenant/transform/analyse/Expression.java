@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import revenant.detail.Tilt.Part;
 import revenant.detail.ValueStack;
 
 /**
@@ -22,7 +23,7 @@ public record Expression(List<Term> terms) {
   // The code for a step grows with the product of this and the terms.
   private static final int MOST_FACTORS = 6;
 
-  public record Factor(Value value, boolean divides) {}
+  public record Factor(Value value, boolean divides, Part part) {}
 
   /** The latest factor is first, so that terms share their leading products. */
   public record Term(Cell operand, boolean negated, List<Factor> factors) {}
@@ -44,6 +45,10 @@ public record Expression(List<Term> terms) {
     return terms.stream().anyMatch(term -> term.factors.size() >= MOST_FACTORS);
   }
 
+  boolean hasRoot() {
+    return terms.stream().flatMap(term -> term.factors.stream()).anyMatch(f -> f.part == Part.ROOT);
+  }
+
   boolean reads(Predicate<Cell> cells) {
     return terms.stream().map(Term::operand).anyMatch(cells);
   }
@@ -57,12 +62,12 @@ public record Expression(List<Term> terms) {
         terms.stream().map(term -> new Term(term.operand, !term.negated, term.factors)).toList());
   }
 
-  Expression times(Value value) {
-    return with(new Factor(value, false));
+  Expression times(Value value, Part part) {
+    return with(new Factor(value, false, part));
   }
 
-  Expression over(Value value) {
-    return with(new Factor(value, true));
+  Expression over(Value value, Part part) {
+    return with(new Factor(value, true, part));
   }
 
   private Expression with(Factor factor) {

@@ -42,6 +42,7 @@ import org.objectweb.asm.tree.FrameNode;
 import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
 import org.objectweb.asm.tree.VarInsnNode;
+import revenant.detail.Tilt.Part;
 import revenant.transform.Code;
 import revenant.transform.analyse.Cell.Frame;
 import revenant.transform.analyse.Effects.Effect;
@@ -147,18 +148,25 @@ public final class Varied {
   }
 
   private Expression arithmetic(Operand first, Operand second, Value result) {
+    boolean isProduct = current.getOpcode() == DMUL || current.getOpcode() == FMUL;
+    // Within one term a factor of zero outweighs a root's slope, which it must not if it is a root.
+    boolean raisesRoot = isProduct && first.expression.hasRoot() && second.expression.hasRoot();
     for (Operand operand : List.of(first, second)) {
       int terms = first.expression.terms().size() + second.expression.terms().size();
       boolean isWide = terms > Expression.MOST_TERMS && operand.expression.terms().size() > 1;
-      if (isWide || operand.expression.isDeep()) assignToTemporary(operand);
+      if (isWide || raisesRoot || operand.expression.isDeep()) assignToTemporary(operand);
     }
     Expression left = first.expression;
     Expression right = second.expression;
     return switch (current.getOpcode()) {
       case DADD, FADD -> left.plus(right);
       case DSUB, FSUB -> left.plus(right.negate());
-      case DMUL, FMUL -> left.times(second.value).plus(right.times(first.value));
-      default -> left.plus(right.times(result).negate()).over(second.value);
+      case DMUL, FMUL ->
+          left.times(second.value, right.isPassive() ? Part.FIXED : Part.LEFT)
+              .plus(right.times(first.value, left.isPassive() ? Part.FIXED : Part.RIGHT));
+      default ->
+          left.over(second.value, Part.FIXED)
+              .plus(right.times(result, Part.BENT).negate().over(second.value, Part.POLE));
     };
   }
 
@@ -188,7 +196,8 @@ public final class Varied {
     if (Effects.isSquareRoot(target)) {
       if (inputs.get(0).expression.isDeep()) assignToTemporary(inputs.get(0));
       var half = new Value(0.5, Type.DOUBLE_TYPE);
-      result.expression = inputs.get(0).expression.over(result.value).times(half);
+      result.expression =
+          inputs.get(0).expression.over(result.value, Part.ROOT).times(half, Part.FIXED);
       return;
     }
     boolean isPure = Effects.isPure(target);

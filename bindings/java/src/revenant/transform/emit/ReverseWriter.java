@@ -6,6 +6,7 @@ import static org.objectweb.asm.Type.LONG_TYPE;
 import static revenant.transform.emit.StepLocals.FLAGS;
 import static revenant.transform.emit.StepLocals.key;
 
+import java.util.LinkedHashMap;
 import java.util.List;
 import org.objectweb.asm.Label;
 import org.objectweb.asm.Opcodes;
@@ -13,11 +14,14 @@ import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.MethodNode;
 import revenant.detail.ReverseTwin;
 import revenant.detail.Sweep;
+import revenant.detail.Tilt;
 import revenant.detail.ValueStack;
 import revenant.transform.Code;
 import revenant.transform.analyse.Cell;
+import revenant.transform.analyse.Expression.Factor;
 import revenant.transform.analyse.Expression.Term;
 import revenant.transform.analyse.Flow.Assignment;
+import revenant.transform.analyse.Value;
 import revenant.transform.emit.StepLocals.Role;
 import revenant.transform.plan.Step;
 import revenant.transform.plan.Step.Saved;
@@ -41,6 +45,7 @@ final class ReverseWriter {
 
   private final Step step;
   private final ReverseTwin.Site site;
+  private final String tiltedPlace;
   private final MethodNode method;
   private final Code code;
   private final StepLocals locals;
@@ -48,6 +53,7 @@ final class ReverseWriter {
   private ReverseWriter(StepClass owner, String name) {
     step = owner.step;
     site = owner.site;
+    tiltedPlace = owner.tiltedPlace;
     List<Type> parameters =
         List.of(ForwardWriter.WORDS, INT_TYPE, Type.getType(Sweep.class), INT_TYPE);
     method = owner.addMethod(Opcodes.ACC_PUBLIC, name, INT_TYPE, parameters);
@@ -301,6 +307,7 @@ final class ReverseWriter {
   }
 
   private void shareAdjoint(Assignment assignment) {
+    if (tiltedPlace == null) noteDivisors(assignment);
     // Skipping also makes zero times an infinite partial derivative zero.
     locals.load(assignment, code);
     code.dconst(0);
@@ -312,11 +319,49 @@ final class ReverseWriter {
   private void addShare(Assignment assignment, List<Term> terms) {
     code.dup2();
     code.aload(DOUBLE_TYPE);
-    locals.loadPartial(terms, code);
-    locals.load(assignment, code);
-    code.mul(DOUBLE_TYPE);
-    code.add(DOUBLE_TYPE);
+    if (tiltedPlace == null) {
+      locals.loadPartial(terms, code);
+      locals.load(assignment, code);
+      code.mul(DOUBLE_TYPE);
+      code.add(DOUBLE_TYPE);
+    } else {
+      terms.forEach(term -> addTilted(assignment, term));
+    }
     code.astore(DOUBLE_TYPE);
+  }
+
+  private void noteDivisors(Assignment assignment) {
+    var flagsByDivisor = new LinkedHashMap<Value, Integer>();
+    for (Term term : assignment.source().terms()) {
+      for (Factor factor : term.factors()) {
+        if (!factor.part().mayBeSteep()) continue;
+        flagsByDivisor.merge(factor.value(), step.flagOf(term.operand()), (a, b) -> a | b);
+      }
+    }
+    flagsByDivisor.forEach(
+        (divisor, flags) ->
+            locals.ifAny(
+                flags,
+                code,
+                () -> {
+                  locals.load(divisor, code);
+                  code.runtime(Tilt.class, "noteDivisor");
+                }));
+  }
+
+  private void addTilted(Assignment assignment, Term term) {
+    code.runtime(Tilt.class, "beginTerm");
+    locals.load(assignment, code);
+    for (Factor factor : term.factors()) {
+      locals.loadFactor(factor, code);
+      code.iconst(factor.part().ordinal());
+      code.iconst(assignment.source().terms().indexOf(term));
+      code.loadInt(CURSOR);
+      code.aconst(tiltedPlace);
+      code.runtime(Tilt.class, "times");
+    }
+    if (term.negated()) code.neg(DOUBLE_TYPE);
+    code.add(DOUBLE_TYPE);
   }
 
   private void pop() {

@@ -14,6 +14,7 @@ import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.MethodNode;
 import revenant.RevenantException;
+import revenant.detail.CallStack;
 import revenant.detail.FieldAccess;
 import revenant.detail.Links;
 import revenant.detail.Memory;
@@ -37,6 +38,8 @@ public final class StepClass {
 
   final Step step;
   final ReverseTwin.Site site;
+  /** Null, unless this class has only the reverse code for a tilted sweep. */
+  final String tiltedPlace;
 
   private final Lookup caller;
   private final MethodHandle[] getters;
@@ -48,6 +51,15 @@ public final class StepClass {
     this.step = step;
     this.getters = getters;
     site = ReverseTwin.reserve(step.remembered().size());
+    tiltedPlace = null;
+  }
+
+  private StepClass(Step step, ReverseTwin.Site site, String tiltedPlace) {
+    this.step = step;
+    this.site = site;
+    this.tiltedPlace = tiltedPlace;
+    caller = null;
+    getters = null;
   }
 
   /** Links a step. It has one getter for each lookup of fields, in order. */
@@ -73,9 +85,30 @@ public final class StepClass {
       addPart("defer", false, batch::writeDeferral);
       batch.writeTaking();
     }
-    Lookup inside =
-        MethodHandles.lookup().defineHiddenClassWithClassData(toBytes(), constants, true);
+    Lookup inside = load();
+    if (step.factors().findAny().isPresent()) offerTilted(step, site);
     return inside.findStatic(inside.lookupClass(), step.isBatched() ? "defer" : "take", type);
+  }
+
+  private static void offerTilted(Step step, ReverseTwin.Site site) {
+    boolean mayBeSteep = step.factors().anyMatch(factor -> factor.part().mayBeSteep());
+    String place = mayBeSteep ? CallStack.place() : "";
+    ReverseTwin.registerTilted(() -> new StepClass(step, site, place).loadTilted(), site.number());
+  }
+
+  private ReverseTwin loadTilted() {
+    ReverseWriter.write(this);
+    try {
+      Lookup inside = load();
+      Class<?> self = inside.lookupClass();
+      return (ReverseTwin) inside.findStaticVarHandle(self, "instance", ReverseTwin.class).get();
+    } catch (ReflectiveOperationException cause) {
+      throw new AssertionError("the class is this package's own", cause);
+    }
+  }
+
+  private Lookup load() throws IllegalAccessException {
+    return MethodHandles.lookup().defineHiddenClassWithClassData(toBytes(), constants, true);
   }
 
   /** The forward code is in line: each further method would be one more for the JIT to compile. */
@@ -173,10 +206,12 @@ public final class StepClass {
     code.anew(SELF);
     code.dup();
     code.invokespecial(SELF.getInternalName(), "<init>", "()V", false);
-    code.dup();
     code.putstatic(SELF.getInternalName(), "instance", PARENT.getDescriptor());
-    code.iconst(site.number());
-    code.invoke(ReverseTwin.class, "register");
+    if (tiltedPlace == null) {
+      loadInstance(code);
+      code.iconst(site.number());
+      code.invoke(ReverseTwin.class, "register");
+    }
     for (int k = 0; k < constants.size(); ++k) {
       writer.visitField(access, "handle" + k, HANDLE.getDescriptor(), null, null);
       code.invoke(MethodHandles.class, "lookup");

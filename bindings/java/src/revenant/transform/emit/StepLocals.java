@@ -175,13 +175,17 @@ final class StepLocals {
     }
   }
 
+  void loadFactor(Factor factor, Code code) {
+    // The JIT shares a reciprocal among the terms.
+    if (factor.divides()) code.dconst(1);
+    load(factor.value(), code);
+    if (factor.divides()) code.div(DOUBLE_TYPE);
+  }
+
   private void multiply(Factor factor, boolean isFirst, Code code) {
     Runnable product =
         () -> {
-          // The JIT shares a reciprocal among the terms.
-          if (factor.divides()) code.dconst(1);
-          load(factor.value(), code);
-          if (factor.divides()) code.div(DOUBLE_TYPE);
+          loadFactor(factor, code);
           code.mul(DOUBLE_TYPE);
         };
     if (isFirst || !factor.divides()) {

@@ -5,6 +5,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.objectweb.asm.Type;
 import revenant.transform.analyse.Cell;
+import revenant.transform.analyse.Expression.Factor;
 import revenant.transform.analyse.Expression.Term;
 import revenant.transform.analyse.Flow.Assignment;
 import revenant.transform.analyse.Value;
@@ -93,6 +94,12 @@ public record Step(
             .filter(assignment -> assignment.target().lookup().equals(lookup))
             .mapToInt(this::flagsOf);
     return IntStream.concat(reads, writes).reduce(0, (a, b) -> a | b);
+  }
+
+  public Stream<Factor> factors() {
+    return assignments.stream()
+        .flatMap(assignment -> assignment.source().terms().stream())
+        .flatMap(term -> term.factors().stream());
   }
 
   /** It only makes its targets passive. */

@@ -9,6 +9,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.objectweb.asm.Type;
 import revenant.RevenantException;
+import revenant.detail.Tilt.Part;
 import revenant.transform.Code;
 import revenant.transform.analyse.Cell;
 import revenant.transform.analyse.Expression;
@@ -118,7 +119,11 @@ public final class StepText {
     private void term(Term term) {
       cell(term.operand());
       word(term.negated() ? "-" : "+");
-      list(term.factors(), factor -> word(factor.divides() ? "/" : "*").source(factor.value()));
+      list(term.factors(), this::factor);
+    }
+
+    private void factor(Factor factor) {
+      word(factor.divides() ? "/" : "*").word(factor.part().ordinal()).source(factor.value());
     }
 
     private void cell(Cell cell) {
@@ -177,7 +182,8 @@ public final class StepText {
 
     private Factor factor() {
       boolean divides = words.next().equals("/");
-      return new Factor(value(), divides);
+      Part part = Part.values()[number()];
+      return new Factor(value(), divides, part);
     }
 
     private Cell cell() {

@@ -55,7 +55,8 @@ final class Comparisons {
   private final Set<AbstractInsnNode> threeWay;
   private final List<AbstractInsnNode> earlier = new ArrayList<>();
   private final Map<ZeroTest, Found> shortcuts = new LinkedHashMap<>();
-  // A comparison may be both.
+  // A comparison may also be each of these.
+  private final Map<ZeroTest, Found> questions = new LinkedHashMap<>();
   private final Map<ZeroTest, Found> searches = new LinkedHashMap<>();
   // With their places.
   private final Map<AbstractInsnNode, String> factors = new LinkedHashMap<>();
@@ -125,9 +126,11 @@ final class Comparisons {
     Bisections.Move move = Bisections.steeredBy(node, code, sources);
     Gathering gathering = Gathering.at(test, code, sources, predicates, place);
     if (gathering != null) gatherings.add(gathering);
+    Boolean answer = end == null && mayEndCallersLoop(test) ? predicates.answerIfSmall(test) : null;
+    int asked = answer != null ? predicates.unlessKnown(answer) : 0;
     boolean isGeneral = !SPECIAL_CASES.matcher(name).matches();
     if (move != null) {
-      shortcuts.put(test, new Found(ShortcutKind.BISECTION, place, move, 0, null, null));
+      shortcuts.put(test, new Found(ShortcutKind.BISECTION, place, move, 0, null, null, 0));
     } else if (!test.isExact() && steps.scalesStep(test)) {
       // Another test of the same error may only limit the step's growth.
       if (shortcuts.values().stream().noneMatch(each -> each.kind() == ShortcutKind.STEP)) {
@@ -135,11 +138,11 @@ final class Comparisons {
       }
     } else if (end == null && !test.isExact() && steps.halvesInterval(test)) {
       shortcuts.put(test, new Found(ShortcutKind.HALVING, place));
-    } else if (end == null && !test.isExact() && endsCallersLoop(test)) {
+    } else if (answer != null && asked == 0) {
       shortcuts.put(test, new Found(ShortcutKind.ITERATION, place));
     } else if (end != null && isGeneral && Iterations.converges(end, code, sources)) {
       Form form = Iterations.formOf(test, end, code, sources);
-      var found = new Found(ShortcutKind.ITERATION, place, null, end.size(), form, null);
+      var found = new Found(ShortcutKind.ITERATION, place, null, end.size(), form, null, 0);
       shortcuts.put(test, found);
       for (AbstractInsnNode before : earlier) {
         if (Iterations.guards(before, end, code, sources)) {
@@ -147,10 +150,15 @@ final class Comparisons {
         }
       }
     } else {
+      if (asked != 0) {
+        var found = new Found(ShortcutKind.ITERATION, place, null, 0, Form.NUMBER, null, asked);
+        questions.put(test, found);
+      }
       // Its sides part, as a patch's do, but the step may have been taken.
       boolean endsBySize = isGeneral && end != null && end.size() == 0 && test.absolute() != null;
       if (!endsBySize) kindOf(test).ifPresent(kind -> shortcuts.put(test, new Found(kind, place)));
-      if (!isJudged && !endsBySize && gathering == null && !shortcuts.containsKey(test)) {
+      boolean isGathered = gathering != null && gathering.answer() == 0;
+      if (!isJudged && !endsBySize && !isGathered && !shortcuts.containsKey(test)) {
         outcomes.add(test, place);
       }
       if (test.isExact()) return;
@@ -162,15 +170,15 @@ final class Comparisons {
     }
   }
 
-  private boolean endsCallersLoop(ZeroTest test) {
-    return Stretch.loopsAround(test.comparison(), code).isEmpty()
-        && !Iterations.isLarge(sources.only(test.comparison(), 1))
-        && predicates.endsLoopIfSmall(test);
+  private boolean mayEndCallersLoop(ZeroTest test) {
+    return !test.isExact()
+        && Stretch.loopsAround(test.comparison(), code).isEmpty()
+        && !Iterations.isLarge(sources.only(test.comparison(), 1));
   }
 
   private void addSearch(ZeroTest test, Searches.Search search, String place) {
     if (search == null) return;
-    searches.put(test, new Found(ShortcutKind.SEARCH, place, null, 0, null, search));
+    searches.put(test, new Found(ShortcutKind.SEARCH, place, null, 0, null, search, 0));
   }
 
   private Optional<ShortcutKind> kindOf(ZeroTest test) {
@@ -191,13 +199,14 @@ final class Comparisons {
 
   private void insertAll(ClassNode type, MethodNode method) {
     int scratch = method.maxLocals;
-    if (!(shortcuts.isEmpty() && searches.isEmpty() && keys.isEmpty() && gatherings.isEmpty())) {
+    List<Map<ZeroTest, Found>> allMarks = List.of(shortcuts, questions, searches);
+    if (!(allMarks.stream().allMatch(Map::isEmpty) && keys.isEmpty() && gatherings.isEmpty())) {
       method.maxLocals += Operands.WORDS;
     }
     factors.forEach((factor, place) -> Series.mark(factor, place, method));
     ceilings.forEach(each -> each.insert(method));
     keys.forEach((call, place) -> Keys.mark(call, place, method, scratch));
-    for (Map<ZeroTest, Found> marks : List.of(shortcuts, searches)) {
+    for (Map<ZeroTest, Found> marks : allMarks) {
       marks.forEach((test, found) -> new Mark(test, found, scratch).insert(method));
     }
     gatherings.forEach(each -> each.insert(method, scratch));

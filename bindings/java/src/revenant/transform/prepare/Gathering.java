@@ -19,9 +19,10 @@ import revenant.transform.Code;
  * A test of each element, which sets a flag or answers at the first that is large. That is one test
  * of the largest, at {@code ends}: it may end an iteration, or be a look for any number that is not
  * zero, or has changed. The elements' slopes are judged by a weighted sum. The tests of a condition
- * in {@link Outcomes} are gathered likewise.
+ * in {@link Outcomes} are gathered likewise. {@code answer} is for {@link Questions}.
  */
-record Gathering(List<ZeroTest> tests, ShortcutKind kind, List<AbstractInsnNode> ends, String place)
+record Gathering(
+    List<ZeroTest> tests, ShortcutKind kind, List<AbstractInsnNode> ends, String place, int answer)
     implements Opcodes {
   /** The sum, the bits of the largest size, and those of the bound. */
   private static final List<Object> LOCALS = List.of(DOUBLE, LONG, LONG);
@@ -40,7 +41,7 @@ record Gathering(List<ZeroTest> tests, ShortcutKind kind, List<AbstractInsnNode>
     if (loops.isEmpty() || !test.isWide() || !(isLook || isOfSize)) return null;
     Stream<AbstractInsnNode> ends = Stream.empty();
     Boolean answer = Predicates.answerAt(test.unequalSide());
-    if (answer != null && (isLook || predicates.endsLoopBy(!answer))) {
+    if (answer != null && (isLook || predicates.answerIfSmall(test) != null)) {
       ends = Stream.of(code.toArray()).filter(node -> node.getOpcode() == IRETURN);
     } else if (answer == null) {
       int flag = flagSetAt(test.unequalSide());
@@ -54,7 +55,9 @@ record Gathering(List<ZeroTest> tests, ShortcutKind kind, List<AbstractInsnNode>
     List<AbstractInsnNode> found = ends.toList();
     if (found.isEmpty()) return null;
     ShortcutKind look = bound.getOpcode() == DALOAD ? ShortcutKind.KEY : ShortcutKind.TERM;
-    return new Gathering(List.of(test), isLook ? look : ShortcutKind.ITERATION, found, place);
+    int asked = isLook || answer == null ? 0 : predicates.unlessKnown(!answer);
+    ShortcutKind kind = isLook ? look : ShortcutKind.ITERATION;
+    return new Gathering(List.of(test), kind, found, place, asked);
   }
 
   private static boolean endsLoopAround(AbstractInsnNode read, ZeroTest test, InsnList code) {
@@ -125,6 +128,7 @@ record Gathering(List<ZeroTest> tests, ShortcutKind kind, List<AbstractInsnNode>
     code.visitVarInsn(LLOAD, sum + 2);
     if (kind == ShortcutKind.ITERATION) {
       code.visitVarInsn(LLOAD, sum + 4);
+      Questions.keepBoundIfAsked(code, answer);
       Mark.callWithSizes(code, "convergence", Convergence.Form.ELEMENTS, true, place);
     } else {
       code.visitInsn(LCONST_0);

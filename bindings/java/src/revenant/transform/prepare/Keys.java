@@ -1,7 +1,6 @@
 package revenant.transform.prepare;
 
 import java.util.List;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.objectweb.asm.Handle;
 import org.objectweb.asm.Opcodes;
@@ -9,6 +8,7 @@ import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.InsnList;
 import org.objectweb.asm.tree.JumpInsnNode;
+import org.objectweb.asm.tree.LdcInsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
 import revenant.transform.Code;
@@ -27,7 +27,7 @@ record Keys(InsnList code, Sources sources) implements Opcodes {
 
   /** A quick look, which spares most methods an analysis. */
   static boolean mayBeFoundBy(AbstractInsnNode node) {
-    return is(SEARCH, node) || testsEquality(node) || isBoxing(node);
+    return is(SEARCH, node) || testsEquality(node) || looksUp(node);
   }
 
   private static boolean testsEquality(AbstractInsnNode node) {
@@ -45,12 +45,9 @@ record Keys(InsnList code, Sources sources) implements Opcodes {
         && call.desc.startsWith("(DD");
   }
 
-  private static boolean isBoxing(AbstractInsnNode node) {
-    return node instanceof MethodInsnNode call && call.desc.equals("(D)Ljava/lang/Double;");
-  }
-
   private static boolean looksUp(AbstractInsnNode node) {
-    return callsMap("get|getOrDefault|containsKey|computeIfAbsent|ceiling(Key|Entry)", node);
+    return callsMap(
+        "get|getOrDefault|containsKey|compute.*|putIfAbsent|merge|ceiling(Key|Entry)", node);
   }
 
   private static boolean callsMap(String names, AbstractInsnNode node) {
@@ -73,15 +70,16 @@ record Keys(InsnList code, Sources sources) implements Opcodes {
         && Stream.of(code.toArray()).noneMatch(each -> callsMap("floor.*", each))) {
       return false;
     }
-    AbstractInsnNode key = looksUp(node) ? sources.only(node, 1) : null;
-    return key != null && (isBoxing(sources.definitionOf(key)) || listsNumber(key));
+    if (!looksUp(node)) return false;
+    AbstractInsnNode key = sources.only(node, 1);
+    return key == null || mayHoldNumber(sources.definitionOf(key));
   }
 
-  /** As {@code List.of(x, y)} does. */
-  private boolean listsNumber(AbstractInsnNode key) {
-    return sources.definitionOf(key) instanceof MethodInsnNode call
-        && call.owner.equals("java/util/List")
-        && sources.of(call).stream().flatMap(Set::stream).anyMatch(Keys::isBoxing);
+  /** The run tells for certain. This spares it the commonest keys. */
+  private static boolean mayHoldNumber(AbstractInsnNode key) {
+    return !(key instanceof LdcInsnNode)
+        && !(key instanceof MethodInsnNode call
+            && call.desc.matches(".*[)]Ljava/lang/(String|Integer|Long);"));
   }
 
   /** As in {@code if (index >= 0) return table[index]}, with no use for the key. */
@@ -109,13 +107,14 @@ record Keys(InsnList code, Sources sources) implements Opcodes {
   }
 
   private static InsnList reportLookUp(MethodInsnNode call, String place, int scratch) {
-    var code = new MethodNode();
-    boolean hasMore = Type.getArgumentTypes(call.desc).length > 1;
-    if (hasMore) code.visitVarInsn(ASTORE, scratch);
-    code.visitInsn(DUP2);
-    callStandIn(code, "reportKept", "Ljava/lang/Object;Ljava/lang/Object;", place);
-    if (hasMore) code.visitVarInsn(ALOAD, scratch);
-    return code.instructions;
+    var steps = new MethodNode();
+    var code = new Code(steps, Code.NO_TASK);
+    Type[] types = Type.getArgumentTypes(call.desc);
+    for (int k = types.length - 1; k > 0; --k) code.store(scratch + k, types[k]);
+    code.dup2();
+    callStandIn(steps, "reportKept", "Ljava/lang/Object;Ljava/lang/Object;", place);
+    for (int k = 1; k < types.length; ++k) code.load(scratch + k, types[k]);
+    return steps.instructions;
   }
 
   private static InsnList reportRecord(AbstractInsnNode call, String place, int scratch) {

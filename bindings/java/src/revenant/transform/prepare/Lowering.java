@@ -69,6 +69,7 @@ public final class Lowering {
     ComparedBits.compareAsNumbers(type.name, method);
     if (!Decompositions.replaces(type, method)) Comparisons.mark(type, method);
     StepErrors.mark(type, method);
+    Questions.mark(type, method);
     Decompositions.attachSlopes(type, method);
     firstSpill = method.maxLocals;
   }

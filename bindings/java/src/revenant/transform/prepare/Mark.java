@@ -15,16 +15,17 @@ import revenant.detail.ShortcutKind;
 
 /** The code that reports a comparison to {@code revenant.detail.Shortcuts}. */
 final class Mark implements Opcodes {
-  /** The others are for a bisection, a test of a size, which has a form, and a search. */
+  /** The others are for a bisection, a test of a size, a search, and {@link Questions}. */
   record Found(
       ShortcutKind kind,
       String place,
       Bisections.Move move,
       int size,
       Form form,
-      Searches.Search search) {
+      Searches.Search search,
+      int answer) {
     Found(ShortcutKind kind, String place) {
-      this(kind, place, null, 0, Form.NUMBER, null);
+      this(kind, place, null, 0, Form.NUMBER, null, 0);
     }
   }
 
@@ -119,6 +120,7 @@ final class Mark implements Opcodes {
     boolean isNorm = test.absolute() == null || size != a;
     load(isNorm ? size : operands.signed());
     loadBits(size, a + b - size);
+    Questions.keepBoundIfAsked(steps, found.answer);
     Form form = isNorm && found.form == Form.NUMBER ? Form.NORM : found.form;
     callWithSizes(steps, model, form, flag, found.place);
   }

@@ -62,7 +62,8 @@ final class Outcomes implements Opcodes {
                     each.getValue().tests(),
                     ShortcutKind.SPECIAL_CASE,
                     List.of(each.getKey()),
-                    each.getValue().place()));
+                    each.getValue().place(),
+                    0));
   }
 
   /** Past the later tests that fail in the same way as this one. */

@@ -13,15 +13,17 @@ import org.objectweb.asm.tree.MethodNode;
 
 /** What the other methods of its class decide by a method that returns a boolean. */
 final class Predicates implements Opcodes {
-  // Other classes' loops are out of sight, so there the name decides.
+  // A loop may keep such an answer in any way, or be the JDK's, and then ask no question.
   private static final Pattern ENDS_LOOPS =
       Pattern.compile("(?i)converge|done|finish|stop|terminat");
 
   private final List<Boolean> answersThatEndLoops = new ArrayList<>();
+  private final boolean mayBeAsked;
   private boolean steersBisection;
 
   Predicates(ClassNode type, MethodNode predicate) {
-    if (!predicate.desc.endsWith("Z")) return;
+    mayBeAsked = predicate.desc.endsWith("Z");
+    if (!mayBeAsked) return;
     if (ENDS_LOOPS.matcher(predicate.name).find()) answersThatEndLoops.addAll(List.of(true, false));
     for (MethodNode caller : type.methods) {
       for (AbstractInsnNode node : caller.instructions) {
@@ -46,15 +48,21 @@ final class Predicates implements Opcodes {
     return steersBisection;
   }
 
-  boolean endsLoopBy(boolean answer) {
+  private boolean endsLoopBy(boolean answer) {
     return answersThatEndLoops.contains(answer);
   }
 
-  /** Whether a loop ends by what the method answers where the test finds a small size. */
-  boolean endsLoopIfSmall(ZeroTest test) {
+  /** For {@link Questions}: 0 if a loop is known to end by it, and otherwise its bit. */
+  int unlessKnown(boolean answer) {
+    return endsLoopBy(answer) ? 0 : Questions.bitOf(answer);
+  }
+
+  /** What the method answers where the test finds a small size; null if that is not known. */
+  Boolean answerIfSmall(ZeroTest test) {
+    if (!mayBeAsked) return null;
     Boolean ifSmall = answerAt(test.equalSide());
     Boolean ifLarge = answerAt(test.unequalSide());
-    return ifSmall != null ? endsLoopBy(ifSmall) : ifLarge != null && endsLoopBy(!ifLarge);
+    return ifSmall != null || ifLarge == null ? ifSmall : Boolean.valueOf(!ifLarge);
   }
 
   /** Null unless a constant is returned from there at once. */
