@@ -95,6 +95,15 @@ void byCalmPasses(VectorXd& x, double load) {
   }
 }
 
+int calmPasses = 0;
+
+void byTally(VectorXd& x, double load) {
+  for (calmPasses = 0;;) {
+    relax(x, load);
+    if (residualOf(x, load).norm() < 1e-12 && ++calmPasses >= size / 4) return;
+  }
+}
+
 void byParallelLoop(VectorXd& x, double load) {
   for (std::vector<double> squares(size);; relax(x, load)) {
     const VectorXd r = residualOf(x, load);
@@ -155,6 +164,40 @@ TEST(IdleLoopsOfBlocks, OneBlockThatMovesClearsTheRest) {
   expectSlopeNear(f, 2, 1, 1e-9);
 }
 
+// The load acts on one element, and the extremes of the residual lie at others.
+TEST(IdleLoopsOfRanges, AWarmStartIsRefusedThoughWhatItTestsHasNoSlope) {
+  VectorXd kept;
+  const auto solve = [&](double load) {
+    VectorXd loads = VectorXd::LinSpaced(size, -8, 8);
+    loads[3] = load;
+    for (;;) {
+      const VectorXd r = loads - 0.5 * kept;
+      const auto [least, largest] = std::minmax_element(r.begin(), r.end());
+      if (*largest - *least < 1e-12) return kept[3];
+      kept += r;
+    }
+  };
+  const auto fromRest = [&](double load) {
+    kept.setZero(size);
+    return solve(load);
+  };
+  expectSlopeNear(fromRest, 2, 1, 1e-6);
+  expectRefusal(solve, kCause, 1);
+}
+
+TEST(IdleLoopsOfSteps, OneThatNeverNeedsToShortenItsStepIsNone) {
+  const auto f = [](double u) {
+    VectorXd x = VectorXd::Constant(size, u);
+    for (int step = 0; step < size; ++step) {
+      double length = 1.0 / 128;
+      while ((length * length * length * x).stableNorm() > 1e-6) length /= 2;
+      x += length * x;
+    }
+    return x[3];
+  };
+  expectSlopeNear(f, std::pow(1 + 1.0 / 128, 8), 0.1, 1e-12);
+}
+
 TEST(IdleLoopsOfEvents, AZeroThatDoesNotEndTheLoopIsNone) {
   const auto f = [](double load) {
     const double ground = -size;
@@ -170,7 +213,7 @@ TEST(IdleLoopsOfEvents, AZeroThatDoesNotEndTheLoopIsNone) {
 
 INSTANTIATE_TEST_SUITE_P(Tests, IdleLoops,
                          testing::Values(byEnergy, byRelativeEnergy, byCubes, byStableNorm,
-                                         byStoredSizes, byHistory, byMonitor, byCalmPasses,
+                                         byStoredSizes, byHistory, byMonitor, byCalmPasses, byTally,
                                          byParallelLoop, byRecursion));
 
 [[gnu::noinline]] double midpoints(const VectorXd& line, int count) {

@@ -180,12 +180,12 @@ class ReverseEmitter {
     }
   }
 
+  void operator()(const IdleStep& step) {
+    callSupport(builder_, "revenant_test_idle_loop",
+                {task_, step.site, valueOf(step.hasVanished), valueOf(step.moves)});
+  }
+
   void operator()(const ShortcutStep& step) {
-    if (step.isOfIdleLoop) {
-      callSupport(builder_, "revenant_test_idle_loop",
-                  {task_, step.site, valueOf(step.isTaken), valueOf(step.allowance)});
-      return;
-    }
     add(step.number, callSupport(builder_, "revenant_reverse_shortcut",
                                  {task_, step.site, valueOf(step.isTaken), step.tolerance,
                                   valueOf(step.allowance)}));

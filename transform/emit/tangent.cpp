@@ -154,12 +154,12 @@ class TangentEmitter {
     }
   }
 
+  void operator()(const IdleStep& step) {
+    callSupport(builder_, "revenant_test_idle_loop",
+                {twin_.task, step.site, step.hasVanished, step.moves});
+  }
+
   void operator()(const ShortcutStep& step) {
-    if (step.isOfIdleLoop) {
-      callSupport(builder_, "revenant_test_idle_loop",
-                  {twin_.task, step.site, step.isTaken, step.allowance});
-      return;
-    }
     Value* slope = builder_.CreateFPCast(tangentOf(step.number), builder_.getDoubleTy());
     callSupport(builder_, "revenant_tangent_shortcut",
                 {twin_.task, step.site, step.isTaken, step.tolerance, step.allowance, slope});

@@ -131,7 +131,12 @@ struct ShortcutStep {
   Constant* site;
   Constant* tolerance;
   Value* allowance;
-  bool isOfIdleLoop;
+};
+
+// One test of a loop that may be idle (prepare/idle_loops.hpp).
+struct IdleStep {
+  Constant* site;
+  Value *hasVanished, *moves;
 };
 
 struct EndStep {
@@ -139,7 +144,7 @@ struct EndStep {
 };
 
 using Step = std::variant<LinearStep, LoadStep, StoreStep, CopyStep, CallStep, UnknownStep,
-                          CodeStep, ShortcutStep, EndStep>;
+                          CodeStep, ShortcutStep, IdleStep, EndStep>;
 
 // How the reverse sweep learns where a block was entered from.
 struct Route {

@@ -48,6 +48,10 @@ struct NeedsOfStep {
     needs.push_back(step.isTaken);
     needs.push_back(step.allowance);
   }
+  void operator()(const IdleStep& step) const {
+    needs.push_back(step.hasVanished);
+    needs.push_back(step.moves);
+  }
   void operator()(const EndStep& /*step*/) const {}
 };
 

@@ -42,14 +42,7 @@ class StepPlanner {
     } else if (auto* block = dyn_cast<MemIntrinsic>(at_)) {
       visitBlock(*block, fact);
     } else if (const std::optional<Shortcut> shortcut = shortcutOf(instruction)) {
-      for (const Lane lane : twin_.fact(shortcut->number).active.ofPart(Part::Whole).list()) {
-        add(ShortcutStep{{shortcut->number, lane},
-                         shortcut->isTaken,
-                         site(shortcut->refusal()),
-                         ConstantFP::get(builder_.getDoubleTy(), shortcut->tolerance()),
-                         shortcut->allowance,
-                         shortcut->kind == ShortcutKind::IdleLoop});
-      }
+      visitShortcut(*shortcut);
     } else if (call != nullptr && effectOf(*call).kind != Effect::Computes) {
       visitCall(*call, fact);
     } else if (fact.active && !isa<PHINode>(at_)) {
@@ -66,6 +59,19 @@ class StepPlanner {
 
   Constant* site(const Refusal& refusal) {
     return diagnostics_.site(*at_, *twin_.instance->function, refusal);
+  }
+
+  void visitShortcut(const Shortcut& shortcut) {
+    for (const Lane lane : twin_.fact(shortcut.number).active.ofPart(Part::Whole).list()) {
+      Constant* named = site(shortcut.refusal());
+      if (shortcut.kind == ShortcutKind::IdleLoop)
+        return add(IdleStep{named, shortcut.isTaken, shortcut.allowance});
+      add(ShortcutStep{{shortcut.number, lane},
+                       shortcut.isTaken,
+                       named,
+                       ConstantFP::get(builder_.getDoubleTy(), shortcut.tolerance()),
+                       shortcut.allowance});
+    }
   }
 
   void addCode(Value* value, bool decodes, Instruction* next) {

@@ -13,13 +13,7 @@ namespace {
 using namespace PatternMatch;
 
 constexpr StringLiteral kSettled = "revenant.settled";
-
-bool mayBeTolerance(Value& bound) {
-  const APFloat* constant = nullptr;
-  return !match(&bound, m_APFloat(constant)) ||
-         *constant <=
-             cast<ConstantFP>(ConstantFP::get(bound.getType(), kLargestTolerance))->getValue();
-}
+constexpr double kLargestTolerance = 1.1e-3;
 
 }  // namespace
 
@@ -73,7 +67,8 @@ SmallVector<BoundTest> findBoundTests(Function& copy, const DominatorTree& domin
       Value* bound = comparison->getOperand(1 - k);
       const bool isExact = comparison->isEquality();
       if (!isa<Instruction>(size) ||
-          !(isExact ? match(bound, m_AnyZeroFP()) : mayBeTolerance(*bound)))
+          !(isExact ? match(bound, m_AnyZeroFP())
+                    : isAtMost(*bound, kLargestTolerance).value_or(true)))
         continue;
       const bool holds = isExact ? predicate == FCmpInst::FCMP_OEQ : isLess == (k == 0);
       for (const Steered& each : branchesOn(*comparison, holds, dominators))
@@ -101,6 +96,20 @@ Value* emitTolerance(IRBuilderBase& builder, Value* bound, unsigned depth) {
   }
   return builder.CreateMinNum(emitConstant(builder, bound),
                               ConstantFP::get(builder.getDoubleTy(), 1));
+}
+
+Value* emitIsTolerance(IRBuilderBase& builder, Value* tolerance) {
+  Value* isSmall =
+      builder.CreateFCmpOLE(tolerance, ConstantFP::get(tolerance->getType(), kLargestTolerance));
+  if (auto* test = dyn_cast<FCmpInst>(isSmall)) settle(*test);
+  return isSmall;
+}
+
+std::optional<bool> isAtMost(const Value& number, double limit) {
+  const auto* constant = dyn_cast<ConstantFP>(&number);
+  if (constant == nullptr) return std::nullopt;
+  return constant->getValue() <=
+         cast<ConstantFP>(ConstantFP::get(number.getType(), limit))->getValue();
 }
 
 void settle(FCmpInst& comparison) {

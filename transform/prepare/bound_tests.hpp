@@ -5,8 +5,6 @@
 
 namespace revenant::transform {
 
-// A larger bound may be one of the problem's own numbers.
-inline constexpr double kLargestTolerance = 1.1e-3;
 // What stands for a relative bound that has vanished with its measure.
 inline constexpr double kUnitOfZero = 1e-9;
 
@@ -44,6 +42,11 @@ Value* emitIdleTest(IRBuilderBase& builder, Value* size, Value* bound, Constant*
 
 // The bound without its large factors, such as the norm of a right side.
 Value* emitTolerance(IRBuilderBase& builder, Value* bound, unsigned depth = 0);
+
+// Whether it is small enough to be one. A larger bound may be one of the problem's own numbers.
+Value* emitIsTolerance(IRBuilderBase& builder, Value* tolerance);
+// Nothing unless the number is a constant.
+std::optional<bool> isAtMost(const Value& number, double limit);
 
 // Other searches for shortcuts pass over one that is settled.
 void settle(FCmpInst& comparison);

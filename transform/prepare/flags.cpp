@@ -118,6 +118,21 @@ class Follower {
 
 }  // namespace
 
+bool Steered::leaves(const Loop& loop) const {
+  if (!loop.contains(other)) return false;
+  if (!loop.contains(favoured)) return true;
+  const auto* next = dyn_cast<BranchInst>(favoured->getTerminator());
+  if (next == nullptr || favoured->getSinglePredecessor() == nullptr ||
+      !loop.isLoopExiting(favoured))
+    return false;
+  // A side that does work of its own is a case, as that of a small pivot is.
+  const BasicBlock* stays = next->getSuccessor(loop.contains(next->getSuccessor(0)) ? 0 : 1);
+  return stays->getSinglePredecessor() == nullptr &&
+         none_of(*favoured, [](const Instruction& step) {
+           return isa<StoreInst>(step) && step.getOperand(0)->getType()->isFPOrFPVectorTy();
+         });
+}
+
 Consequences consequencesOf(Value& condition, bool value, const DominatorTree& dominators) {
   return Follower(condition, value, dominators).found;
 }

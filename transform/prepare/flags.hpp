@@ -24,9 +24,8 @@ struct Steered {
   // As the flag is.
   bool isNeeded, isByCount;
 
-  [[nodiscard]] bool leaves(const Loop& loop) const {
-    return !loop.contains(favoured) && loop.contains(other);
-  }
+  // At once, or by one more test that the other side does not reach.
+  [[nodiscard]] bool leaves(const Loop& loop) const;
 };
 
 struct Consequences {

@@ -13,6 +13,12 @@ namespace {
 
 using namespace PatternMatch;
 
+SetVector<Value*> sourcesInPass(ArrayRef<Value*> values, const Loop& loop) {
+  return sliceOf(values, [&](Instruction& step) {
+    return loop.contains(&step) && !isVariable(&step, loop) ? dataOf(step) : SmallVector<Value*>();
+  });
+}
+
 // A call that does all of the loop's work and gives its result, as a quadrature's next stage does.
 bool isNextEstimate(const Instruction& now, const Loop& loop) {
   const auto isOutside = [&](const User* each) { return !loop.contains(cast<Instruction>(each)); };
@@ -36,9 +42,7 @@ Value* energyOf(const LoopEnd& end, const Loop& loop) {
   const auto isKept = [&](Value* each) { return isVariable(each, loop) || isa<LoadInst>(each); };
   if (isKept(now)) std::swap(now, before);
   if (isKept(now) || !isKept(before) || loop.isLoopInvariant(now)) return nullptr;
-  const auto sources = sliceOf(now, [&](Instruction& step) {
-    return loop.contains(&step) && !isVariable(&step, loop) ? dataOf(step) : SmallVector<Value*>();
-  });
+  const auto sources = sourcesInPass(now, loop);
   const auto isState = [&](Value* each) {
     const auto* step = dyn_cast<Instruction>(each);
     return step != nullptr && loop.contains(step) && step->getType()->isFloatingPointTy() &&
@@ -57,6 +61,18 @@ Value* energyOf(const LoopEnd& end, const Loop& loop) {
   return none_of(sources, isFollowed) && any_of(sources, isState) ? now : nullptr;
 }
 
+// As one that shortens a step does. That need never go round.
+bool scalesNumber(const Loop& loop) {
+  return any_of(loop.getHeader()->phis(), [&](PHINode& number) {
+    const auto sources = sourcesInPass(dataOf(number), loop);
+    return any_of(number.users(), [&](User* each) {
+      return sources.contains(each) &&
+             is_contained<unsigned>({Instruction::FMul, Instruction::FDiv},
+                                    Operator::getOpcode(each));
+    });
+  });
+}
+
 void mark(const LoopEnd& end, Value* energy, const Iteration& iteration) {
   IRBuilder<> builder(end.comparison->getNextNode());
   builder.SetCurrentDebugLocation(lineOf(*iteration.exits.front().comparison));
@@ -64,27 +80,35 @@ void mark(const LoopEnd& end, Value* energy, const Iteration& iteration) {
   const auto sizeOf = [&](Value* each) {
     return builder.CreateUnaryIntrinsic(Intrinsic::fabs, emitConstant(builder, each));
   };
-  const auto isAtMost = [&](Value* size, double share, Value* whole) {
+  const auto isWithin = [&](Value* size, double share, Value* whole) {
     auto* test =
         cast<FCmpInst>(builder.CreateFCmpOLE(size, builder.CreateFMul(number(share), whole)));
     settle(*test);
     return test;
   };
+  Value* tolerance = emitTolerance(builder, end.bound);
   Value* hasVanished = nullptr;
   Value* moves = nullptr;
   if (energy == nullptr) {
-    hasVanished = isAtMost(sizeOf(end.size), 1e-12, sizeOf(end.bound));
+    hasVanished = isWithin(sizeOf(end.size), 1e-12, sizeOf(end.bound));
+    // An earlier solve leaves a size just under its bound, where rounding would leave far less.
+    if (!scalesNumber(*iteration.loop)) {
+      Value* isWarm =
+          builder.CreateAnd({isWithin(sizeOf(end.bound), 1e3, sizeOf(end.size)),
+                             isWithin(tolerance, 1.1e-6, number(1)), end.emitIsSmall(builder)});
+      hasVanished = builder.CreateOr(hasVanished, isWarm);
+    }
     moves = builder.CreateNot(hasVanished);
   } else {
     Value* change = sizeOf(coreOf(end.measure.components().front()));
     Value* level = sizeOf(energy);
-    hasVanished = isAtMost(change, energy->getType()->isFloatTy() ? 1e-6 : 1e-14, level);
+    hasVanished = isWithin(change, energy->getType()->isFloatTy() ? 1e-6 : 1e-14, level);
     // The first pass may compare with any number that is far off.
     moves = builder.CreateAnd({builder.CreateNot(hasVanished),
-                               builder.CreateNot(isAtMost(level, 0, change)),
-                               isAtMost(change, 1e6, builder.CreateMaxNum(level, number(1)))});
+                               builder.CreateNot(isWithin(level, 0, change)),
+                               isWithin(change, 1e6, builder.CreateMaxNum(level, number(1)))});
   }
-  Value* isTolerance = isAtMost(emitTolerance(builder, end.bound), kLargestTolerance, number(1));
+  Value* isTolerance = emitIsTolerance(builder, tolerance);
   tieToIteration(
       markIdleness(builder, end.size,
                    builder.CreateAnd({hasVanished, isTolerance, end.emitIsSmall(builder)}), moves),

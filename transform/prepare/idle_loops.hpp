@@ -1,6 +1,7 @@
 // A size of unknown form, or the change in an energy, may have no slope at zero to be judged by.
-// A loop that tests one is *idle* if that size has vanished at every test of the run. It is then
-// refused if the size may depend on the inputs (runtime/task/idle_loops.hpp).
+// A loop that tests one is *idle* if that size has vanished, or is what an earlier solve has
+// left, at every test of the run. It is then refused if the size may depend on the inputs
+// (runtime/task/idle_loops.hpp).
 #pragma once
 
 #include "ir.hpp"

@@ -85,8 +85,7 @@ Value* emitIsEarly(IRBuilderBase& builder, const LoopEnd& end, const Loop& loop,
   // What was taken for a square may be some other dot product. An opaque root has no slope at zero.
   const auto isSize = end.measure.isOpaque() ? FCmpInst::FCMP_OGT : FCmpInst::FCMP_OGE;
   return builder.CreateAnd({isEarly, builder.CreateFCmp(isSize, now, number(builder, 0)),
-                            end.emitIsSmall(builder),
-                            builder.CreateFCmpOLE(tolerance, number(builder, kLargestTolerance))});
+                            end.emitIsSmall(builder), emitIsTolerance(builder, tolerance)});
 }
 
 Value* emitAllowance(IRBuilderBase& builder, const LoopEnd& end, const History& history,

@@ -44,7 +44,7 @@ void markRecursions(Function& copy) {
     builder.SetCurrentDebugLocation(lineOf(*test.comparison));
     const auto number = [&](double value) { return ConstantFP::get(builder.getDoubleTy(), value); };
     Value* tolerance = measure->emitLinear(builder, emitTolerance(builder, test.bound));
-    auto* isTolerance = builder.CreateFCmpOLE(tolerance, number(kLargestTolerance));
+    Value* isTolerance = emitIsTolerance(builder, tolerance);
     Value* isSmall = test.emitIsSmall(builder);
     markShortcut(builder, measure->emitSample(builder, loops, nullptr),
                  builder.CreateAnd(isSmall, isTolerance), ShortcutKind::Iteration,

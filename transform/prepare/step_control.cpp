@@ -120,8 +120,7 @@ void mark(const StepTest& test, const Measure& measure, const LoopInfo& loops) {
     Value* rounding = emitRounding(builder, measure);
     hasVanished = builder.CreateAnd(
         builder.CreateOr(hasVanished, builder.CreateFCmpOLE(error, rounding)),
-        builder.CreateFCmpOLE(measure.emitLinear(builder, emitTolerance(builder, test.bound)),
-                              number(kLargestTolerance)));
+        emitIsTolerance(builder, measure.emitLinear(builder, emitTolerance(builder, test.bound))));
     tolerance = builder.CreateMaxNum(tolerance, rounding);
   }
   Value* unit = builder.CreateSelect(builder.CreateFCmpOGT(tolerance, number(0)), tolerance,

@@ -9,10 +9,8 @@ bool mayTestZeroNorm(const BoundTest& test, const DominatorTree& dominators,
                      const LoopInfo& loops) {
   // A larger bound may leave a flat part of a field alone, where its normal has no limit.
   constexpr double kLargestBound = 1e-30;
-  const auto* bound = dyn_cast<ConstantFP>(test.bound);
-  if (bound == nullptr || bound->isNegative() || isSettled(*test.comparison) ||
-      bound->getValue() >
-          cast<ConstantFP>(ConstantFP::get(bound->getType(), kLargestBound))->getValue() ||
+  if (!isAtMost(*test.bound, kLargestBound).value_or(false) ||
+      cast<ConstantFP>(test.bound)->isNegative() || isSettled(*test.comparison) ||
       isa<UnreachableInst>(test.favoured->getTerminator()))
     return false;
   const Loop* around = loops.getLoopFor(test.branch->getParent());

@@ -1,5 +1,6 @@
 #include "prepare/zero_tests.hpp"
 
+#include "prepare/bound_tests.hpp"
 #include "prepare/shortcuts.hpp"
 #include "rules/effects.hpp"
 
@@ -38,9 +39,7 @@ SetVector<Value*> componentsOf(Value* number) {
 }
 
 // Below the step of any finite difference. A larger one may be meant as a dead zone.
-Constant* largestTolerance(Type* type) {
-  return ConstantFP::get(type, type->isFloatTy() ? 1.1e-5 : 1.1e-8);
-}
+double largestTolerance(const Type& type) { return type.isFloatTy() ? 1.1e-5 : 1.1e-8; }
 
 // That of a relative bound, and otherwise the bound itself.
 Value* factorOf(Value* bound) {
@@ -61,9 +60,8 @@ bool mayBeTolerance(Value* bound, Value* size) {
   };
   if (isa<LoadInst>(bound) && !isa<Constant>(size) && any_of(size->users(), replacesBound))
     return false;
-  const APFloat* constant = nullptr;
-  if (!match(bound, m_APFloat(constant))) return isa<Argument, LoadInst>(bound);
-  return *constant <= cast<ConstantFP>(largestTolerance(bound->getType()))->getValue();
+  return isAtMost(*bound, largestTolerance(*bound->getType()))
+      .value_or(isa<Argument, LoadInst>(bound));
 }
 
 }  // namespace
@@ -102,8 +100,8 @@ Value* ZeroTest::emitIsEqual(IRBuilderBase& builder) const {
   if (tolerance == nullptr && !comparison->isEquality()) return builder.CreateFCmpOEQ(a, b);
   Value* isEqual = holdsIfEqual ? comparison : builder.CreateNot(comparison);
   if (tolerance == nullptr) return isEqual;
-  return builder.CreateAnd(isEqual,
-                           builder.CreateFCmpOLE(tolerance, largestTolerance(a->getType())));
+  Constant* largest = ConstantFP::get(a->getType(), largestTolerance(*a->getType()));
+  return builder.CreateAnd(isEqual, builder.CreateFCmpOLE(tolerance, largest));
 }
 
 }  // namespace revenant::transform
