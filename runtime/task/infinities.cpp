@@ -12,25 +12,21 @@ namespace revenant::detail {
 
 using Seeds = Losses::Seeds;
 
-double revenant_meet_infinity(TaskState* task, const Site* site, double adjoint,
-                              double amount) noexcept {
-  // As for the slope of any other shortcut in doubles.
-  constexpr double kTolerance = 1e-5;
+double revenant_seed_if_hidden(TaskState* task, const Site* site, double allowance) noexcept {
+  if (!Task::of(task).root().probe.hidden.contains(*site)) return 0;
+  // It is judged by its allowance alone.
+  return revenant_shortcut_seed(task, site, true, 0, allowance);
+}
+
+void revenant_meet_infinity(TaskState* task, const Site* site, Meetings met) noexcept {
   Losses& losses = *task->losses;
   Task& own = Task::of(task);
-  SiteSet& hidden = own.root().probe.hidden;
-  if (losses.isProbe()) {
-    if (!hidden.contains(*site)) return amount;
-    return amount + revenant_shortcut_seed(task, site, true, kTolerance, 0);
+  if (losses.seeds == Seeds::Tilt && (met & kMetSlope) != 0) {
+    own.attempt([&] { own.root().probe.hidden.insert(*site); });
+    revenant_shortcut_seed(task, site, true, 0, 0);
+  } else if (losses.seeds < Seeds::Tilt && (met & kMetZero) != 0) {
+    if (losses.infinity.load(std::memory_order_relaxed) == nullptr) losses.infinity = site;
   }
-  if (losses.seeds == Seeds::Tilt) {
-    if (adjoint == 0) return 0;
-    own.attempt([&] { hidden.insert(*site); });
-    return revenant_shortcut_seed(task, site, true, kTolerance, 0);
-  }
-  if (adjoint != 0) return amount;
-  if (losses.infinity.load(std::memory_order_relaxed) == nullptr) losses.infinity = site;
-  return losses.seeds == Seeds::Poison ? site->poison : 0;
 }
 
 bool Task::needsTilt() const {

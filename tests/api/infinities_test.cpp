@@ -141,6 +141,13 @@ TEST(Infinities, SoIsOneThatVanishesFasterThanItsOperand) {
   EXPECT_EQ(revenant::gradient([](double x) { return x + std::exp(-1 / x); }, 0.0).gradient, 1);
 }
 
+TEST(Infinities, SoIsOneWhoseOperandHasOnlyTheSlopeOfRoundingOrUnderflow) {
+  const auto bent = [](double x) { return x + squareOf(std::acos(1 + 1e-17 * x)); };
+  EXPECT_EQ(revenant::gradient(bent, 1.0).gradient, 1);
+  expectSlope([](double x) { return x + squareOf(rootOf(1e-300 * (x - 1))); }, 1, 1);
+  expectRefusal([](double x) { return 1e30 * squareOf(rootOf(1e-30 * x)); }, kCause, 0);
+}
+
 TEST(Infinities, OneThatNothingHidesIsStillTheSlope) {
   expectSlope([](double x) { return std::exp(std::sqrt(x)); }, INFINITY, 0);
 }

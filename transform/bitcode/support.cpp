@@ -160,19 +160,25 @@ extern "C" {
   return task->losses->seeds == Losses::Seeds::Tilt ? kTilt : 0;
 }
 
-[[gnu::always_inline]] double revenant_reverse_steep(TaskState* task, const Site* site,
-                                                     bool isSteep, double adjoint,
-                                                     double amount) noexcept {
-  if (isSteep) [[unlikely]] {
-    return revenant_meet_infinity(task, site, adjoint, amount);
+[[gnu::always_inline]] double revenant_steep_seed(TaskState* task, const Site* site,
+                                                  double allowance) noexcept {
+  if (task->losses->isProbe()) [[unlikely]] {
+    return revenant_seed_if_hidden(task, site, allowance);
   }
-  return amount;
+  return task->losses->seeds == Losses::Seeds::Poison ? site->poison : 0;
 }
 
-[[gnu::always_inline]] void revenant_tangent_steep(TaskState* task, const Site* site, bool isSteep,
-                                                   double slope) noexcept {
-  if (isSteep) [[unlikely]] {
-    if (slope != 0) task->losses->infinity.store(site, std::memory_order_relaxed);
+[[gnu::always_inline]] void revenant_reverse_steep(TaskState* task, const Site* site,
+                                                   Meetings met) noexcept {
+  if (met != 0) [[unlikely]] {
+    revenant_meet_infinity(task, site, met);
+  }
+}
+
+[[gnu::always_inline]] void revenant_tangent_steep(TaskState* task, const Site* site,
+                                                   Meetings met) noexcept {
+  if ((met & kMetSlope) != 0) [[unlikely]] {
+    task->losses->infinity.store(site, std::memory_order_relaxed);
   }
 }
 

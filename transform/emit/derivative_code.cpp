@@ -3,7 +3,6 @@
 #include <llvm/IR/MDBuilder.h>
 
 #include "bitcode/embedded.hpp"
-#include "rules/effects.hpp"
 
 namespace revenant::transform {
 
@@ -67,14 +66,6 @@ Value* DerivativeBuilder::times(Value* derivative, Value* scale, Value* gate) {
     result = unlessNaN(result, unlessZero(derivative, CreateFAdd(result, derivative)));
   }
   return gated(result, gate);
-}
-
-Value* DerivativeBuilder::isSteep(const Instruction& step, Value* scale) {
-  // Elsewhere a NaN is that of a value, such as the root of a negative number in an untaken branch.
-  const bool mayBeNaN = isLibm(&step, "atan2") || isLibm(&step, "revenant_mark_linear");
-  return CreateFCmp(mayBeNaN ? FCmpInst::FCMP_UEQ : FCmpInst::FCMP_OEQ,
-                    CreateUnaryIntrinsic(Intrinsic::fabs, scale),
-                    ConstantFP::getInfinity(scale->getType()));
 }
 
 Value* DerivativeBuilder::join(function_ref<Value*(Part)> carried, Constant* tears) {

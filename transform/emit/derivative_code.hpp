@@ -34,9 +34,6 @@ class DerivativeBuilder : public IRBuilder<> {
   Value* unlessPoisoned(Value* derivative, Value* scale);
   Value* unlessNaN(Value* quick, Value* careful);
 
-  // Whether `step` has no finite slope, though it has a value.
-  Value* isSteep(const Instruction& step, Value* scale);
-
   // The derivative of the number whose halves carry these: poison unless they match.
   Value* join(function_ref<Value*(Part)> carried, Constant* tears);
 

@@ -1,12 +1,10 @@
 #include "emit/reverse.hpp"
 
-#include <cmath>
-#include <numbers>
-
 #include "bitcode/embedded.hpp"
 #include "emit/derivative_code.hpp"
 #include "emit/partial_sums.hpp"
 #include "emit/records.hpp"
+#include "emit/steep_steps.hpp"
 #include "emit/windows.hpp"
 #include "explain/checks.hpp"
 #include "plan/recompute.hpp"
@@ -35,27 +33,23 @@ class ReverseEmitter {
     emitEntry();
     for (const Window& window : plan_.windows) windows_.try_emplace(&window, window, function_);
     for (BasicBlock* block : order) emitBlock(*block);
+    steepSteps_.report("revenant_reverse_steep");
     addPartialSums(function_, adjointSlots_);
   }
 
   void operator()(const LinearStep& step) {
     DenseMap<unsigned, Value*> results;
     for (const Lane lane : twin_.fact(at_).active.list()) results[lane.key()] = take({at_, lane});
-    for (const auto& [result, operand, partial, parts, mayBeFlat, isDamped, steep] : step.terms) {
-      Value* adjoint = results[result.key()];
-      Value* scale = valueOf(partial.scale);
+    for (const LinearStep::Term& term : step.terms) {
+      Value* adjoint = results[term.result.key()];
+      Value* scale = valueOf(term.partial.scale);
       if (scale != nullptr && at_->getType()->isIntOrIntVectorTy())
         scale = builder_.unlessPoisoned(adjoint, scale);
-      Value* amount =
-          builder_.times(adjoint, mayBeFlat ? tilted(scale) : scale, valueOf(partial.gate));
+      Value* amount = builder_.times(adjoint, term.mayBeFlat ? steepSteps_.tilted(scale) : scale,
+                                     valueOf(term.partial.gate));
       checkAdjoint(builder_, twin_, *at_, adjoint, amount);
-      if (steep != nullptr) {
-        amount = callSupport(
-            builder_, "revenant_reverse_steep",
-            {task_, steep, builder_.isSteep(*at_, scale), builder_.inPlane(adjoint, Plane::Doubles),
-             builder_.inPlane(amount, Plane::Doubles)});
-      }
-      add(operand, amount, parts ? result.part : Part::Whole);
+      if (term.steep != nullptr) amount = steepSteps_.undo(*at_, term, scale, adjoint, amount);
+      add(term.operand, amount, term.parts ? term.result.part : Part::Whole);
     }
     for (const LinearStep::Join& join : step.joins) {
       Value* adjoint = results[join.result.key()];
@@ -198,20 +192,6 @@ class ReverseEmitter {
 
  private:
   Value* noData() { return ConstantPointerNull::get(builder_.getPtrTy()); }
-
-  // The same scale, except in a tilted sweep. A zero is moved too.
-  Value* tilted(Value* scale) {
-    constexpr double kShareAdded = 1e-8;
-    // Steps differ, so that their tilts do not cancel.
-    const double weight = 1 + std::fmod(++flatSteps_ * std::numbers::phi, 1);
-    IRBuilder<> atEntry(entry_->getTerminator());
-    const auto number = [&](double value) { return ConstantFP::get(scale->getType(), value); };
-    if (tilt_ == nullptr) tilt_ = callSupport(atEntry, "revenant_tilt", {task_});
-    Value* tilt = atEntry.CreateFMul(atEntry.CreateFPCast(tilt_, scale->getType()), number(weight));
-    return builder_.CreateIntrinsic(scale->getType(), Intrinsic::fmuladd,
-                                    {scale, atEntry.CreateFAdd(tilt, number(1)),
-                                     atEntry.CreateFMul(tilt, number(kShareAdded))});
-  }
 
   void callOnCell(StringRef name, const Place& place, Lane lane, ArrayRef<Value*> more) {
     const Anchor& anchor = *place.anchors[indexOf(lane.plane)];
@@ -477,9 +457,8 @@ class ReverseEmitter {
   BasicBlock* entry_;
   Cursor cursor_;
   Interface interface_;
+  SteepSteps steepSteps_{builder_, function_, task_};
   Value* savedRanges_ = nullptr;
-  Value* tilt_ = nullptr;
-  unsigned flatSteps_ = 0;
   DenseMap<const BasicBlock*, BasicBlock*> reverseOf_;
   DenseMap<const Value*, AllocaInst*> values_;
   DenseMap<const Anchor*, AllocaInst*> storage_;

@@ -2,6 +2,7 @@
 
 #include "bitcode/embedded.hpp"
 #include "emit/derivative_code.hpp"
+#include "emit/steep_steps.hpp"
 #include "emit/tangent_sum.hpp"
 #include "prepare/drives.hpp"
 
@@ -43,6 +44,7 @@ class TangentEmitter {
     }
     for (PHINode* phi : phis) completePhis(*phi);
     for (BasicBlock* exit : twin_.exits()) returnResult(*exit);
+    steepSteps_.report("revenant_tangent_steep");
     // Where an invoke leaves a loop, its result's tangent is loaded after the phi that names it.
     for (InvokeInst* invoke : all<InvokeInst>(*twin_.function)) {
       FoldSingleEntryPHINodes(invoke->getNormalDest());
@@ -52,19 +54,16 @@ class TangentEmitter {
 
   void operator()(const LinearStep& step) {
     builder_.SetInsertPoint(step.next);
-    for (const auto& [result, operand, partial, parts, mayBeFlat, isDamped, steep] : step.terms) {
-      if (steep != nullptr) {
-        callSupport(builder_, "revenant_tangent_steep",
-                    {twin_.task, steep, builder_.isSteep(*at_, partial.scale),
-                     builder_.inPlane(tangentOf(operand), Plane::Doubles)});
-      }
-      TangentSum term =
-          parts && result.part != Part::Last ? TangentSum(witnessOf(operand)) : sumOf(operand);
-      if (isDamped) term.damp(builder_, partial.scale);
-      Partial applied = partial;
+    for (const LinearStep::Term& term : step.terms) {
+      const Variable& operand = term.operand;
+      Partial partial = term.partial;
+      TangentSum sum = term.parts && term.result.part != Part::Last ? TangentSum(witnessOf(operand))
+                                                                    : sumOf(operand);
+      if (term.steep != nullptr) sum = TangentSum(steepSteps_.take(*at_, term, tangentOf(operand)));
+      if (term.isDamped) sum.damp(builder_, partial.scale);
       if (partial.scale != nullptr && at_->getType()->isIntOrIntVectorTy())
-        applied.scale = builder_.unlessPoisoned(tangentOf(operand), partial.scale);
-      tangents_[{at_, result.key()}].add(builder_, term, applied, result.carrier());
+        partial.scale = builder_.unlessPoisoned(tangentOf(operand), partial.scale);
+      tangents_[{at_, term.result.key()}].add(builder_, sum, partial, term.result.carrier());
     }
     for (const LinearStep::Join& join : step.joins) {
       const auto carried = [&](Part part) {
@@ -304,6 +303,7 @@ class TangentEmitter {
   const Plan& plan_;
   bool plainest_;
   DerivativeBuilder builder_;
+  SteepSteps steepSteps_{builder_, *twin_.function, twin_.task};
   Interface interface_;
   AAMDNodes aliasing_;
   DenseMap<std::pair<const Value*, unsigned>, TangentSum> tangents_;

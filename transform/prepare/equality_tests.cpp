@@ -143,6 +143,12 @@ bool isUsersTest(const FCmpInst& test) {
   return isWatched(line) || (test.isEquality() && algorithms.match(line->getFilename()));
 }
 
+// No change of the inputs moves a number away from one that stands for infinity.
+bool isOfSentinel(const ZeroTest& test) {
+  const APFloat* constant = nullptr;
+  return match(test.b, m_APFloat(constant)) && ilogb(*constant) >= 64;
+}
+
 struct Decision {
   Instruction* choice;
   // The rest of a condition such as `a != b && other`.
@@ -175,6 +181,7 @@ class Finder {
   explicit Finder(Structure& structure) : structure_(structure) {}
 
   void visit(const ZeroTest& test) {
+    if (isOfSentinel(test)) return;
     if (keepsPattern(test)) return markTerm(test, {test.comparison->getNextNode()});
     if (isInKnownLibrary(*test.comparison)) return markIfUsers(test, {});
     if (markKnownSpecialCase(test, structure_)) return;

@@ -74,12 +74,6 @@ bool goesOnWithNumber(const Steered& steered, const Sides& sides, const ZeroTest
   return (isUsed(test.a) || isUsed(test.b)) && none_of(make_pointee_range(sides.other), isWork);
 }
 
-// No change of the inputs moves a number away from one that stands for infinity.
-bool isOfSentinel(const ZeroTest& test) {
-  const APFloat* constant = nullptr;
-  return match(test.b, m_APFloat(constant)) && ilogb(*constant) >= 64;
-}
-
 // A search for a pivot only passes over the zeros.
 bool passesOver(const Steered& steered, const LoopInfo& loops) {
   const Loop* loop = loops.getLoopFor(steered.branch->getParent());
@@ -152,7 +146,7 @@ bool markKnownSpecialCase(const ZeroTest& test, Structure& structure) {
 void markSpecialCase(const ZeroTest& test, ArrayRef<Instruction*> tried, Structure& structure) {
   Outcome outcome(test, structure);
   const auto& [flags, branches] = outcome.consequences();
-  if (isOfSentinel(test) || breaksTie(test, outcome.consequences())) return;
+  if (breaksTie(test, outcome.consequences())) return;
   for (const Flag& flag : flags) {
     for (const Use& use : flag.value->uses()) {
       auto& user = cast<Instruction>(*use.getUser());

@@ -168,6 +168,11 @@ struct Losses {
   }
 };
 
+// The derivatives that have met a steep step's infinite slope.
+using Meetings = std::uint64_t;
+inline constexpr Meetings kMetZero = 1;
+inline constexpr Meetings kMetSlope = 2;
+
 // Whether a shortcut drops a slope that is more than noise. One that is not finite always is.
 inline bool exceeds(double slope, double noise) {
   const bool isWithin =
@@ -311,9 +316,9 @@ void revenant_expect_none(TaskState* task, PseudoAddress first, std::size_t byte
 // What a reverse sweep adds to the adjoint of a shortcut's number.
 double revenant_shortcut_seed(TaskState* task, const Site* site, bool isTaken, double tolerance,
                               double allowance) noexcept;
-// What a steep step adds to its operand's adjoint, in place of `amount`.
-double revenant_meet_infinity(TaskState* task, const Site* site, double adjoint,
-                              double amount) noexcept;
+// What a probe gives the operand of a steep step.
+double revenant_seed_if_hidden(TaskState* task, const Site* site, double allowance) noexcept;
+void revenant_meet_infinity(TaskState* task, const Site* site, Meetings met) noexcept;
 // For a loop's test whose size either moves or has vanished.
 void revenant_note_loop(TaskState* task, const Site* site, bool moves) noexcept;
 // The largest change of an input along a tangent's direction, relative to its size.

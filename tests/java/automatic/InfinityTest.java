@@ -95,6 +95,7 @@ class InfinityTest {
     assertSlope(1, x -> x + Math.sqrt(Math.max(x, 0)), -1);
     assertEquals(1, slopeOf(x -> x + square(Math.sqrt(x * x + 4 * x * x)), 0));
     assertSlope(1, x -> x + Math.exp(Math.log(0 * x)), 2);
+    assertEquals(1, slopeOf(x -> x + square(Math.acos(1 + 1e-17 * x)), 1));
   }
 
   @Test

@@ -1,10 +1,13 @@
 package revenant.detail;
 
 import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import revenant.detail.Tilt.Part;
 
@@ -21,15 +24,18 @@ final class Infinities {
   private static final int MOST_PLACES = 1000;
   // One factor of zero is too few to outweigh these.
   private static final Set<String> SHARP_FUNCTIONS = Set.of("cbrt", "atan2");
+  // Their operands have a scale, beside which rounding can be told from a slope.
+  private static final Set<String> OF_COSINES = Set.of("acos", "asin", "acosh");
+  private static final double ROUNDED = 1e-12 * Tilt.HUGE * Tilt.HUGE;
 
   private final List<String> places = new ArrayList<>();
-  private final Set<String> sharpPlaces = new HashSet<>();
+  private final Map<String, String> functionByPlace = new HashMap<>();
 
   /** For a call whose rule has just given a slope that is not finite. It is never 0. */
   int numberOf(Callee callee) {
     boolean isNamed = places.size() < MOST_PLACES;
     String place = isNamed ? CallStack.place() : "a call of " + callee.name();
-    if (SHARP_FUNCTIONS.contains(callee.method())) sharpPlaces.add(place);
+    functionByPlace.put(place, callee.method());
     int known = isNamed ? -1 : places.lastIndexOf(place);
     if (known >= 0) return known + 1;
     places.add(place);
@@ -43,28 +49,35 @@ final class Infinities {
   /** {@code sweep} gives the inputs' adjoints. */
   void judge(double[] gradient, Function<Tilt, double[]> sweep) {
     List<String> left = hidden(Part.LEFT, gradient, sweep);
-    if (left.isEmpty() && sharpPlaces.isEmpty()) return;
+    if (left.isEmpty() && Collections.disjoint(SHARP_FUNCTIONS, functionByPlace.values())) return;
     List<String> right = hidden(Part.RIGHT, gradient, sweep);
     for (List<String> side : List.of(left, right)) {
       for (String place : side) {
-        if (sharpPlaces.contains(place) || !(left.isEmpty() || right.isEmpty())) {
+        if (isAmong(SHARP_FUNCTIONS, place) || !(left.isEmpty() || right.isEmpty())) {
           throw Refusals.shortcut(ShortcutKind.INFINITY, place);
         }
       }
     }
   }
 
-  private static List<String> hidden(Part side, double[] gradient, Function<Tilt, double[]> sweep) {
+  private boolean isAmong(Set<String> functions, String place) {
+    return functions.contains(functionByPlace.getOrDefault(place, ""));
+  }
+
+  private List<String> hidden(Part side, double[] gradient, Function<Tilt, double[]> sweep) {
     var all = new Tilt(side, null);
-    if (!isAnyHuge(sweep.apply(all), gradient)) return List.of();
-    return all.reached.stream()
-        .filter(place -> isAnyHuge(sweep.apply(new Tilt(side, place)), gradient))
-        .toList();
+    if (!anyExceeds(sweep.apply(all), Tilt.HUGE, gradient)) return List.of();
+    Predicate<String> hasSlope =
+        place -> {
+          double noise = isAmong(OF_COSINES, place) ? ROUNDED : Tilt.HUGE;
+          return anyExceeds(sweep.apply(new Tilt(side, place)), noise, gradient);
+        };
+    return all.reached.stream().filter(hasSlope).toList();
   }
 
   /** An infinity that the gradient shows is not hidden. */
-  private static boolean isAnyHuge(double[] tilted, double[] gradient) {
+  private static boolean anyExceeds(double[] tilted, double noise, double[] gradient) {
     return IntStream.range(0, tilted.length)
-        .anyMatch(k -> Math.abs(gradient[k]) < Tilt.HUGE && !(Math.abs(tilted[k]) < Tilt.HUGE));
+        .anyMatch(k -> Math.abs(gradient[k]) < Tilt.HUGE && !(Math.abs(tilted[k]) < noise));
   }
 }

@@ -1,0 +1,39 @@
+// The code of steep and flat steps (runtime/task/infinities.cpp). It calls the runtime only where a
+// twin begins and ends, so that its loops can still be vectorised.
+#pragma once
+
+#include "emit/derivative_code.hpp"
+
+namespace revenant::transform {
+
+class SteepSteps {
+ public:
+  SteepSteps(DerivativeBuilder& builder, Function& function, Value* task)
+      : builder_(builder), function_(function), task_(task) {}
+
+  // The same scale, except in a tilted sweep. A zero is moved too.
+  Value* tilted(Value* scale);
+  // What a term of `step` adds to its operand's adjoint, in place of `amount`.
+  Value* undo(const Instruction& step, const LinearStep::Term& term, Value* scale, Value* adjoint,
+              Value* amount);
+  // The tangent of its operand that a term goes on with.
+  Value* take(const Instruction& step, const LinearStep::Term& term, Value* tangent);
+  // Once all steps are emitted. `name` is the function that is told what each has met.
+  void report(StringRef name);
+
+ private:
+  Instruction* start();
+  Value* tilt();
+  Value* isSteep(const Instruction& step, Value* scale);
+  void note(Constant* site, Value* isMet, Value* derivative);
+
+  DerivativeBuilder& builder_;
+  Function& function_;
+  Value* task_;
+  Value* tilt_ = nullptr;
+  unsigned flatSteps_ = 0;
+  // A set of detail::Meetings for each site.
+  MapVector<Constant*, AllocaInst*> met_;
+};
+
+}  // namespace revenant::transform
