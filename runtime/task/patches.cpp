@@ -2,14 +2,13 @@
 // slope too is found by trying both sides nearby. Rounding swamps the difference if they are too
 // near, and the units are not known, so the nearest distance that shows a clear power law decides.
 #include <absl/cleanup/cleanup.h>
-#include <absl/hash/hash.h>
+#include <xmmintrin.h>
 
 #include <array>
 #include <bitset>
 #include <cerrno>
 #include <cfenv>
 #include <cmath>
-#include <cstring>
 
 #include "revenant/detail/patch_abi.hpp"
 
@@ -36,20 +35,44 @@ Verdict judge(const std::array<double, kMultiples.size()>& gaps, double noise) {
   return isNear(growth, 2) && isNear(-left, right) ? Verdict::Linear : Verdict::Other;
 }
 
-bool tryNearby(PatchSides sides, const void* inputs, std::size_t results, double scale,
-               double rounding) {
-  std::fenv_t environment;
-  std::feholdexcept(&environment);
-  const absl::Cleanup restore = [&, error = errno] {
-    std::fesetenv(&environment);
+using Results = std::array<PatchedResult, kMostPatchedResults>;
+
+// Those whose sides are as far apart at the point as near it. One that marks missing data is met
+// again and again, and this spares it the whole trial.
+std::bitset<kMostPatchedResults> findJumps(PatchSides sides, const void* inputs,
+                                           std::size_t results, double unit) {
+  Results there;
+  Results near;
+  sides(0, inputs, there.data());
+  sides(kDistances[3] * unit, inputs, near.data());
+  std::bitset<kMostPatchedResults> jumps;
+  for (std::size_t k = 0; k < results; ++k) {
+    const double gap = there[k].general - there[k].special;
+    jumps[k] = std::abs(near[k].general - near[k].special - gap) < 1e-3 * std::abs(gap) &&
+               std::abs(gap) > 1e-3 * std::abs(there[k].special);
+  }
+  return jumps;
+}
+
+}  // namespace
+
+bool revenant_call_sides_part(PatchSides sides, const void* inputs, std::size_t results,
+                              double scale, double rounding) noexcept {
+  // Saving the whole environment would take longer than the trial. Traps are off in a run.
+  const absl::Cleanup restore = [error = errno, status = _mm_getcsr(),
+                                 flags = std::fetestexcept(FE_ALL_EXCEPT)] {
+    _mm_setcsr(status);
+    if (const int ofX87 = std::fetestexcept(FE_ALL_EXCEPT) & ~flags) std::feclearexcept(ofX87);
     errno = error;
   };
-  std::bitset<kMostPatchedResults> decided;
+  const double unit = scale != 0 ? scale : 1;
+  std::bitset<kMostPatchedResults> decided = findJumps(sides, inputs, results, unit);
   for (const double distance : kDistances) {
+    if (decided.count() == results) break;
     if (distance < 1000 * rounding && scale != 0) continue;
-    std::array<std::array<PatchedResult, kMostPatchedResults>, kMultiples.size()> tried;
+    std::array<Results, kMultiples.size()> tried;
     for (std::size_t m = 0; m < tried.size(); ++m)
-      sides(kMultiples[m] * distance * (scale != 0 ? scale : 1), inputs, tried[m].data());
+      sides(kMultiples[m] * distance * unit, inputs, tried[m].data());
     for (std::size_t k = 0; k < results; ++k) {
       if (decided[k]) continue;
       std::array<double, kMultiples.size()> gaps{};
@@ -59,31 +82,8 @@ bool tryNearby(PatchSides sides, const void* inputs, std::size_t results, double
       if (verdict == Verdict::Linear) return true;
       decided[k] = verdict == Verdict::Other;
     }
-    if (decided.count() == results) break;
   }
   return false;
-}
-
-// Sparse data meets one patch again and again, mostly with the same numbers.
-struct Trial {
-  PatchSides sides;
-  std::array<std::byte, 96> inputs;
-  bool parts;
-};
-constinit thread_local std::array<Trial, 4> recentTrials{};
-
-}  // namespace
-
-bool revenant_call_sides_part(PatchSides sides, const void* inputs, std::size_t inputBytes,
-                              std::size_t results, double scale, double rounding) noexcept {
-  Trial& recent = recentTrials[absl::HashOf(sides) % recentTrials.size()];
-  if (inputBytes > recent.inputs.size()) return tryNearby(sides, inputs, results, scale, rounding);
-  if (recent.sides != sides || std::memcmp(recent.inputs.data(), inputs, inputBytes) != 0) {
-    recent.sides = sides;
-    std::memcpy(recent.inputs.data(), inputs, inputBytes);
-    recent.parts = tryNearby(sides, inputs, results, scale, rounding);
-  }
-  return recent.parts;
 }
 
 }  // namespace revenant::detail

@@ -298,26 +298,48 @@ Function& addTrial(Function& sides, unsigned results, ArrayRef<Value*> arguments
                         GlobalValue::InternalLinkage, "revenant.patch.trial", sides.getParent());
   copyTargetAttributes(sides, trial);
   trial.addFnAttr(Attribute::AlwaysInline);
-  BasicBlock* entry = BasicBlock::Create(context, "", &trial);
-  BasicBlock* equal = BasicBlock::Create(context, "", &trial);
-  BasicBlock* unequal = BasicBlock::Create(context, "", &trial);
+  // Sparse data meets one patch again and again, mostly with the same numbers. So each thread keeps
+  // the last ones, and after them the verdict plus 1.
+  const auto inputs = drop_begin(trial.args(), 2);
+  const std::size_t count = arguments.size() - 2;
+  Type* slots = ArrayType::get(builder.getInt128Ty(), count + 1);
+  auto* variable = new GlobalVariable(
+      *sides.getParent(), slots, false, GlobalValue::InternalLinkage, Constant::getNullValue(slots),
+      "revenant.patch.last", nullptr, GlobalValue::GeneralDynamicTLSModel);
+  const auto newBlock = [&] { return BasicBlock::Create(context, "", &trial); };
+  const auto [entry, equal, unequal, known, unknown] =
+      std::array{newBlock(), newBlock(), newBlock(), newBlock(), newBlock()};
   builder.SetInsertPoint(entry);
-  Value* inputs = builder.CreateAlloca(ArrayType::get(builder.getInt128Ty(), arguments.size() - 2));
   builder.CreateCondBr(trial.getArg(0), equal, unequal);
   builder.SetInsertPoint(unequal);
   builder.CreateRet(builder.getFalse());
+
   builder.SetInsertPoint(equal);
-  Value* bytes = builder.getInt64(16 * (arguments.size() - 2));
-  builder.CreateMemSet(inputs, builder.getInt8(0), bytes, {});
-  for (const auto [k, input] : enumerate(drop_begin(trial.args(), 2)))
-    builder.CreateStore(&input, SidesWriter::slotOf(builder, inputs, k));
+  Value* last = builder.CreateThreadLocalAddress(variable);
+  const auto slot = [&](std::size_t k) { return SidesWriter::slotOf(builder, last, k); };
+  Value* verdict = builder.CreateLoad(builder.getInt8Ty(), slot(count));
+  Value* isKnown = builder.CreateIsNotNull(verdict);
+  for (const auto [k, input] : enumerate(inputs)) {
+    Type* bits = builder.getIntNTy(input.getType()->getScalarSizeInBits());
+    isKnown = builder.CreateAnd(isKnown, builder.CreateICmpEQ(builder.CreateLoad(bits, slot(k)),
+                                                              builder.CreateBitCast(&input, bits)));
+  }
+  builder.CreateCondBr(isKnown, known, unknown);
+  builder.SetInsertPoint(known);
+  builder.CreateRet(builder.CreateICmpEQ(verdict, builder.getInt8(2)));
+
+  builder.SetInsertPoint(unknown);
+  for (const auto [k, input] : enumerate(inputs)) builder.CreateStore(&input, slot(k));
   Value* scale = trial.getArg(1);
   const int digits = std::min(scale->getType()->getFPMantissaWidth(), 53);
-  builder.CreateRet(callRuntime(builder, "revenant_call_sides_part",
-                                {&sides, inputs, bytes, builder.getInt64(results),
-                                 builder.CreateFPCast(scale, builder.getDoubleTy()),
-                                 ConstantFP::get(builder.getDoubleTy(), std::ldexp(2.0, -digits))},
-                                builder.getInt1Ty()));
+  Value* parts = callRuntime(
+      builder, "revenant_call_sides_part",
+      {&sides, last, builder.getInt64(results), builder.CreateFPCast(scale, builder.getDoubleTy()),
+       ConstantFP::get(builder.getDoubleTy(), std::ldexp(2.0, -digits))},
+      builder.getInt1Ty());
+  builder.CreateStore(builder.CreateSelect(parts, builder.getInt8(2), builder.getInt8(1)),
+                      slot(count));
+  builder.CreateRet(parts);
   return trial;
 }
 

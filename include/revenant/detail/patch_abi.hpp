@@ -17,8 +17,10 @@ using PatchSides = void (*)(double shift, const void* inputs, PatchedResult* res
 
 // True if, for some result, the sides agree at that number and part linearly around it. It leaves
 // errno and the floating-point flags as they were.
-extern "C" [[gnu::visibility("default")]] bool revenant_call_sides_part(
-    PatchSides sides, const void* inputs, std::size_t inputBytes, std::size_t results, double scale,
-    double rounding) noexcept;
+extern "C" [[gnu::visibility("default")]] bool revenant_call_sides_part(PatchSides sides,
+                                                                        const void* inputs,
+                                                                        std::size_t results,
+                                                                        double scale,
+                                                                        double rounding) noexcept;
 
 }  // namespace revenant::detail
