@@ -22,6 +22,14 @@ bool hasFewBits(const Instruction& result) {
          computeKnownBits(&result, result.getDataLayout()).countMaxPopulation() < 8;
 }
 
+// As where a vectorised loop finds how many elements lie before an aligned one.
+bool endsInFewBits(const Instruction& result, unsigned depth = 3) {
+  return hasFewBits(result) || (depth > 0 && isa<BinaryOperator, TruncInst>(result) &&
+                                all_of(result.users(), [&](const User* each) {
+                                  return endsInFewBits(*cast<Instruction>(each), depth - 1);
+                                }));
+}
+
 bool divides(const Value* value) { return isa<PossiblyExactOperator>(value); }
 
 bool printsAddress(const CallBase& call) {
@@ -84,7 +92,7 @@ class Finder {
     if (isa<StoreInst>(user) && !isNarrow(*use, user.getDataLayout())) {
       stored_ |= objects;
     } else if (isa<StoreInst>(user) || user.getType()->isFPOrFPVectorTy() ||
-               (divides(&user) && user.isExact()) ||
+               (divides(&user) && user.isExact() && !endsInFewBits(user)) ||
                (call != nullptr && textUseOf(*call).kind != TextUse::None)) {
       leaks.lost |= objects;
     }

@@ -1,6 +1,7 @@
 #include "analyse/points_to.hpp"
 
 #include <llvm/Analysis/MemoryBuiltins.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 
 #include "analyse/access_kinds.hpp"
 #include "analyse/address_leaks.hpp"
@@ -20,6 +21,14 @@ bool makesRecord(const Instruction& site) {
   if (const auto* slot = dyn_cast<AllocaInst>(&site))
     return slot->getAllocatedType()->isStructTy() && !slot->isArrayAllocation();
   return getAllocSize(cast<CallBase>(&site), nullptr).has_value();
+}
+
+// Eigen keeps a block's own address just before its aligned start, and reads it only as a pointer.
+// Among the contents, it would make addresses of all the indices that are read in packets.
+bool storesOwnAddress(const Instruction& store) {
+  const DILocation* line = store.getDebugLoc();
+  return line != nullptr && store.getOperand(0)->getType()->isPointerTy() &&
+         line->getScope()->getSubprogram()->getName().starts_with("handmade_aligned_");
 }
 
 void addGlobals(const Constant& constant, Objects& objects) {
@@ -177,6 +186,12 @@ void PointsTo::visit(const Instruction& instruction) {
   } else if (isa<LoadInst>(instruction)) {
     if (prepared_.byteViews.hidesAddresses || kindOf(instruction, false, false).mayBePointer)
       load(instruction.getOperand(0));
+    if (instruction.getType()->isPointerTy())
+      constraints_.push_back(
+          {Constraint::LoadOwn, node(&instruction), node(instruction.getOperand(0))});
+  } else if (isa<StoreInst>(instruction) && storesOwnAddress(instruction)) {
+    const NodeId block = node(instruction.getOperand(0));
+    constraints_.push_back({Constraint::StoreOwn, block, block});
   } else if (isa<StoreInst>(instruction)) {
     store(instruction.getOperand(1), instruction.getOperand(0));
   } else if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction)) {
@@ -326,6 +341,14 @@ void PointsTo::apply(const Constraint& constraint) {
   const auto [kind, to, from, bytes] = constraint;
   const Objects& given = nodes_[from].objects;
   if (kind == Constraint::Escape) return escapeAll(given);
+  if (kind == Constraint::StoreOwn) {
+    changed_ |= (holdOwnAddress_ |= wholesOf(given));
+    return;
+  }
+  if (kind == Constraint::LoadOwn) {
+    if (!holdOwnAddress_.empty()) include(to, wholesOf(given) & holdOwnAddress_);
+    return;
+  }
   if (kind == Constraint::Copy || (kind == Constraint::Shift && !given.intersects(fields_)))
     return include(to, given);
   Objects shifted;

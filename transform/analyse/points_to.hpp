@@ -68,7 +68,7 @@ class PointsTo {
     bool escaped = false;
   };
   struct Constraint {
-    enum Kind : std::uint8_t { Copy, Shift, Load, Store, Escape } kind;
+    enum Kind : std::uint8_t { Copy, Shift, Load, Store, LoadOwn, StoreOwn, Escape } kind;
     NodeId to;
     NodeId from;
     std::int64_t bytes = 0;
@@ -98,6 +98,8 @@ class PointsTo {
   std::vector<Constraint> constraints_;
   DenseMap<std::pair<Object, std::int64_t>, Object> fieldAt_;
   Objects fields_;
+  // Those in which a pointer to themselves is kept apart from the contents.
+  Objects holdOwnAddress_;
   DenseMap<const Value*, NodeId> nodeOf_;
   DenseMap<const Function*, NodeId> resultOf_;
   // Where libraries write.
