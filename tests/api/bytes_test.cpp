@@ -456,6 +456,39 @@ TEST(MovedBytes, AreNotTakenForEqualOnes) {
   expectSlope(comparing([](Number a, Number b) { return std::memcmp(&a, &b, sizeof a) == 0; }), 2);
 }
 
+struct Words {
+  std::uint64_t first, second;
+};
+Words storedDirectly, storedByCallee, copiedInto, storedByPointer;
+Words* volatile somewhere = &storedByPointer;
+
+[[gnu::noinline]] void put(Words& words, double x) {
+  words.second = std::bit_cast<std::uint64_t>(x);
+}
+
+template <Words& words>
+[[gnu::noinline]] double squareIn() {
+  return std::bit_cast<double>(words.second) * std::bit_cast<double>(words.second);
+}
+
+TEST(GlobalIntegers, CarryANumberHoweverItIsPutThere) {
+  expectSlope(
+      [](double x) {
+        storedDirectly.second = std::bit_cast<std::uint64_t>(x);
+        return squareIn<storedDirectly>();
+      },
+      3);
+  expectSlope([](double x) { return put(storedByCallee, x), squareIn<storedByCallee>(); }, 3);
+  expectSlope([](double x) { return put(*somewhere, x), squareIn<storedByPointer>(); }, 3);
+  expectSlope(
+      [](double x) {
+        const std::vector<double> numbers(2, x);
+        std::memcpy(&copiedInto, numbers.data(), six + 10);
+        return squareIn<copiedInto>();
+      },
+      3);
+}
+
 TEST(OldBytes, AreHarmlessBesideSmallerFields) {
   struct Small {
     int whole;

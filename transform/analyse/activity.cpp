@@ -42,6 +42,7 @@ bool mayRetype(const MemTransferInst& copy) {
 Activity::Activity(const Prepared& prepared, const PointsTo& pointsTo, bool specialise)
     : prepared_(prepared),
       memory_(pointsTo, prepared.open || prepared.byteViews.read != 0),
+      integers_(*prepared.copies.front()->getParent(), prepared.open),
       caught_(findCaughtFunctions(prepared)),
       codes_(prepared),
       encodes_(prepared.open),
@@ -141,6 +142,7 @@ Lanes Activity::withWantedHalves(const Instruction& value, Lanes usual) const {
 
 bool Activity::stepVaried(Context& context, const Instruction& instruction) {
   if (const auto* load = dyn_cast<LoadInst>(&instruction)) {
+    if (integers_.isPassive(*load)) return false;
     const AccessKind access = kind(*load);
     return add(context.varied, load,
                withWantedHalves(*load, access.lanes)
@@ -149,6 +151,7 @@ bool Activity::stepVaried(Context& context, const Instruction& instruction) {
   if (const auto* store = dyn_cast<StoreInst>(&instruction)) {
     const Lanes varied = context.varied.lookup(store->getValueOperand());
     if (!varied) return false;
+    if (integers_.noteVaried(*store)) return true;
     const Lanes stored = varied & storedLanes(context, *store);
     const PlaneSet planes = stored.planes();
     const AccessKind access = kind(*store);

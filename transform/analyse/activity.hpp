@@ -10,6 +10,7 @@
 
 #include "analyse/codes.hpp"
 #include "analyse/exits.hpp"
+#include "analyse/integer_globals.hpp"
 #include "analyse/memory_activity.hpp"
 #include "analyse/points_to.hpp"
 #include "analyse/wanted_halves.hpp"
@@ -86,6 +87,7 @@ class Activity {
 
   const Prepared& prepared_;
   MemoryActivity memory_;
+  IntegerGlobals integers_;
   MemoryActivity::State inBuffers_{};
   DenseSet<const Function*> caught_;
   WantedHalves::Code liveCode_;
