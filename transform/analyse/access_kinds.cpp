@@ -1,5 +1,7 @@
 #include "analyse/access_kinds.hpp"
 
+#include <llvm/IR/DebugInfoMetadata.h>
+
 #include "rules/derivatives.hpp"
 
 namespace revenant::transform {
@@ -24,6 +26,13 @@ bool becomesNumber(const Value& value, unsigned depth = 0) {
                        step->isBitwiseLogicOp() || step->getOpcode() == Instruction::Add) &&
                       becomesNumber(*step, depth + 1);
              });
+}
+
+// libstdc++ reads a shared pointer's two counts as one word, which has no type.
+bool readsSharedCounts(const Instruction& access) {
+  const DILocation* line = access.getDebugLoc();
+  return access.isAtomic() && line != nullptr &&
+         line->getFilename().ends_with("/bits/shared_ptr_base.h");
 }
 
 bool isAddress(const Value* value) {
@@ -68,7 +77,8 @@ AccessKind kindOf(const Instruction& loadOrStore, bool floatsUsed, bool mayCross
   const SourceType source = sourceTypeOf(loadOrStore);
   const Lanes canonical = canonicalLanes(type, layout);
 
-  if (source.name == "vtable pointer" || isAddress(value)) return {{}, true};
+  if (source.name == "vtable pointer" || isAddress(value) || readsSharedCounts(loadOrStore))
+    return {{}, true};
   const bool tagged = is_contained({"double", "float", "long double"}, source.name);
   if (tagged && mayCrossPlanes && mayOnlyCopy(loadOrStore)) return {canonical, true, 0, false};
   if (const std::optional<Lane> lane = naturalLane(type)) {

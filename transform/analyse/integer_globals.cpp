@@ -1,6 +1,7 @@
 #include "analyse/integer_globals.hpp"
 
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include "prepare/pointee_types.hpp"
 
@@ -12,6 +13,14 @@ namespace {
 bool hasOnlyIntegers(Type* type) {
   if (type->isIntegerTy()) return !type->isIntegerTy(8);
   return type->isAggregateType() && !isUnion(type) && all_of(type->subtypes(), hasOnlyIntegers);
+}
+
+// Plain code is not yet simplified, and keeps its parameters in such slots.
+const AllocaInst* localAssignedBy(const User& user) {
+  const auto* slot = isa<StoreInst>(user) ? dyn_cast<AllocaInst>(user.getOperand(1)) : nullptr;
+  return slot != nullptr && slot->getAllocatedType()->isPointerTy() && isAllocaPromotable(slot)
+             ? slot
+             : nullptr;
 }
 
 }  // namespace
@@ -35,6 +44,10 @@ void IntegerGlobals::add(const GlobalVariable& variable) {
       const Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
       if (isa<StoreInst>(user) && use.getOperandNo() == StoreInst::getPointerOperandIndex()) {
         stores.push_back(cast<StoreInst>(user));
+      } else if (const AllocaInst* local = localAssignedBy(*user)) {
+        for (const User* each : local->users()) {
+          if (isa<LoadInst>(each)) pointers.insert(each);
+        }
       } else if (isa<GEPOperator>(user)) {
         pointers.insert(user);
       } else if (callee != nullptr && !callee->isDeclaration() &&
