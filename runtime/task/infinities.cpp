@@ -3,7 +3,9 @@
 // *flat* at just that point, as a root's square is (transform/analyse/infinities.hpp).
 //
 // So a sweep that meets both is made again with the flat steps *tilted*: their slopes are a little
-// off. A steep step that an adjoint then reaches was *hidden*, and counts as a shortcut.
+// off. A steep step that an adjoint then reaches was *hidden*, and counts as a shortcut. So
+// then do all that were met, since its operand's slope may be hidden in turn: in `cbrt(x *
+// sqrt(x))` a slope of zero is raised again.
 #include <absl/cleanup/cleanup.h>
 
 #include "task/task.hpp"
@@ -13,7 +15,8 @@ namespace revenant::detail {
 using Seeds = Losses::Seeds;
 
 double revenant_seed_if_hidden(TaskState* task, const Site* site, double allowance) noexcept {
-  if (!Task::of(task).root().probe.hidden.contains(*site)) return 0;
+  Probe& probe = Task::of(task).root().probe;
+  if (!probe.isAnyHidden || !probe.steep.contains(*site)) return 0;
   // It is judged by its allowance alone.
   return revenant_shortcut_seed(task, site, true, 0, allowance);
 }
@@ -21,8 +24,10 @@ double revenant_seed_if_hidden(TaskState* task, const Site* site, double allowan
 void revenant_meet_infinity(TaskState* task, const Site* site, Meetings met) noexcept {
   Losses& losses = *task->losses;
   Task& own = Task::of(task);
-  if (losses.seeds == Seeds::Tilt && (met & kMetSlope) != 0) {
-    own.attempt([&] { own.root().probe.hidden.insert(*site); });
+  if (losses.seeds == Seeds::Tilt) {
+    own.attempt([&] { own.root().probe.steep.insert(*site); });
+    if ((met & kMetSlope) == 0) return;
+    own.root().probe.isAnyHidden = true;
     revenant_shortcut_seed(task, site, true, 0, 0);
   } else if (losses.seeds < Seeds::Tilt && (met & kMetZero) != 0) {
     if (losses.infinity.load(std::memory_order_relaxed) == nullptr) losses.infinity = site;
@@ -41,11 +46,14 @@ void Task::sweepTilted() {
     ownLosses_.seeds = Seeds::None;
     swept_ = false;
   };
-  const std::size_t known = probe.hidden.size();
+  const auto countHidden = [&] { return probe.isAnyHidden ? probe.steep.all().size() : 0; };
+  const std::size_t known = countHidden();
   ownLosses_.seeds = Seeds::Tilt;
   sweep();
   // Another rank may have found one.
-  if (probe.hidden.size() != known || partners) probe.isDone = false;
+  if (countHidden() != known || partners) probe.isDone = false;
+  if (countHidden() == known) return;
+  for (const Site* site : probe.steep.all()) revenant_shortcut_seed(this, site, true, 0, 0);
 }
 
 }  // namespace revenant::detail

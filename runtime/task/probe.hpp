@@ -26,8 +26,9 @@ struct Probe {
   std::atomic<double> relativeDirection = -1;
   // Those of the root task count.
   IdleLoops idleLoops;
-  // So do its steep steps that a tilted sweep has reached (task/infinities.cpp).
-  SiteSet hidden;
+  // So do its steep steps that tilted sweeps have met (task/infinities.cpp).
+  SiteSet steep;
+  std::atomic<bool> isAnyHidden = false;
   // A loop that is known to have moved, which spares the lock.
   const Site* lastMoved = nullptr;
 
@@ -38,7 +39,8 @@ struct Probe {
     isDone = false;
     relativeDirection.store(-1, std::memory_order_relaxed);
     idleLoops.clear();
-    hidden.clear();
+    steep.clear();
+    isAnyHidden.store(false, std::memory_order_relaxed);
     lastMoved = nullptr;
     adjoints.reset();
     reference.reset();

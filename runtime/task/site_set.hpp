@@ -21,7 +21,7 @@ class SiteSet {
   }
 
   // These two are for when no sweep is under way.
-  [[nodiscard]] std::size_t size() const { return sites_.size(); }
+  [[nodiscard]] const absl::flat_hash_set<const Site*>& all() const { return sites_; }
   void clear() noexcept { sites_.clear(); }
 
  private:

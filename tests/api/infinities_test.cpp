@@ -4,6 +4,7 @@
 #include <cmath>
 #include <complex>
 #include <numeric>
+#include <random>
 #include <vector>
 
 #include "errors.hpp"
@@ -45,6 +46,7 @@ TEST(Infinities, ARootOfZeroThatIsRaisedAgainIsRefused) {
   expectRefusalOnlyAt(0, [](double x) { return std::sqrt(x) * std::tanh(std::sqrt(x)); });
   expectRefusalOnlyAt(0, [](double x) { return squareOf(std::sqrt(x) - (size - 8)); });
   expectRefusalOnlyAt(0, [](double x) { return std::pow(std::pow(x, 1.0 / size), size); });
+  expectRefusalOnlyAt(0, [](double x) { return squareOf(std::sqrt(x) * std::sqrt(x + 2)); });
   expectRefusalOnlyAt(1, [](double x) { return std::cos(3 * std::acos(x)); });
   expectRefusal([](double x) { return double{std::cos(std::sqrt(static_cast<float>(x)))}; }, kCause,
                 0);
@@ -101,8 +103,8 @@ TEST(Infinities, SoIsAQuotientThatComesBackFromInfinity) {
   expectRefusalOnlyAt(0, [](double x) { return std::atan(1 / x); });
   expectRefusalOnlyAt(0, [](double x) {
     Numbers resistances(size);
-    for (int k = 0; k < size; ++k) resistances[k] = 1 / (x + k);
-    return 1 / std::accumulate(resistances.begin(), resistances.end(), 0.0);
+    for (int k = 0; k < size; ++k) resistances[k] = (1 + x) / (x + k);
+    return resistances[1] / std::accumulate(resistances.begin(), resistances.end(), 0.0);
   });
 }
 
@@ -135,7 +137,7 @@ TEST(Infinities, SoIsOneThatVanishesFasterThanItsOperand) {
   expectSlope([](double x) { return x + squareOf(std::sqrt(x * x + 4 * x * x)); }, 1, 0);
   const auto cubed = [](double x) {
     const double root = std::sqrt(x);
-    return x + root * root * root;
+    return x + size * root * root * root;
   };
   EXPECT_EQ(revenant::gradient(cubed, 0.0).gradient, 1);
   EXPECT_EQ(revenant::gradient([](double x) { return x + std::exp(-1 / x); }, 0.0).gradient, 1);
@@ -150,6 +152,63 @@ TEST(Infinities, SoIsOneWhoseOperandHasOnlyTheSlopeOfRoundingOrUnderflow) {
 
 TEST(Infinities, OneThatNothingHidesIsStillTheSlope) {
   expectSlope([](double x) { return std::exp(std::sqrt(x)); }, INFINITY, 0);
+}
+
+// A few random steps, each of which takes one or two of the latest numbers.
+double randomFormula(unsigned seed, double x) {
+  std::minstd_rand random(seed);
+  Numbers made{1, x};
+  for (int step = 0; step < 5; ++step) {
+    const double a = made.back();
+    const double b = made[random() % made.size()];
+    switch (random() % 10) {
+      case 0:
+        made.push_back(std::sqrt(a));
+        break;
+      case 1:
+        made.push_back(std::cbrt(a));
+        break;
+      case 2:
+        made.push_back(std::log(a));
+        break;
+      case 3:
+        made.push_back(std::exp(a));
+        break;
+      case 4:
+        made.push_back(std::cos(a));
+        break;
+      case 5:
+        made.push_back(a + b);
+        break;
+      case 6:
+        made.push_back(b - a);
+        break;
+      case 7:
+        made.push_back(b / a);
+        break;
+      default:
+        made.push_back(a * b);
+    }
+  }
+  return made.back();
+}
+
+TEST(Infinities, AFiniteSlopeAtZeroIsTheLimitOfThoseNearIt) {
+  int compared = 0;
+  for (unsigned seed = 1; seed <= 20'000; ++seed) {
+    const auto f = [&](double x) { return randomFormula(seed * 7919, x); };
+    const auto slopeNear = [&](double x) { return (f(2 * x) - f(x)) / x; };
+    const double near = slopeNear(1e-7);
+    const bool hasLimit =
+        std::abs(slopeNear(1e-9) - near) < 1e-3 && std::abs(f(1e-9) - f(0)) < 1e-6;
+    const bool isKink = std::abs(slopeNear(-1e-7) - near) > 1e-2;
+    double slope = NAN;
+    errorOf([&] { slope = revenant::gradient(f, 0.0).gradient; });
+    if (!hasLimit || isKink || !std::isfinite(slope)) continue;
+    ++compared;
+    EXPECT_NEAR(slope, near, 0.02) << seed;
+  }
+  EXPECT_GT(compared, 2000);
 }
 
 TEST(Infinities, EachRowOfAJacobianIsJudgedForItself) {

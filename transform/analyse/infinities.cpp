@@ -1,7 +1,5 @@
 #include "analyse/infinities.hpp"
 
-#include <llvm/Analysis/ValueTracking.h>
-
 #include <cmath>
 
 #include "prepare/measures.hpp"
@@ -23,14 +21,9 @@ constexpr double kUnknownOrder = 0.01;
 struct Trace {
   // The least power of that step's operand by which it changes.
   double order;
-  // The memory that it was last read from, where it may lie among others. Null if none.
-  const Value* array = nullptr;
+  // It has not passed through memory, where it may lie among other numbers.
+  bool isSure = true;
 };
-
-bool areAlike(const Trace& a, const Trace& b) {
-  if (a.array == nullptr || b.array == nullptr) return a.array == b.array;
-  return isSpelledAlike(a.array, b.array);
-}
 
 using Traces = DenseMap<Node, Trace>;
 
@@ -42,7 +35,7 @@ struct Passage {
   void pass(Trace trace) {
     if (!result) result = trace;
     result->order = std::min(result->order, trace.order);
-    if (trace.array == nullptr) result->array = nullptr;
+    result->isSure |= trace.isSure;
   }
 };
 
@@ -86,6 +79,24 @@ const Trace* traceOf(const Instruction& step, unsigned operand, const Traces& tr
   return counts ? &found->second : nullptr;
 }
 
+// What it is a multiple or a whole power of. Null for a sum, which need not vanish with its root.
+const Value* baseOf(const Value* number, const Traces& traces, unsigned depth = 8) {
+  const auto* step = dyn_cast<Instruction>(number);
+  if (step == nullptr || ruleFor(*step) == nullptr || isa<CallBase>(step))
+    return step != nullptr && isMultiplyAdd(*step) ? nullptr : number;
+  if (depth == 0 ||
+      is_contained<unsigned>({Instruction::FAdd, Instruction::FSub}, step->getOpcode()))
+    return nullptr;
+  SmallVector<const Value*, 2> bases;
+  for (const Use& operand : step->operands()) {
+    if (!traces.contains(operand)) continue;
+    if (isDivisor(*step, operand.getOperandNo())) return nullptr;
+    bases.push_back(baseOf(operand, traces, depth - 1));
+  }
+  if (bases.empty() || is_contained(bases, nullptr)) return nullptr;
+  return isSpelledAlike(bases.front(), bases.back()) ? bases.front() : nullptr;
+}
+
 // Roots, logarithms, inverse cosines and the like. Any step that is not linear may be flat.
 struct Roots {
   static std::optional<Source> source(Instruction& step) {
@@ -103,8 +114,6 @@ struct Roots {
     return Source{std::min(std::abs(order), 0.5), {0}};
   }
 
-  static bool mayStore(const Value& /*number*/) { return true; }
-
   static Passage through(const Instruction& step, const Traces& traces,
                          const NumberGraph& /*graph*/) {
     Passage passage;
@@ -116,19 +125,21 @@ struct Roots {
     unsigned next = 0;
     if (first != nullptr && second != nullptr) {
       const double order = first->order + second->order;
-      if (areAlike(*first, *second)) {
+      const Value* a = baseOf(step.getOperand(0), traces);
+      const Value* b = baseOf(step.getOperand(1), traces);
+      if (a != nullptr && b != nullptr && isSpelledAlike(a, b)) {
         raised = order;
         next = 2;
       } else if (order <= kOne) {
         // A tilt shows whether one that is read from memory is a root indeed.
-        passage.flat.push_back(first->array != nullptr ? 0 : 1);
+        passage.flat.push_back(first->isSure ? 1 : 0);
       }
     } else if (first != nullptr && exponent > 1) {
       raised = first->order * exponent;
       next = 1;
     }
     if (next != 0 && raised <= kOne) passage.flat.push_back(0);
-    if (next != 0 && raised * kOne < 1) passage.pass({raised, first->array});
+    if (next != 0 && raised * kOne < 1) passage.pass({raised, first->isSure});
     for (unsigned k = next; k < step.getNumOperands(); ++k) {
       const Trace* trace = traceOf(step, k, traces);
       if (trace == nullptr) continue;
@@ -141,8 +152,7 @@ struct Roots {
   }
 };
 
-// Quotients, which come back from infinity as divisors. A loop that tests for one is not
-// vectorised, so no more are followed than the likely ones.
+// Quotients, which come back from infinity as divisors. A square comes back with no slope.
 struct Poles {
   static std::optional<Source> source(Instruction& step) {
     if (!isDivisor(step, 1)) return std::nullopt;
@@ -155,17 +165,12 @@ struct Poles {
     return isSquare || isGuarded ? std::nullopt : std::optional(Source{1, {1}});
   }
 
-  static bool mayStore(const Value& number) {
-    return match(&number, m_FDiv(m_Constant(), m_Value()));
-  }
-
   static Passage through(const Instruction& step, const Traces& traces,
                          const NumberGraph& /*graph*/) {
     Passage passage;
-    const bool hasTwo = (isProduct(step) || isDivisor(step, 1)) &&
-                        traceOf(step, 0, traces) != nullptr && traceOf(step, 1, traces) != nullptr;
+    const bool isSquare = isProduct(step) && step.getOperand(0) == step.getOperand(1);
     const double exponent = fixedExponent(step).value_or(0);
-    for (unsigned k = hasTwo ? 2 : 0; k < step.getNumOperands(); ++k) {
+    for (unsigned k = isSquare ? 2 : 0; k < step.getNumOperands(); ++k) {
       const Trace* trace = traceOf(step, k, traces);
       if (trace == nullptr) continue;
       const bool isPower =
@@ -183,8 +188,6 @@ struct Angles {
   static std::optional<Source> source(Instruction& step) {
     return isLibm(&step, "atan2") ? std::optional(Source{1, {0, 1}}) : std::nullopt;
   }
-
-  static bool mayStore(const Value& /*number*/) { return true; }
 
   static Passage through(const Instruction& step, const Traces& traces, const NumberGraph& graph) {
     Passage passage;
@@ -245,17 +248,15 @@ class Search {
     Trace trace = traces_.lookup(from);
     if (step == nullptr) return trace;
     if (ruleFor(*step) != nullptr) return Kind::through(*step, traces_, graph_).result;
-    if (isa<StoreInst>(step) && !Kind::mayStore(*from)) return std::nullopt;
-    if (isa<LoadInst>(step)) trace.array = getUnderlyingObject(step->getOperand(0));
+    trace.isSure &= !isa<LoadInst>(step);
     return trace;
   }
 
   void reach(Node node, Trace trace) {
     const auto [entry, isNew] = traces_.try_emplace(node, trace);
     Trace& known = entry->second;
-    const bool isSurer = trace.array == nullptr && known.array != nullptr;
-    if (!isNew && !isSurer && known.order <= trace.order) return;
-    known = {std::min(known.order, trace.order), isSurer ? nullptr : known.array};
+    if (!isNew && known.order <= trace.order && (known.isSure || !trace.isSure)) return;
+    known = {std::min(known.order, trace.order), known.isSure || trace.isSure};
     changed_.push_back(node);
   }
 
@@ -277,8 +278,8 @@ class Search {
 Infinities findInfinities(const NumberGraph& graph, bool hasOtherModules) {
   Infinities found;
   Search<Roots>(graph).run(hasOtherModules, found);
-  Search<Poles>(graph).run(false, found);
-  Search<Angles>(graph).run(false, found);
+  Search<Poles>(graph).run(hasOtherModules, found);
+  Search<Angles>(graph).run(hasOtherModules, found);
   return found;
 }
 

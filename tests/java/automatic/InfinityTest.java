@@ -6,7 +6,9 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.util.SplittableRandom;
 import java.util.function.DoubleUnaryOperator;
 import org.junit.jupiter.api.Test;
 import revenant.Revenant;
@@ -50,6 +52,7 @@ class InfinityTest {
     assertRefusedOnlyAt(0, x -> Math.cos(Math.sqrt(x)));
     assertRefusedOnlyAt(0, x -> Math.pow(Math.cbrt(x), 3));
     assertRefusedOnlyAt(0, x -> dot(rootsFrom(x), rootsFrom(2 * x)));
+    assertRefusedOnlyAt(0, x -> square(Math.sqrt(x) * Math.sqrt(x + 2)));
     assertRefusedOnlyAt(1, x -> Math.cos(3 * Math.acos(x)));
     assertRefusedOnlyAt(
         0,
@@ -118,6 +121,57 @@ class InfinityTest {
   @Test
   void oneThatNothingHidesIsStillTheSlope() {
     assertEquals(Double.POSITIVE_INFINITY, slopeOf(x -> Math.exp(Math.sqrt(x)), 0));
+  }
+
+  /** A few random steps, each of which takes one or two of the latest numbers. */
+  private static double randomFormula(int seed, double x) {
+    var random = new SplittableRandom(seed);
+    double[] made = {1, x, 0, 0, 0, 0, 0};
+    for (int k = 2; k < made.length; ++k) {
+      double a = made[k - 1];
+      double b = made[random.nextInt(k)];
+      made[k] =
+          switch (random.nextInt(10)) {
+            case 0 -> Math.sqrt(a);
+            case 1 -> Math.cbrt(a);
+            case 2 -> Math.log(a);
+            case 3 -> Math.exp(a);
+            case 4 -> Math.cos(a);
+            case 5 -> a + b;
+            case 6 -> b - a;
+            case 7 -> b / a;
+            default -> a * b;
+          };
+    }
+    return made[made.length - 1];
+  }
+
+  @Test
+  void aFiniteSlopeAtZeroIsTheLimitOfThoseNearIt() {
+    int compared = 0;
+    for (int each = 0; each < 20_000; ++each) {
+      int seed = each;
+      DoubleUnaryOperator f = x -> randomFormula(seed, x);
+      DoubleUnaryOperator slopeNear = x -> (f.applyAsDouble(2 * x) - f.applyAsDouble(x)) / x;
+      double near = slopeNear.applyAsDouble(1e-7);
+      boolean hasLimit =
+          Math.abs(slopeNear.applyAsDouble(1e-9) - near) < 1e-3
+              && Math.abs(f.applyAsDouble(1e-9) - f.applyAsDouble(0)) < 1e-6;
+      boolean isKink = Math.abs(slopeNear.applyAsDouble(-1e-7) - near) > 1e-2;
+      double slope = hasLimit && !isKink ? slopeOrNaN(f) : Double.NaN;
+      if (!Double.isFinite(slope)) continue;
+      ++compared;
+      assertEquals(near, slope, 0.02, "seed " + seed);
+    }
+    assertTrue(compared > 2000);
+  }
+
+  private static double slopeOrNaN(DoubleUnaryOperator f) {
+    try {
+      return slopeOf(f, 0);
+    } catch (RevenantException refused) {
+      return Double.NaN;
+    }
   }
 
   @Test

@@ -13,11 +13,11 @@ import revenant.detail.Tilt.Part;
 
 /**
  * A zero adjoint counts for nothing at a <i>steep</i> step, where the slope is infinite. That is
- * wrong if a later step is <i>flat</i> at just that point, as a root's square is. Tilted sweeps tell
- * that from a step that is not used.
+ * wrong if a later step is <i>flat</i> at just that point, as a root's square is. Tilted sweeps
+ * tell that from a step that is not used.
  *
- * <p>{@code x * sqrt(x)} is flat by one side alone, and its slope is zero indeed. So a product hides
- * a root only if each of its sides leads to one.
+ * <p>{@code x * sqrt(x)} is flat by one side alone, and its slope is zero indeed. So a product
+ * hides a root only if each of its sides leads to one.
  */
 final class Infinities {
   // Finding a place is slow.
@@ -72,7 +72,9 @@ final class Infinities {
           double noise = isAmong(OF_COSINES, place) ? ROUNDED : Tilt.HUGE;
           return anyExceeds(sweep.apply(new Tilt(side, place)), noise, gradient);
         };
-    return all.reached.stream().filter(hasSlope).toList();
+    List<String> alone = all.reached.stream().filter(hasSlope).toList();
+    // One may hide another.
+    return alone.isEmpty() && all.reached.size() > 1 ? List.copyOf(all.reached) : alone;
   }
 
   /** An infinity that the gradient shows is not hidden. */

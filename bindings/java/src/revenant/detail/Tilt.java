@@ -63,11 +63,14 @@ public final class Tilt {
     if (part.mayBeSteep() && Double.isInfinite(factor)) {
       if (onlyPlace != null && !onlyPlace.equals(place)) return 0;
       reached.add(place);
+      // Two in a row may outweigh an operand that has no slope.
+      if (Math.abs(share) > HUGE) return Double.NaN;
       return Math.copySign(HUGE * HUGE * weightOf(salt), share);
     }
-    if (Math.abs(share) > HUGE) return share * factor;
-    // The quotient comes next, and is as flat.
-    if (part == Part.POLE && factor == 0) return share;
+    // That step's operand may be flat in turn, and hide an earlier one.
+    if (Math.abs(share) > HUGE) return factor == 0 && part != Part.FIXED ? 1 : share * factor;
+    // It divides by an infinity, which an earlier steep step has made.
+    if (part.mayBeSteep() && factor == 0) return share;
     // A product of two zeros is flat to a higher order, as a root's cube is.
     if (factor == 0 && ++zerosOfTerm > 1) return 0;
     if (part != side && part != Part.BENT) return share * factor;

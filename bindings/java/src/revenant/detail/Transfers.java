@@ -120,7 +120,8 @@ public final class Transfers extends ReverseTwin {
       String place = sweep.infinities.placeOf(kind >> 1);
       return sweep.tilt.times(adjoint, Double.POSITIVE_INFINITY, Part.ROOT, 0, salt, place);
     }
-    return sweep.tilt.times(adjoint, partial, kind % 2 != 0 ? Part.BENT : Part.FIXED, 0, salt, null);
+    Part part = kind % 2 != 0 ? Part.BENT : Part.FIXED;
+    return sweep.tilt.times(adjoint, partial, part, 0, salt, null);
   }
 
   private static void push(int step, long from, long to, int count, Task task) {
