@@ -179,6 +179,43 @@ TEST(Outcomes, AMessageATallyOrACheckIsNone) {
   EXPECT_EQ(zeros, 2);
 }
 
+struct Mixture {
+  Numbers rates;
+  int inert = 0;
+
+  [[gnu::noinline]] void count() {
+    for (const double each : rates) {
+      if (each == 0) ++inert;
+    }
+  }
+  [[nodiscard, gnu::noinline]] double yield() const {
+    double sum = 1;
+    if (inert == size) return sum;
+    for (const double each : rates) sum += each;
+    return sum;
+  }
+};
+
+int zerosSeen = 0;
+[[gnu::noinline]] void noteIfZero(double x) {
+  if (x == 0) ++zerosSeen;
+}
+
+TEST(Outcomes, ACountThatAnotherFunctionTestsIsNoTally) {
+  const auto ofMember = [](double x) {
+    Mixture mixture{Numbers(size, x)};
+    mixture.count();
+    return mixture.yield();
+  };
+  expectRefusalAtZeroOnly(ofMember, 4);
+  const auto ofGlobal = [](double x) {
+    zerosSeen = 0;
+    noteIfZero(x);
+    return zerosSeen > 0 ? 1 : 1 + 4 * x;
+  };
+  expectRefusalAtZeroOnly(ofGlobal, 4);
+}
+
 using Event = std::pair<double, int>;
 
 [[gnu::noinline]] bool isEarlier(const Event& a, const Event& b) {

@@ -31,6 +31,7 @@
 #include "prepare/simplify.hpp"
 #include "prepare/strays.hpp"
 #include "prepare/strict_math.hpp"
+#include "prepare/tallies.hpp"
 #include "prepare/text.hpp"
 #include "prepare/threads.hpp"
 #include "prepare/vector_idioms.hpp"
@@ -223,6 +224,7 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
   markConvergenceTests(prepared.copies);
   uncoverSearches(prepared.copies);
   uncoverKinks(prepared.copies);
+  labelSteeringCounts(prepared.copies);
   prepared.retyped = takeRetypedPlaces(prepared.copies);
   const auto wrappers =
       map_to_vector(prepared.exports, [](const Export& each) { return each.wrapper; });

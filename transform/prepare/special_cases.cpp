@@ -7,6 +7,7 @@
 #include "prepare/choices.hpp"
 #include "prepare/outcomes.hpp"
 #include "prepare/shortcuts.hpp"
+#include "prepare/tallies.hpp"
 #include "prepare/work.hpp"
 #include "rules/effects.hpp"
 
@@ -114,7 +115,7 @@ bool breaksTie(const ZeroTest& test, const Consequences& consequences) {
 // Whether the flag gets out of sight there, or chooses something other than another flag.
 bool passesOn(const Use& use, const Flag& flag, const ZeroTest& test) {
   const auto& user = cast<Instruction>(*use.getUser());
-  if (isa<StoreInst>(user)) return !flag.isCount && isWork(user);
+  if (isa<StoreInst>(user)) return (!flag.isCount || storesSteeringCount(user)) && isWork(user);
   if (isa<CallBase>(user)) return isWork(user);
   if (isa<ICmpInst>(user)) return flag.isCount && !isa<Constant>(user.getOperand(1));
   // Which of several largest numbers is found is a kink.

@@ -5,6 +5,7 @@
 #include <llvm/Support/Regex.h>
 
 #include "prepare/shortcuts.hpp"
+#include "prepare/tallies.hpp"
 #include "rules/effects.hpp"
 
 namespace revenant::transform {
@@ -60,7 +61,7 @@ bool choosesWhatIsStored(const PHINode& choice) {
 bool isWork(const Instruction& step, unsigned depth) {
   constexpr unsigned kDeepestCall = 3;
   if (isInText(step.getDebugLoc()) || shortcutOf(step)) return false;
-  if (isa<StoreInst>(step)) return !isTally(step.getOperand(0));
+  if (isa<StoreInst>(step)) return !isTally(step.getOperand(0)) || storesSteeringCount(step);
   if (const auto* choice = dyn_cast<PHINode>(&step))
     return !step.getType()->isIntegerTy() || choosesWhatIsStored(*choice);
   const auto* call = dyn_cast<CallBase>(&step);

@@ -219,6 +219,29 @@ class OutcomeTest {
     assertSlope(10, f, 0);
   }
 
+  private static final class Mixture {
+    private int inert;
+
+    void count(double rate) {
+      if (rate == 0) ++inert;
+    }
+
+    double yieldAt(double rate) {
+      return inert > 0 ? 1 : 1 + 4 * rate;
+    }
+  }
+
+  @Test
+  void aCountThatAnotherMethodTestsIsNoTally() {
+    assertRefusedAtZeroOnly(
+        x -> {
+          var mixture = new Mixture();
+          mixture.count(x);
+          return mixture.yieldAt(x);
+        },
+        4);
+  }
+
   @Test
   void aRootThatIsHitExactlyIsNone() {
     DoubleUnaryOperator root =

@@ -72,7 +72,7 @@ final class Comparisons {
     predicates = new Predicates(type, method);
     steps = new StepTests(method, sources);
     specialCases = new SpecialCases(code, sources);
-    outcomes = new Outcomes(code, sources);
+    outcomes = new Outcomes(type, code, sources);
     isFilter = FILTER.matcher(method.name + method.desc).matches();
     isJudged = JUDGED.matcher(name).matches();
     threeWay = kinks.threeWayTests();

@@ -9,6 +9,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.tree.AbstractInsnNode;
+import org.objectweb.asm.tree.ClassNode;
 import org.objectweb.asm.tree.FieldInsnNode;
 import org.objectweb.asm.tree.FrameNode;
 import org.objectweb.asm.tree.IincInsnNode;
@@ -33,13 +34,15 @@ final class Outcomes implements Opcodes {
 
   private record Condition(List<ZeroTest> tests, String place) {}
 
+  private final ClassNode type;
   private final InsnList code;
   private final Sources sources;
   private final SpecialCases specialCases;
   // By where they hold.
   private final Map<AbstractInsnNode, Condition> conditions = new LinkedHashMap<>();
 
-  Outcomes(InsnList code, Sources sources) {
+  Outcomes(ClassNode type, InsnList code, Sources sources) {
+    this.type = type;
     this.code = code;
     this.sources = sources;
     specialCases = new SpecialCases(code, sources);
@@ -142,7 +145,8 @@ final class Outcomes implements Opcodes {
     }
     return switch (node.getOpcode()) {
       case PUTFIELD, PUTSTATIC ->
-          !((FieldInsnNode) node).desc.matches("[DF]") && !isTally(node.getPrevious());
+          !((FieldInsnNode) node).desc.matches("[DF]")
+              && (!isTally(node.getPrevious()) || isCompared((FieldInsnNode) node));
       case BASTORE, IASTORE -> !isTally(node.getPrevious());
       case ISTORE, ASTORE, AASTORE, IRETURN, ARETURN -> true;
       case IINC -> isCompared((IincInsnNode) node);
@@ -169,6 +173,24 @@ final class Outcomes implements Opcodes {
         .filter(user -> user instanceof JumpInsnNode || user.getOpcode() == IRETURN)
         .flatMap(user -> sources.of(user).stream().flatMap(Set::stream))
         .anyMatch(read -> read instanceof VarInsnNode local && local.var == count.var);
+  }
+
+  /** By any method of this class. */
+  private boolean isCompared(FieldInsnNode count) {
+    return type.methods.stream()
+        .flatMap(method -> Stream.of(method.instructions.toArray()))
+        .filter(node -> node.getOpcode() == GETFIELD || node.getOpcode() == GETSTATIC)
+        .map(FieldInsnNode.class::cast)
+        .filter(read -> read.name.equals(count.name) && read.owner.equals(count.owner))
+        .anyMatch(Outcomes::leadsToTest);
+  }
+
+  private static boolean leadsToTest(AbstractInsnNode node) {
+    // A label begins the next line.
+    while (!endsCondition(node) && !(node instanceof JumpInsnNode || node instanceof LabelNode)) {
+      node = node.getNext();
+    }
+    return node instanceof JumpInsnNode && node.getOpcode() != GOTO;
   }
 
   /** As in {@code if (k != 0) y += kOverH * x}, where the factor was made from k elsewhere. */
