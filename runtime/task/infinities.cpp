@@ -3,9 +3,9 @@
 // *flat* at just that point, as a root's square is (transform/analyse/infinities.hpp).
 //
 // So a sweep that meets both is made again with the flat steps *tilted*: their slopes are a little
-// off. A steep step that an adjoint then reaches was *hidden*, and counts as a shortcut. So
-// then do all that were met, since its operand's slope may be hidden in turn: in `cbrt(x *
-// sqrt(x))` a slope of zero is raised again.
+// off. A steep step that an adjoint then reaches was *hidden*. Its operand's slope may be hidden in
+// turn, as that of `x * sqrt(x)` is under a cube root, so all that were met then count as
+// shortcuts.
 #include <absl/cleanup/cleanup.h>
 
 #include "task/task.hpp"
@@ -25,10 +25,11 @@ void revenant_meet_infinity(TaskState* task, const Site* site, Meetings met) noe
   Losses& losses = *task->losses;
   Task& own = Task::of(task);
   if (losses.seeds == Seeds::Tilt) {
-    own.attempt([&] { own.root().probe.steep.insert(*site); });
-    if ((met & kMetSlope) == 0) return;
-    own.root().probe.isAnyHidden = true;
-    revenant_shortcut_seed(task, site, true, 0, 0);
+    Probe& probe = own.root().probe;
+    own.attempt([&] { probe.steep.insert(*site); });
+    if ((met & kMetSlope) != 0) probe.isAnyHidden = true;
+    // Within the sweep, so that other ranks hear of it.
+    if (probe.isAnyHidden) revenant_shortcut_seed(task, site, true, 0, 0);
   } else if (losses.seeds < Seeds::Tilt && (met & kMetZero) != 0) {
     if (losses.infinity.load(std::memory_order_relaxed) == nullptr) losses.infinity = site;
   }
