@@ -15,9 +15,9 @@ class TangentSum {
 
   void add(DerivativeBuilder& builder, const TangentSum& operand, const Partial& partial,
            Plane plane);
-  // Null if nothing was added.
   // Before it is multiplied by `scale`, so that infinity times zero is zero.
   void damp(DerivativeBuilder& builder, Value* scale);
+  // Null if nothing was added.
   Value* test(DerivativeBuilder& builder) const;
 
  private:

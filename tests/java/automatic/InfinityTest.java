@@ -53,6 +53,7 @@ class InfinityTest {
     assertRefusedOnlyAt(0, x -> Math.pow(Math.cbrt(x), 3));
     assertRefusedOnlyAt(0, x -> dot(rootsFrom(x), rootsFrom(2 * x)));
     assertRefusedOnlyAt(0, x -> square(Math.sqrt(x) * Math.sqrt(x + 2)));
+    assertRefusedOnlyAt(0, x -> square(Math.abs(Math.sqrt(x))));
     assertRefusedOnlyAt(1, x -> Math.cos(3 * Math.acos(x)));
     assertRefusedOnlyAt(
         0,

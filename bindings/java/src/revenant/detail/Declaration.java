@@ -38,7 +38,7 @@ public final class Declaration {
     showsBits = true;
   }
 
-  /** Its rule's slope is constant in pieces. */
+  /** Its rule's slope is zero only for an argument that it does not use. */
   void setStraight() {
     isStraight = true;
   }

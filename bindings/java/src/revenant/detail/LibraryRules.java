@@ -95,10 +95,10 @@ final class LibraryRules {
     rule(ties, "times", (k, x, y) -> k > 1 ? 0 : x[0] == 0 && x[1] == 0 ? x[2] : x[1 - k]);
   }
 
-  /** A slope of zero there says that an argument is not used. */
+  /** A slope of zero there says that an argument is not used, as that of abs at 0 does not. */
   private static void declareStraight() {
     String owners = String.join(" ", MATH, BOXES, Ties.class.getName(), Models.class.getName());
-    String methods = "abs copySign min max IEEEremainder remainder nextAfter withValue";
+    String methods = "min max IEEEremainder remainder nextAfter withValue";
     declare(owners, methods, Declaration::setStraight);
   }
 
