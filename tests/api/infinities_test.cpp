@@ -52,6 +52,15 @@ TEST(Infinities, ARootOfZeroThatIsRaisedAgainIsRefused) {
                 0);
 }
 
+TEST(Infinities, SoIsOneThatFirstPassesAKinkOrASquareThatIsNotZero) {
+  expectRefusalOnlyAt(0, [](double x) { return squareOf(std::abs(std::sqrt(x))); });
+  expectRefusalOnlyAt(0, [](double x) {
+    const double grown = std::exp(std::sqrt(x));
+    return std::cos(grown * grown - 1);
+  });
+  expectRefusalOnlyAt(0, [](double x) { return std::cos(std::pow(1 + std::sqrt(x), 3) - 1); });
+}
+
 TEST(Infinities, SoIsOneWhoseSlopesCancel) {
   expectRefusalOnlyAt(0, [](double x) { return (1 + std::sqrt(x)) * (1 - std::sqrt(x)); });
   expectRefusalOnlyAt(0, [](double x) {

@@ -59,7 +59,7 @@ bool isDivisor(const Instruction& step, unsigned operand) {
 // Or is so in pieces, if the other operands are fixed.
 bool isLinearIn(const Instruction& step, unsigned operand) {
   if (!isa<CallBase>(step) || isProduct(step)) return !isDivisor(step, operand);
-  return isAny(step, {"fabs", "copysign", "fmin", "fmax", "minnum", "maxnum", "ldexp", "fmod"}) ||
+  return isAny(step, {"fdim", "fmin", "fmax", "minnum", "maxnum", "ldexp", "fmod"}) ||
          (isLibm(&step, "revenant_mark_linear") && operand == 0);
 }
 
@@ -79,11 +79,12 @@ const Trace* traceOf(const Instruction& step, unsigned operand, const Traces& tr
   return counts ? &found->second : nullptr;
 }
 
-// What it is a multiple or a whole power of. Null for a sum, which need not vanish with its root.
+// The root that it is a multiple or a whole power of. Null for any other number, which need not
+// vanish with its root.
 const Value* baseOf(const Value* number, const Traces& traces, unsigned depth = 8) {
   const auto* step = dyn_cast<Instruction>(number);
-  if (step == nullptr || ruleFor(*step) == nullptr || isa<CallBase>(step))
-    return step != nullptr && isMultiplyAdd(*step) ? nullptr : number;
+  if (step == nullptr || ruleFor(*step) == nullptr) return nullptr;
+  if (isa<CallBase>(step)) return fixedExponent(*step).value_or(1) < 1 ? number : nullptr;
   if (depth == 0 ||
       is_contained<unsigned>({Instruction::FAdd, Instruction::FSub}, step->getOpcode()))
     return nullptr;
@@ -94,7 +95,7 @@ const Value* baseOf(const Value* number, const Traces& traces, unsigned depth = 
     bases.push_back(baseOf(operand, traces, depth - 1));
   }
   if (bases.empty() || is_contained(bases, nullptr)) return nullptr;
-  return isSpelledAlike(bases.front(), bases.back()) ? bases.front() : nullptr;
+  return all_equal(bases) ? bases.front() : nullptr;
 }
 
 // Roots, logarithms, inverse cosines and the like. Any step that is not linear may be flat.
@@ -125,16 +126,15 @@ struct Roots {
     unsigned next = 0;
     if (first != nullptr && second != nullptr) {
       const double order = first->order + second->order;
-      const Value* a = baseOf(step.getOperand(0), traces);
-      const Value* b = baseOf(step.getOperand(1), traces);
-      if (a != nullptr && b != nullptr && isSpelledAlike(a, b)) {
+      const Value* base = baseOf(step.getOperand(0), traces);
+      if (base != nullptr && base == baseOf(step.getOperand(1), traces)) {
         raised = order;
         next = 2;
       } else if (order <= kOne) {
         // A tilt shows whether one that is read from memory is a root indeed.
         passage.flat.push_back(first->isSure ? 1 : 0);
       }
-    } else if (first != nullptr && exponent > 1) {
+    } else if (first != nullptr && exponent > 1 && baseOf(step.getOperand(0), traces) != nullptr) {
       raised = first->order * exponent;
       next = 1;
     }

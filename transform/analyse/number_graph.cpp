@@ -64,6 +64,8 @@ void NumberGraph::visit(Instruction& instruction) {
     if (const auto* load = dyn_cast<LoadInst>(&instruction)) {
       for (const Node object : objectsOf(load->getPointerOperand())) link(object, load);
     }
+    // An integer's value carries no slope, whatever its bits may.
+    if (isa<SIToFPInst, UIToFPInst>(instruction)) return;
     if (ruleFor(instruction) != nullptr) arithmetic_.push_back(&instruction);
     for (const Value* operand : instruction.operand_values()) linkIfVaried(operand, &instruction);
   }

@@ -45,8 +45,10 @@ class ReverseEmitter {
       Value* scale = valueOf(term.partial.scale);
       if (scale != nullptr && at_->getType()->isIntOrIntVectorTy())
         scale = builder_.unlessPoisoned(adjoint, scale);
-      Value* amount = builder_.times(adjoint, term.mayBeFlat ? steepSteps_.tilted(scale) : scale,
-                                     valueOf(term.partial.gate));
+      Value* gate = valueOf(term.partial.gate);
+      if (term.mayBeFlat && gate != nullptr) gate = steepSteps_.openIfTilted(gate);
+      Value* amount =
+          builder_.times(adjoint, term.mayBeFlat ? steepSteps_.tilted(scale) : scale, gate);
       checkAdjoint(builder_, twin_, *at_, adjoint, amount);
       if (term.steep != nullptr) amount = steepSteps_.undo(*at_, term, scale, adjoint, amount);
       add(term.operand, amount, term.parts ? term.result.part : Part::Whole);

@@ -42,6 +42,18 @@ Value* SteepSteps::tilted(Value* scale) {
       {scale, atStart.CreateFAdd(own, number(1)), atStart.CreateFMul(own, number(kShareAdded))});
 }
 
+Value* SteepSteps::openIfTilted(Value* gate) {
+  IRBuilder<> atStart(start());
+  return builder_.CreateOr(
+      gate, atStart.CreateFCmpONE(tilt(), ConstantFP::getZero(atStart.getDoubleTy())));
+}
+
+Value* SteepSteps::openIfInfinite(Value* gate, Value* tangent) {
+  return builder_.CreateOr(
+      gate, builder_.CreateFCmpOEQ(builder_.CreateUnaryIntrinsic(Intrinsic::fabs, tangent),
+                                   ConstantFP::getInfinity(tangent->getType())));
+}
+
 Value* SteepSteps::isSteep(const Instruction& step, Value* scale) {
   // Elsewhere a NaN is that of a value, such as the root of a negative number in an untaken branch.
   const bool mayBeNaN = isLibm(&step, "atan2") || isLibm(&step, "revenant_mark_linear");
@@ -71,13 +83,12 @@ Value* SteepSteps::undo(const Instruction& step, const LinearStep::Term& term, V
   note(term.steep, isMet, adjoint);
   IRBuilder<> atStart(start());
   Value* zero = ConstantFP::getZero(atStart.getDoubleTy());
-  // A tilted sweep stops there, or its infinities would reach other steps.
-  Value* isTilted = atStart.CreateFCmpONE(tilt(), zero);
   Value* seed =
       callSupport(atStart, "revenant_steep_seed",
                   {task_, term.steep, ConstantFP::get(zero->getType(), allowanceOf(step))});
   Value* isZero = builder_.CreateFCmpOEQ(adjoint, ConstantFP::getZero(adjoint->getType()));
-  return builder_.CreateSelect(builder_.CreateAnd(isMet, builder_.CreateOr(isZero, isTilted)),
+  // A tilted sweep stops there, or its infinities would reach other steps.
+  return builder_.CreateSelect(builder_.CreateAnd(isMet, openIfTilted(isZero)),
                                atStart.CreateFPCast(seed, amount->getType()), amount);
 }
 

@@ -13,6 +13,9 @@ class SteepSteps {
 
   // The same scale, except in a tilted sweep. A zero is moved too.
   Value* tilted(Value* scale);
+  // A kink's gate, which also lets a tilted sweep through, or an infinite tangent.
+  Value* openIfTilted(Value* gate);
+  Value* openIfInfinite(Value* gate, Value* tangent);
   // What a term of `step` adds to its operand's adjoint, in place of `amount`.
   Value* undo(const Instruction& step, const LinearStep::Term& term, Value* scale, Value* adjoint,
               Value* amount);

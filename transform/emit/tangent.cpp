@@ -60,6 +60,8 @@ class TangentEmitter {
       TangentSum sum = term.parts && term.result.part != Part::Last ? TangentSum(witnessOf(operand))
                                                                     : sumOf(operand);
       if (term.steep != nullptr) sum = TangentSum(steepSteps_.take(*at_, term, tangentOf(operand)));
+      if (term.mayBeFlat && partial.gate != nullptr)
+        partial.gate = steepSteps_.openIfInfinite(partial.gate, tangentOf(operand));
       if (term.isDamped) sum.damp(builder_, partial.scale);
       if (partial.scale != nullptr && at_->getType()->isIntOrIntVectorTy())
         partial.scale = builder_.unlessPoisoned(tangentOf(operand), partial.scale);
