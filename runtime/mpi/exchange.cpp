@@ -67,10 +67,17 @@ void addAdjoint(Task& task, const Stretch& sent, const Packet& adjoint) {
   addDerivatives(task, sent, body);
 }
 
-void weigh(std::vector<double>& derivatives, const std::byte* weights) {
+// `flat` gives what a derivative becomes where the weight is kFlatWeight.
+template <class Flat>
+void weigh(std::vector<double>& derivatives, const std::byte* weights, Flat flat) {
   for (std::size_t k = 0; k < derivatives.size(); ++k) {
     const double weight = numberAt(weights, k);
-    derivatives[k] = weight == 0 || derivatives[k] == 0 ? 0 : weight * derivatives[k];
+    double& each = derivatives[k];
+    if (weight == kFlatWeight) {
+      each = flat(each);
+    } else {
+      each = weight == 0 || each == 0 ? 0 : weight * each;
+    }
   }
 }
 
@@ -284,7 +291,8 @@ void Exchange::applyToTangents(const Event& event, std::span<const std::byte> da
     case Kind::Weighted:
     case Kind::Mixed:
       sums_ = (event.kind == Kind::Mixed ? countDerivatives : readNumbers)(task_, stretch);
-      if (event.kind == Kind::Weighted) weigh(sums_, data.data());
+      if (event.kind == Kind::Weighted)
+        weigh(sums_, data.data(), [](double each) { return each * 0; });
       return sumAcross(participant, event.peer, sums_);
     case Kind::Reduced:
       return addNumbers(task_, stretch, std::span(sums_).subspan(event.id));
@@ -334,7 +342,9 @@ void Exchange::reverse(Task& task) {
       sums.resize(numbersIn(stretch));
       sumAcross(participant, record.peer, sums);
       if (record.kind == Kind::Weighted) {
-        weigh(sums, task.values.cursor -= sums.size() * sizeof(double));
+        const bool isTilted = task.losses->seeds == Losses::Seeds::Tilt;
+        weigh(sums, task.values.cursor -= sums.size() * sizeof(double),
+              [&](double each) { return isTilted ? each * kTilt * kTiltOfZero : 0; });
       }
       addNumbers(task, stretch, sums);
     }

@@ -5,6 +5,7 @@
 // derivatives are pushed, so the reverse sweep undoes them. Neither knows which function it was.
 #pragma once
 
+#include <limits>
 #include <span>
 #include <string_view>
 
@@ -13,6 +14,9 @@
 #include "revenant/detail/mpi_abi.hpp"
 
 namespace revenant::detail::mpi {
+
+// The weight of a factor of zero in a product that has another (task/infinities.cpp).
+inline constexpr double kFlatWeight = std::numeric_limits<double>::min();
 
 struct Event {
   enum class Kind : std::uint32_t {

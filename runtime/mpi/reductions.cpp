@@ -92,9 +92,10 @@ std::vector<double> weightsOfProduct(Exchange& exchange, const Team& team,
   std::vector<double> weights(terms.size());
   for (std::size_t k = 0; k < terms.size(); ++k) {
     const Product own = productOf(terms[k].value);
-    weights[k] =
+    const auto weight =
         static_cast<double>(all[k].others / own.others * (all[k].zeros > own.zeros ? 0 : 1) *
                             (all[k].infinities > own.infinities ? INFINITY : 1));
+    weights[k] = weight == 0 && own.zeros != 0 ? kFlatWeight : weight;
   }
   return weights;
 }

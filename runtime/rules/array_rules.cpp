@@ -167,16 +167,18 @@ void reverse(TaskState* state) {
 
   PerOperand<revenant_array> views;
   PerOperand<Layout> layouts;
+  const bool isTilted = task.losses->seeds == Losses::Seeds::Tilt;
   for (std::size_t k = 0; k < call.count; ++k) {
     const auto& [layout, at, saved] = operands[k];
     layouts.push_back(layout);
-    const bool inPlace = layout.is(kAccumulated) && (at == 0 || layout.runs == 1);
+    const bool inPlace = layout.is(kAccumulated) && (at == 0 || (layout.runs == 1 && !isTilted));
     if (!inPlace) adjoints[k].resize(layout.bytes());
     views.push_back(viewOf(layout, layout.is(kSaved) ? task.savedRanges.start + saved : nullptr,
                            inPlace ? storageOf(k) : adjoints[k].data()));
   }
   callWithFiniteSeeds(call.adjoint, views, layouts, kWritten,
                       call.dataCopy != nullptr ? call.dataCopy : data.data());
+  if (isTilted) tiltAdjoints(views, layouts);
   for (std::size_t k = 0; k < call.count; ++k) {
     if (operands[k].layout.is(kRead | kActive) && !adjoints[k].empty()) {
       operands[k].layout.add(adjoints[k].data(), storageOf(k));

@@ -49,6 +49,15 @@ class Derivatives {
   OperandFlags flag_;
 };
 
+// Random ones do not cancel.
+class Weights {
+ public:
+  double next() { return std::uniform_real_distribution(1.0, 2.0)(random_); }
+
+ private:
+  std::minstd_rand random_;  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same in each run.
+};
+
 // Poison says more than another NaN, and that more than infinity. Zero if all are finite.
 double worstOf(const Derivatives& seeds) {
   double worst = 0;
@@ -70,13 +79,12 @@ void callWithFiniteSeeds(revenant_array_function* function, std::span<const reve
   const double worst = isOurs ? 0 : worstOf(seeds);
   if (worst == 0) return function(views.data(), data);
 
-  // The rule is linear, so a first call finds what those seeds reach. Random weights do not cancel.
+  // The rule is linear, so a first call finds what those seeds reach.
   const Derivatives results(views, layouts, (kRead | kWritten) & ~seeded);
   const std::vector<double> given = seeds.copy();
-  std::minstd_rand random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same in each run.
-  std::uniform_real_distribution weight(1.0, 2.0);
+  Weights weights;
   seeds.replace([&](std::size_t, double each) {
-    return std::isfinite(each) ? 0 : std::copysign(weight(random), each);
+    return std::isfinite(each) ? 0 : std::copysign(weights.next(), each);
   });
   function(views.data(), data);
   const std::vector<double> reached = results.copy();
@@ -84,8 +92,16 @@ void callWithFiniteSeeds(revenant_array_function* function, std::span<const reve
   seeds.replace([&](std::size_t k, double) { return std::isfinite(given[k]) ? given[k] : 0; });
   results.replace([](std::size_t, double) { return 0; });
   function(views.data(), data);
+  const bool mayBeHidden = seeded == kRead && !namesSite(worst);
   results.replace([&](std::size_t k, double each) {
-    return reached[k] == 0 ? each : std::copysign(worst, reached[k]);
+    return reached[k] != 0 ? std::copysign(worst, reached[k]) : (mayBeHidden ? NAN : each);
+  });
+}
+
+void tiltAdjoints(std::span<const revenant_array> views, std::span<const Layout> layouts) {
+  Weights weights;
+  Derivatives(views, layouts, kRead | kActive).replace([&](std::size_t, double each) {
+    return each + kTilt * weights.next() * (each + kTiltOfZero);
   });
 }
 

@@ -9,8 +9,13 @@
 namespace revenant::detail {
 
 // Calls `function`, which takes the derivatives of the operands that have the flag `seeded`, and
-// sets the others'. Those that depend on a seed that is not finite are not finite either.
+// sets the others'. Those that depend on a seed that is not finite are not finite either. An
+// infinite tangent makes all the rest NaN, since the rule may be flat there.
 void callWithFiniteSeeds(revenant_array_function* function, std::span<const revenant_array> views,
                          std::span<const Layout> layouts, OperandFlags seeded, const void* data);
+
+// In a tilted sweep (task/infinities.cpp), once the rule has set the adjoints of what it reads. Any
+// of its slopes may be flat.
+void tiltAdjoints(std::span<const revenant_array> views, std::span<const Layout> layouts);
 
 }  // namespace revenant::detail

@@ -1,7 +1,10 @@
 // The derivatives of C = alpha op(A) op(B) + beta C, of which ddot, daxpy, dscal and dgemv are thin
 // cases, and of dnrm2.
+#include <algorithm>
+#include <cmath>
 #include <vector>
 
+#include "alloc/poison.hpp"
 #include "rules/library_calls.hpp"
 
 namespace revenant::detail {
@@ -46,6 +49,35 @@ void productAdjoint(const revenant_array* v, const void* data) {
   if (v[P::OldC].active != 0) addScaled(count, beta, seed, v[P::OldC].derivatives);
 }
 
+// Infinite, or made from a tangent that was.
+bool isSteep(double tangent) { return !std::isfinite(tangent) && !namesSite(tangent); }
+
+bool hasSteep(const revenant_array& factor) {
+  return factor.active != 0 &&
+         std::any_of(factor.derivatives, factor.derivatives + factor.count, isSteep);
+}
+
+// 1 for each that is.
+std::vector<double> steepOf(const revenant_array& factor) {
+  std::vector<double> ones(factor.count);
+  if (factor.active != 0)
+    std::transform(factor.derivatives, factor.derivatives + factor.count, ones.begin(), isSteep);
+  return ones;
+}
+
+// A root of zero times a smooth zero has no slope, but times another such root it may have any.
+void spoilProductsOfRoots(const revenant_array* v, const void* data) {
+  const bool scalesRoots = (hasSteep(v[P::Beta]) && hasSteep(v[P::OldC])) ||
+                           (hasSteep(v[P::Alpha]) && (hasSteep(v[P::A]) || hasSteep(v[P::B])));
+  if (!scalesRoots && !(v[P::A].active != 0 && hasSteep(v[P::B]) && hasSteep(v[P::A]))) return;
+  std::vector<double> pairs(v[P::C].count, scalesRoots ? 1 : 0);
+  addProduct(data, libraryCall(data).shape, 1, steepOf(v[P::A]).data(), steepOf(v[P::B]).data(),
+             pairs.data());
+  for (std::size_t k = 0; k < pairs.size(); ++k) {
+    if (pairs[k] != 0 && std::isfinite(v[P::C].derivatives[k])) v[P::C].derivatives[k] = NAN;
+  }
+}
+
 void productTangent(const revenant_array* v, const void* data) {
   const ProductShape shape = libraryCall(data).shape;
   const double alpha = *v[P::Alpha].values;
@@ -58,6 +90,7 @@ void productTangent(const revenant_array* v, const void* data) {
   if (v[P::Alpha].active != 0) addProduct(data, shape, *v[P::Alpha].derivatives, a, b, slope);
   if (v[P::Beta].active != 0) addScaled(count, *v[P::Beta].derivatives, v[P::OldC].values, slope);
   if (v[P::OldC].active != 0) addScaled(count, *v[P::Beta].values, v[P::OldC].derivatives, slope);
+  spoilProductsOfRoots(v, data);
 }
 
 // Like hypot, the norm has slope 0 at the origin.
@@ -70,8 +103,10 @@ void normAdjoint(const revenant_array* v, const void* /*data*/) {
 
 void normTangent(const revenant_array* v, const void* /*data*/) {
   const double norm = *v[N::Norm].values;
-  for (std::size_t k = 0; norm != 0 && k < v[N::X].count; ++k) {
-    *v[N::Norm].derivatives += v[N::X].derivatives[k] * (v[N::X].values[k] / norm);
+  for (std::size_t k = 0; k < v[N::X].count; ++k) {
+    const double tangent = v[N::X].derivatives[k];
+    if (norm != 0 || isSteep(tangent))
+      *v[N::Norm].derivatives += tangent * (v[N::X].values[k] / norm);
   }
 }
 

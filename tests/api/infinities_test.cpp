@@ -1,5 +1,6 @@
 // An infinite slope and a zero adjoint: harmless where the step is unused, and not where a later
 // one is flat.
+#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <complex>
@@ -50,6 +51,14 @@ TEST(Infinities, ARootOfZeroThatIsRaisedAgainIsRefused) {
   expectRefusalOnlyAt(1, [](double x) { return std::cos(3 * std::acos(x)); });
   expectRefusal([](double x) { return double{std::cos(std::sqrt(static_cast<float>(x)))}; }, kCause,
                 0);
+}
+
+TEST(Infinities, SoIsOneThatEigensLargeProductsRaise) {
+  expectRefusalOnlyAt(0, [](double x) {
+    Eigen::MatrixXd roots = Eigen::MatrixXd::Zero(size * size, size * size);
+    roots(0, 0) = std::cbrt(x);
+    return (roots * roots * roots).eval()(0, 0);
+  });
 }
 
 TEST(Infinities, SoIsOneThatFirstPassesAKinkOrASquareThatIsNotZero) {

@@ -93,6 +93,17 @@ TEST_F(Failures, AnInfiniteSlopeOnOneRankIsJudgedByAll) {
   EXPECT_THAT(gradientError(f), HasSubstr("an infinite slope"));
 }
 
+TEST_F(Failures, AProductOverRanksDoesNotHideInfiniteSlopes) {
+  if (sizeOf() == 1) GTEST_SKIP() << "one root has an infinite slope";
+  const auto f = [](const Vector& x) {
+    double root = rankIn() < 2 ? std::sqrt(x[0] - revenant::stop_gradient(x[0])) : 1;
+    MPI_Allreduce(MPI_IN_PLACE, &root, 1, MPI_DOUBLE, MPI_PROD, MPI_COMM_WORLD);
+    return root;
+  };
+  EXPECT_THAT(gradientError(f), HasSubstr("an infinite slope"));
+  EXPECT_THAT(tangentError(f), HasSubstr("an infinite slope"));
+}
+
 // Finds the root of each number plus 3, and judges by all ranks' changes or by its own.
 void relax(Vector& roots, const Vector& x, bool isShared) {
   for (double largest = 1; largest > 1e-13;) {

@@ -156,6 +156,18 @@ TEST_F(Blas, AConstantMatrixIsSavedOnceAndAnUnsetResultIsNotRead) {
   EXPECT_NEAR(revenant::tangent(f, Vector(kSize, 1), Vector(kSize, 2)).slope, 2, 1e-12);
 }
 
+TEST_F(Blas, ARootOfZeroThatARoutineRaisesIsRefused) {
+  const auto check = [](auto raise, double slope) {
+    const auto f = [&](double x) { return raise(Vector{std::sqrt(x), 0}); };
+    expectRefusal(f, "an infinite slope", 0);
+    expectSlopeNear(f, slope, 0.5, 1e-14);
+    expectSlope([&](double x) { return x + raise(Vector{std::sqrt(0 * x), 0}); }, 1);
+  };
+  check([](const Vector& r) { return cblas_ddot(2, r.data(), 1, r.data(), 1); }, 1);
+  check([](const Vector& r) { return std::pow(cblas_dnrm2(2, r.data(), 1), 2); }, 1);
+  check([](Vector r) { return cblas_dscal(2, -r[0], r.data(), 1), r[0]; }, -1);
+}
+
 TEST_F(Blas, TheNormHasSlopeZeroAtTheOriginAndInvalidArgumentsAreRefused) {
   const auto norm = [](const Vector& x) { return cblas_dnrm2(2, x.data(), 1); };
   EXPECT_EQ(revenant::gradient(norm, Vector(2)).gradient, Vector(2));

@@ -321,6 +321,27 @@ TEST(ArrayRule, PassesOnARefusalToJustTheNumbersThatItReaches) {
       4);
 }
 
+double squared(double x) {
+  static constexpr revenant_array_rule kRule{
+      [](const revenant_array* v, const void*) { *v[1].values = *v[0].values * *v[0].values; },
+      [](const revenant_array* v, const void*) {
+        *v[0].derivatives += 2 * *v[0].values * *v[1].derivatives;
+      },
+      [](const revenant_array* v, const void*) {
+        *v[1].derivatives += 2 * *v[0].values * *v[0].derivatives;
+      }};
+  double y = 0;
+  const std::array operands{revenant_reads(&x, 1), revenant_writes(&y, 1)};
+  revenant_apply(&kRule, operands.data(), 2, nullptr, 0);
+  return y;
+}
+
+TEST(ArrayRule, DoesNotHideAnInfiniteSlope) {
+  const auto f = [](double x) { return squared(std::sqrt(x)); };
+  expectRefusal(f, "an infinite slope", 0);
+  expectSlope(f, 1, 4);
+}
+
 TEST(ArrayRule, ExplainsWhatIsWrongAndTheNextGradientWorks) {
   const auto errorIn = [](auto f) { return errorOf([&] { revenant::gradient(f, 2.0F); }); };
   EXPECT_TRUE(mentions(errorIn([](float x) { return applyScale(kScale, 3, x); }), "its data"));

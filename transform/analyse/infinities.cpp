@@ -98,6 +98,12 @@ const Value* baseOf(const Value* number, const Traces& traces, unsigned depth = 
   return all_equal(bases) ? bases.front() : nullptr;
 }
 
+// It has no slope at zero, as a particle's distance from itself has not.
+bool isSquaredLength(Value& number) {
+  const std::optional<Measure> measure = Measure::of(number, nullptr);
+  return measure && measure->degree() == 2;
+}
+
 // Roots, logarithms, inverse cosines and the like. Any step that is not linear may be flat.
 struct Roots {
   static std::optional<Source> source(Instruction& step) {
@@ -107,9 +113,7 @@ struct Roots {
       return Source{0.5, {0}};
     if (!isAny(step, {"sqrt", "cbrt", "pow"})) return std::nullopt;
     double order = fixedExponent(step).value_or(kUnknownOrder);
-    // A length's square has no slope at zero, as a particle's distance from itself has not.
-    const std::optional<Measure> square = Measure::of(*step.getOperand(0), nullptr);
-    if (order >= 1 || (order == 0.5 && square && square->degree() == 2)) return std::nullopt;
+    if (order >= 1 || (order == 0.5 && isSquaredLength(*step.getOperand(0)))) return std::nullopt;
     if (const auto* inner = dyn_cast<Instruction>(step.getOperand(0)))
       order *= std::min(fixedExponent(*inner).value_or(1), 1.0);
     return Source{std::min(std::abs(order), 0.5), {0}};
@@ -217,7 +221,7 @@ class Search {
       sources.emplace_back(step, *source);
       reach(step, {source->order});
     }
-    SetVector<Node> hidden;
+    SetVector<Node> hidden(graph_.operatedOn().begin(), graph_.operatedOn().end());
     if (hasOtherModules) {
       reach(NumberGraph::kElsewhere, {0.5});
       hidden.insert(NumberGraph::kElsewhere);

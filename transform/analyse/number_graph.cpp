@@ -16,6 +16,9 @@ NumberGraph::NumberGraph(const Prepared& prepared, const Activity& activity,
   for (const Function* function : functions) {
     for (Instruction* instruction : activity.liveCode(*function)) visit(*instruction);
   }
+  // MPI's other operators are linear, or are so in pieces.
+  if (functions.front()->getParent()->getNamedGlobal("ompi_mpi_op_prod") != nullptr)
+    operatedOn_.push_back(kElsewhere);
   for (const Export& exported : prepared.exports) {
     link(exported.wrapper, kElsewhere);
     for (const Argument& parameter : exported.wrapper->args()) {
@@ -51,8 +54,8 @@ void NumberGraph::visit(Instruction& instruction) {
   const auto* call = dyn_cast<CallBase>(&instruction);
   if (const auto* store = dyn_cast<StoreInst>(&instruction)) {
     if (!isVaried(store->getValueOperand())) return;
-    linkIfVaried(store->getValueOperand(), store);
-    for (const Node object : objectsOf(store->getPointerOperand())) link(store, object);
+    for (const Node object : objectsOf(store->getPointerOperand()))
+      linkIfVaried(store->getValueOperand(), object);
   } else if (const auto* exit = dyn_cast<ReturnInst>(&instruction)) {
     linkIfVaried(exit->getReturnValue(), exit->getFunction());
   } else if (const auto* copy = dyn_cast<MemTransferInst>(&instruction)) {
@@ -85,6 +88,7 @@ void NumberGraph::visitCall(const CallBase& call) {
     for (const Node object : objectsOf(call.getArgOperand(0))) {
       link(object, kElsewhere);
       link(kElsewhere, object);
+      if (isNamed(call.getCalledFunction(), "revenant_mark_read")) operatedOn_.push_back(object);
     }
   }
 }

@@ -16,6 +16,8 @@ class NumberGraph {
 
   [[nodiscard]] bool isVaried(const Value* value) const { return varied_.contains(value); }
   [[nodiscard]] ArrayRef<Instruction*> arithmetic() const { return arithmetic_; }
+  // The objects on which a rule or a reduction may do arithmetic out of sight.
+  [[nodiscard]] ArrayRef<Node> operatedOn() const { return operatedOn_; }
   [[nodiscard]] ArrayRef<Node> after(Node node) const { return listed(after_, node); }
   [[nodiscard]] ArrayRef<Node> before(Node node) const { return listed(before_, node); }
 
@@ -32,6 +34,7 @@ class NumberGraph {
   const PointsTo& pointsTo_;
   DenseSet<const Value*> varied_;
   std::vector<Instruction*> arithmetic_;
+  std::vector<Node> operatedOn_;
   Edges after_, before_;
 };
 

@@ -156,7 +156,6 @@ extern "C" {
 }
 
 [[gnu::always_inline]] double revenant_tilt(TaskState* task) noexcept {
-  constexpr double kTilt = 1e-4;
   return task->losses->seeds == Losses::Seeds::Tilt ? kTilt : 0;
 }
 

@@ -31,15 +31,14 @@ Value* SteepSteps::tilt() {
 }
 
 Value* SteepSteps::tilted(Value* scale) {
-  constexpr double kShareAdded = 1e-8;
   // Steps differ, so that their tilts do not cancel.
   const double weight = 1 + std::fmod(++flatSteps_ * std::numbers::phi, 1);
   IRBuilder<> atStart(start());
   const auto number = [&](double value) { return ConstantFP::get(scale->getType(), value); };
   Value* own = atStart.CreateFMul(atStart.CreateFPCast(tilt(), scale->getType()), number(weight));
-  return builder_.CreateIntrinsic(
-      scale->getType(), Intrinsic::fmuladd,
-      {scale, atStart.CreateFAdd(own, number(1)), atStart.CreateFMul(own, number(kShareAdded))});
+  return builder_.CreateIntrinsic(scale->getType(), Intrinsic::fmuladd,
+                                  {scale, atStart.CreateFAdd(own, number(1)),
+                                   atStart.CreateFMul(own, number(detail::kTiltOfZero))});
 }
 
 Value* SteepSteps::openIfTilted(Value* gate) {

@@ -173,6 +173,10 @@ using Meetings = std::uint64_t;
 inline constexpr Meetings kMetZero = 1;
 inline constexpr Meetings kMetSlope = 2;
 
+// A tilted sweep changes a flat step's slope by this share, and adds a share of that again.
+inline constexpr double kTilt = 1e-4;
+inline constexpr double kTiltOfZero = 1e-8;
+
 // Whether a shortcut drops a slope that is more than noise. One that is not finite always is.
 inline bool exceeds(double slope, double noise) {
   const bool isWithin =
