@@ -152,6 +152,23 @@ TEST_P(IdleLoops, StepsInTimeMayStartFromRestAndComeToASteadyState) {
   expectSlopeNear(f, 6, 1, 1e-6);
 }
 
+TEST(IdleSolves, OneThatAnEnergyEndsIsJudgedThoughAnotherMoves) {
+  for (const Solver solve : {byEnergy, byRelativeEnergy}) {
+    const auto afterOneWith = [solve](double firstLoad, bool startsWarm) {
+      return [=](double load) {
+        VectorXd x = VectorXd::Zero(size);
+        solve(x, firstLoad);
+        if (!startsWarm) x.setZero();
+        solve(x, load);
+        return x[3];
+      };
+    };
+    expectRefusal(afterOneWith(1, false), kCause, 0);
+    expectRefusal(afterOneWith(1, true), kCause, 1);
+    expectSlopeNear(afterOneWith(1, true), 2, 2, 1e-6);
+  }
+}
+
 TEST(IdleLoopsOfBlocks, OneBlockThatMovesClearsTheRest) {
   const auto f = [](double load) {
     return revenant::parallel_reduce(0, 64, 0.0, [&](std::size_t k) {

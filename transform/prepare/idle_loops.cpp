@@ -2,6 +2,7 @@
 
 #include "prepare/choices.hpp"
 #include "prepare/convergence.hpp"
+#include "prepare/energy_states.hpp"
 #include "prepare/last_pass.hpp"
 #include "prepare/loop_ends.hpp"
 #include "prepare/shortcuts.hpp"
@@ -73,7 +74,7 @@ bool scalesNumber(const Loop& loop) {
   });
 }
 
-void mark(const LoopEnd& end, Value* energy, const Iteration& iteration) {
+CallInst& mark(const LoopEnd& end, Value* energy, const Iteration& iteration) {
   IRBuilder<> builder(end.comparison->getNextNode());
   builder.SetCurrentDebugLocation(lineOf(*iteration.exits.front().comparison));
   const auto number = [&](double value) { return ConstantFP::get(builder.getDoubleTy(), value); };
@@ -109,10 +110,11 @@ void mark(const LoopEnd& end, Value* energy, const Iteration& iteration) {
                                isWithin(change, 1e6, builder.CreateMaxNum(level, number(1)))});
   }
   Value* isTolerance = emitIsTolerance(builder, tolerance);
-  tieToIteration(
+  CallInst& idleness =
       markIdleness(builder, end.size,
-                   builder.CreateAnd({hasVanished, isTolerance, end.emitIsSmall(builder)}), moves),
-      *iteration.loop);
+                   builder.CreateAnd({hasVanished, isTolerance, end.emitIsSmall(builder)}), moves);
+  tieToIteration(idleness, *iteration.loop);
+  return idleness;
 }
 
 }  // namespace
@@ -120,12 +122,19 @@ void mark(const LoopEnd& end, Value* energy, const Iteration& iteration) {
 void markIdleLoops(Function& copy) {
   const DominatorTree dominators(copy);
   const LoopInfo loops(dominators);
+  SmallVector<EnergyTest, 0> energies;
   for (const Iteration& iteration : findIterations(copy, dominators, loops)) {
     for (const LoopEnd& end : concat<const LoopEnd>(iteration.exits, iteration.guards)) {
       Value* energy = energyOf(end, *iteration.loop);
-      if (energy != nullptr || end.measure.isOpaque()) mark(end, energy, iteration);
+      if (energy == nullptr && !end.measure.isOpaque()) continue;
+      CallInst& idleness = mark(end, energy, iteration);
+      if (energy == nullptr || !iteration.loop->contains(&idleness)) continue;
+      const auto* change = cast<User>(coreOf(end.measure.components().front()));
+      Value* before = change->getOperand(change->getOperand(0) == energy ? 1 : 0);
+      energies.push_back({iteration.loop->getHeader(), energy, before, &idleness});
     }
   }
+  for_each(energies, markIdleSolve);
 }
 
 CallInst& markIdleness(IRBuilderBase& builder, Value* size, Value* hasVanished, Value* moves) {

@@ -42,6 +42,16 @@ bool isTermOfSum(const Instruction& product) {
          });
 }
 
+Value* countOf(const Loop& loop) {
+  IRBuilder<> builder(loop.getHeader(), loop.getHeader()->begin());
+  PHINode* count = builder.CreatePHI(builder.getInt32Ty(), 2);
+  builder.SetInsertPoint(loop.getHeader()->getFirstInsertionPt());
+  Value* next = builder.CreateAdd(count, builder.getInt32(1));
+  for (BasicBlock* from : predecessors(loop.getHeader()))
+    count->addIncoming(loop.contains(from) ? next : builder.getInt32(0), from);
+  return count;
+}
+
 }  // namespace
 
 class Measure::Reader {
@@ -210,10 +220,10 @@ class Measure::Sampler {
     if (isa<SelectInst>(step) && flavourOf(&step) == SPF_UNKNOWN)
       return made_[&step] = builder.CreateSelect(step.getOperand(0), terms[0], terms[1]);
     for (Value* each : part.components) {
-      terms.push_back(counts_
-                          ? ConstantFP::get(builder.getDoubleTy(), 1)
-                          : builder.CreateFMul(builder.CreateFPCast(each, builder.getDoubleTy()),
-                                               emitWeight(builder)));
+      terms.push_back(
+          counts_ ? ConstantFP::get(builder.getDoubleTy(), 1)
+                  : builder.CreateFMul(builder.CreateFPCast(each, builder.getDoubleTy()),
+                                       emitSampleWeight(builder, loops_, around_, ++weights_)));
     }
     const auto linear = [&](Value* factor) {
       Value* size = builder.CreateUnaryIntrinsic(Intrinsic::fabs, emitConstant(builder, factor));
@@ -230,33 +240,6 @@ class Measure::Sampler {
                                                   : builder.CreateFMul(sum, factor);
     }
     return made_[&step] = addend != nullptr ? builder.CreateFAdd(addend, sum) : sum;
-  }
-
-  // From the loops' counts alone, so that the reverse needs no tape for it. A weight that was
-  // linear in those would miss a stencil's residuals, which sum to zero against any such.
-  Value* emitWeight(IRBuilderBase& builder) {
-    constexpr std::uint32_t kGolden = 0x9e3779b9;
-    const Loop* loop = loops_.getLoopFor(builder.GetInsertBlock());
-    ++weights_;
-    if (loop == nullptr || loop->contains(around_))
-      return ConstantFP::get(builder.getDoubleTy(), 1 + std::ldexp((weights_ - 1) * kGolden, -32));
-    Value* index = builder.getInt32(weights_ * kGolden);
-    for (; loop != nullptr && !loop->contains(around_); loop = loop->getParentLoop())
-      index =
-          builder.CreateAdd(builder.CreateMul(index, builder.getInt32(kGolden)), countOf(*loop));
-    Value* hash = builder.CreateMul(builder.CreateMul(index, index), builder.getInt32(kGolden));
-    return builder.CreateFMul(builder.CreateSIToFP(hash, builder.getDoubleTy()),
-                              ConstantFP::get(builder.getDoubleTy(), 0x1p-30));
-  }
-
-  static Value* countOf(const Loop& loop) {
-    IRBuilder<> builder(loop.getHeader(), loop.getHeader()->begin());
-    PHINode* count = builder.CreatePHI(builder.getInt32Ty(), 2);
-    builder.SetInsertPoint(loop.getHeader()->getFirstInsertionPt());
-    Value* next = builder.CreateAdd(count, builder.getInt32(1));
-    for (BasicBlock* from : predecessors(loop.getHeader()))
-      count->addIncoming(loop.contains(from) ? next : builder.getInt32(0), from);
-    return count;
   }
 
   const Measure& measure_;
@@ -349,6 +332,22 @@ Value* Measure::emitSample(IRBuilderBase& place, const LoopInfo& loops, const Lo
 Value* Measure::emitLinear(IRBuilderBase& builder, Value* size) const {
   Value* fixed = emitConstant(builder, size);
   return degree() == 2 ? builder.CreateUnaryIntrinsic(Intrinsic::sqrt, fixed) : fixed;
+}
+
+// From the loops' counts alone, so that the reverse needs no tape for it. A weight that was linear
+// in those would miss a stencil's residuals, which sum to zero against any such.
+Value* emitSampleWeight(IRBuilderBase& builder, const LoopInfo& loops, const Loop* around,
+                        std::uint32_t ordinal) {
+  constexpr std::uint32_t kGolden = 0x9e3779b9;
+  const Loop* loop = loops.getLoopFor(builder.GetInsertBlock());
+  if (loop == nullptr || loop->contains(around))
+    return ConstantFP::get(builder.getDoubleTy(), 1 + std::ldexp((ordinal - 1) * kGolden, -32));
+  Value* index = builder.getInt32(ordinal * kGolden);
+  for (; loop != nullptr && !loop->contains(around); loop = loop->getParentLoop())
+    index = builder.CreateAdd(builder.CreateMul(index, builder.getInt32(kGolden)), countOf(*loop));
+  Value* hash = builder.CreateMul(builder.CreateMul(index, index), builder.getInt32(kGolden));
+  return builder.CreateFMul(builder.CreateSIToFP(hash, builder.getDoubleTy()),
+                            ConstantFP::get(builder.getDoubleTy(), 0x1p-30));
 }
 
 Value* emitConstant(IRBuilderBase& builder, Value* number) {

@@ -47,6 +47,9 @@ class Measure {
   MapVector<Value*, Part> parts_;
 };
 
+// For a sample's term, by its ordinal from 1, and by the passes of the loops within `around`.
+Value* emitSampleWeight(IRBuilderBase& builder, const LoopInfo& loops, const Loop* around,
+                        std::uint32_t ordinal);
 // The same number, with no slope.
 Value* emitConstant(IRBuilderBase& builder, Value* number);
 

@@ -63,7 +63,8 @@ std::optional<Shortcut> shortcutOf(const Instruction& mark) {
 }
 
 bool Shortcut::isTiedToIteration() const {
-  return is_contained({ShortcutKind::Iteration, ShortcutKind::Series, ShortcutKind::IdleLoop},
+  return is_contained({ShortcutKind::Iteration, ShortcutKind::Series, ShortcutKind::IdleSolve,
+                       ShortcutKind::IdleLoop},
                       kind);
 }
 
@@ -74,7 +75,9 @@ double Shortcut::tolerance() const {
   if (kind == ShortcutKind::Bisection) return 0;
   if (kind == ShortcutKind::Decomposition) return 1e-9;
   // The guess may come from an earlier solve, whose slope is the root of its tolerance behind.
-  if (is_contained({ShortcutKind::Iteration, ShortcutKind::Step, ShortcutKind::Search}, kind))
+  if (is_contained({ShortcutKind::Iteration, ShortcutKind::IdleSolve, ShortcutKind::Step,
+                    ShortcutKind::Search},
+                   kind))
     return 1e-3;
   // A slope lags its value: where Newton's residual is zero, its slope is the root of a rounding.
   return number->getType()->isFloatTy() ? 3e-3 : 1e-5;
@@ -105,6 +108,11 @@ Refusal Shortcut::refusal() const {
               "does not hold for other inputs",
               "start from another guess, or use revenant::linear_solve or revenant::fixed_point; "
               "or, if it has taken a step of Newton's method, call stop_gradient on what it tests"};
+    case ShortcutKind::IdleSolve:
+      return {"an iteration that ends before its slopes have converged",
+              "it starts from its solution, so its energy does not change, but that does not hold "
+              "for other inputs",
+              "start from another guess, or use revenant::linear_solve or revenant::fixed_point"};
     case ShortcutKind::IdleLoop:
       return {
           "an iteration that ends before its slopes have converged",

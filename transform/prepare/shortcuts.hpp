@@ -23,6 +23,7 @@ enum class ShortcutKind : std::uint8_t {
   Search,
   Series,
   Step,
+  IdleSolve,
   // Its allowance only says whether the loop moves.
   IdleLoop
 };
