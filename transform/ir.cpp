@@ -149,7 +149,9 @@ SourceType sourceTypeOf(const Instruction& access) {
   const auto* type = dyn_cast<MDNode>(tag->getOperand(1));
   const auto* name = type != nullptr ? dyn_cast<MDString>(type->getOperand(0)) : nullptr;
   if (name == nullptr) return {};
-  return {name->getString(), tag->getOperand(0) != tag->getOperand(1)};
+  if (tag->getOperand(0) == tag->getOperand(1)) return {name->getString()};
+  const auto* owner = dyn_cast<MDString>(cast<MDNode>(tag->getOperand(0))->getOperand(0));
+  return {name->getString(), true, owner != nullptr ? owner->getString() : ""};
 }
 
 }  // namespace revenant::transform

@@ -117,6 +117,8 @@ void copyTargetAttributes(const Function& from, Function& to);
 struct SourceType {
   StringRef name;
   bool isField = false;
+  // The mangled name of a field's class.
+  StringRef owner{};
 };
 SourceType sourceTypeOf(const Instruction& access);
 

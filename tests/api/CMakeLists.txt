@@ -5,7 +5,7 @@ add_library(native_library STATIC native_library.cpp)
 foreach(name IN ITEMS adaptive_steps addresses binary_data bisections bytes codes convergence fields
                       gradient intrinsics kinks last_steps longjmp mapped_files other_threads
                       outcomes pipes record refusals roots rounding searches series shuffled_bytes
-                      signals skipped_terms special_cases stencils text)
+                      signals skipped_terms special_cases stencils tallies text)
   add_differentiated_program(${name}_test SOURCES ${name}_test.cpp FLAGS -O2
                              LIBRARIES native_library GTest::gtest_main)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST)
@@ -28,6 +28,7 @@ foreach(name adaptive_steps infinities last_steps outcomes special_cases)
   foreach(level O0 O3)
     add_differentiated_program(${name}_${level}_test SOURCES ${name}_test.cpp FLAGS -${level}
                                LIBRARIES GTest::gtest_main TBB::tbb)
+    target_include_directories(${name}_${level}_test SYSTEM PRIVATE /usr/include/eigen3)
     gtest_discover_tests(${name}_${level}_test TEST_PREFIX ${level}. DISCOVERY_MODE PRE_TEST)
   endforeach()
 endforeach()

@@ -88,6 +88,15 @@ void expectSlope(F f, double slope, double x = 1.5,
   EXPECT_EQ(revenant::tangent(f, x, 1.0).slope, slope);
 }
 
+// It has that slope everywhere.
+template <class F>
+void expectRefusalAtZeroOnly(F f, double slope,
+                             std::source_location test = std::source_location::current()) {
+  expectRefusal(f, "cannot differentiate a", 0, test);
+  expectSlope(f, slope, 0.5, test);
+  expectSlope([&](double x) { return x + f(0 * x); }, 1, 0.5, test);
+}
+
 template <class F>
 void expectSlopeNear(F f, double slope, double x, double error,
                      std::source_location test = std::source_location::current()) {

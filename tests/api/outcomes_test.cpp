@@ -21,15 +21,6 @@ using Numbers = std::vector<double>;
 volatile int size = 4;
 volatile double tolerance = 1e-12;
 
-// It has that slope everywhere.
-template <class F>
-void expectRefusalAtZeroOnly(F f, double slope,
-                             std::source_location test = std::source_location::current()) {
-  expectRefusal(f, "cannot differentiate a", 0, test);
-  expectSlope(f, slope, 0.5, test);
-  expectSlope([&](double x) { return x + f(0 * x); }, 1, 0.5, test);
-}
-
 struct Reaction {
   double rate;
   double amount = 1;
@@ -177,43 +168,6 @@ TEST(Outcomes, AMessageATallyOrACheckIsNone) {
   expectSlope(f, 4, 0);
   EXPECT_EQ(log.lines.size(), 8);
   EXPECT_EQ(zeros, 2);
-}
-
-struct Mixture {
-  Numbers rates;
-  int inert = 0;
-
-  [[gnu::noinline]] void count() {
-    for (const double each : rates) {
-      if (each == 0) ++inert;
-    }
-  }
-  [[nodiscard, gnu::noinline]] double yield() const {
-    double sum = 1;
-    if (inert == size) return sum;
-    for (const double each : rates) sum += each;
-    return sum;
-  }
-};
-
-int zerosSeen = 0;
-[[gnu::noinline]] void noteIfZero(double x) {
-  if (x == 0) ++zerosSeen;
-}
-
-TEST(Outcomes, ACountThatAnotherFunctionTestsIsNoTally) {
-  const auto ofMember = [](double x) {
-    Mixture mixture{Numbers(size, x)};
-    mixture.count();
-    return mixture.yield();
-  };
-  expectRefusalAtZeroOnly(ofMember, 4);
-  const auto ofGlobal = [](double x) {
-    zerosSeen = 0;
-    noteIfZero(x);
-    return zerosSeen > 0 ? 1 : 1 + 4 * x;
-  };
-  expectRefusalAtZeroOnly(ofGlobal, 4);
 }
 
 using Event = std::pair<double, int>;

@@ -14,15 +14,6 @@ namespace {
 
 using namespace PatternMatch;
 
-bool isInText(const DILocation* line) {
-  static const Regex files(
-      "/include/c[+][+]/.*/(basic_(string|ios)|[a-z]*stream|ios_base|iomanip|format|charconv)");
-  for (; line != nullptr; line = line->getInlinedAt()) {
-    if (files.match(line->getFilename())) return true;
-  }
-  return false;
-}
-
 // As a logger is.
 bool isGivenText(const CallBase& call) {
   static const Regex types("basic_string|PKc|RSo");
@@ -81,6 +72,15 @@ bool isWork(const Instruction& step, unsigned depth) {
 }
 
 }  // namespace
+
+bool isInText(const DILocation* line) {
+  static const Regex files(
+      "/include/c[+][+]/.*/(basic_(string|ios)|[a-z]*stream|ios_base|iomanip|format|charconv)");
+  for (; line != nullptr; line = line->getInlinedAt()) {
+    if (files.match(line->getFilename())) return true;
+  }
+  return false;
+}
 
 bool isWork(const Instruction& step) { return isWork(step, 0); }
 

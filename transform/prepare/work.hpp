@@ -5,6 +5,8 @@
 
 namespace revenant::transform {
 
+// In the standard strings or streams.
+bool isInText(const DILocation* line);
 bool isWork(const Instruction& step);
 // The work of storing an integer or a pointer.
 bool keepsChoice(const Instruction& step);

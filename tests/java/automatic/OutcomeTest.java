@@ -243,6 +243,39 @@ class OutcomeTest {
   }
 
   @Test
+  void norIsOneInAnArrayOrInAFormulaOrThatAnotherClassReads() {
+    assertRefusedAtZeroOnly(
+        x -> {
+          int[] counts = new int[3];
+          if (x == 0) ++counts[1];
+          return counts[1] > 0 ? 1 : 1 + 4 * x;
+        },
+        4);
+    assertRefusedAtZeroOnly(
+        x -> {
+          int zeros = 0;
+          if (x == 0) ++zeros;
+          return 4 * (1 - zeros) * x;
+        },
+        4);
+    assertRefusedAtZeroOnly(
+        x -> {
+          var census = new Census();
+          census.count(x);
+          return census.zeros > 0 ? 1 : 1 + 4 * x;
+        },
+        4);
+  }
+
+  private static final class Census {
+    private int zeros;
+
+    void count(double rate) {
+      if (rate == 0) ++zeros;
+    }
+  }
+
+  @Test
   void aRootThatIsHitExactlyIsNone() {
     DoubleUnaryOperator root =
         volume -> new BrentSolver(1e-12).solve(999, t -> t * t * t - 3.3 - volume, 0, 5);

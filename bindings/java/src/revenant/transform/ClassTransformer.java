@@ -79,7 +79,7 @@ public record ClassTransformer(Hierarchy hierarchy, boolean marksClasses) {
     // All before any twin is added, since lowering one method reads the others.
     var lowered = new LinkedHashMap<MethodNode, MethodNode>();
     for (MethodNode method : methods) {
-      if (effects.needsTwin(method)) lowered.put(method, Lowering.lower(type, method));
+      if (effects.needsTwin(method)) lowered.put(method, Lowering.lower(type, method, hierarchy));
     }
     lowered.forEach((method, plain) -> addTwin(type, method, plain, tooLarge));
     changed |= !lowered.isEmpty();

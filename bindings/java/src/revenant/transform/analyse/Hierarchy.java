@@ -182,6 +182,15 @@ public class Hierarchy {
   }
 
   private Outline read(String name) {
+    ClassNode type = codeOf(name);
+    if (type == null) return null;
+    Outline outline = Outline.of(type);
+    if (Coverage.isNeverTransformed(name)) outline.contacts.clear();
+    return outline;
+  }
+
+  /** Read anew, with no frames or lines. Null if the class has no file. */
+  public ClassNode codeOf(String name) {
     try (InputStream file = loader.get().getResourceAsStream(name + ".class")) {
       if (file == null) return null;
       var type = new ClassNode();
@@ -191,9 +200,7 @@ public class Hierarchy {
       // A JDK may be newer than ASM, which can still read its members.
       if (isJdk) bytes[LOW_BYTE_OF_VERSION] = Opcodes.V17;
       new ClassReader(bytes).accept(type, skipped | ClassReader.SKIP_DEBUG);
-      Outline outline = Outline.of(type);
-      if (isJdk) outline.contacts.clear();
-      return outline;
+      return type;
     } catch (IOException failure) {
       throw new UncheckedIOException(failure);
     }

@@ -19,6 +19,7 @@ import org.objectweb.asm.tree.MethodNode;
 import revenant.detail.Convergence.Form;
 import revenant.detail.ShortcutKind;
 import revenant.transform.prepare.Mark.Found;
+import revenant.transform.analyse.Hierarchy;
 
 /**
  * Marks the shortcuts among a method's comparisons: {@link SkippedTerms}, {@link Patches}, {@link
@@ -64,7 +65,7 @@ final class Comparisons {
   private final List<Ceilings.Report> ceilings = new ArrayList<>();
   private final List<Gathering> gatherings = new ArrayList<>();
 
-  private Comparisons(String name, ClassNode type, MethodNode method) {
+  private Comparisons(String name, ClassNode type, MethodNode method, Hierarchy hierarchy) {
     this.name = name;
     code = method.instructions;
     sources = Sources.in(type.name, method);
@@ -72,13 +73,13 @@ final class Comparisons {
     predicates = new Predicates(type, method);
     steps = new StepTests(method, sources);
     specialCases = new SpecialCases(code, sources);
-    outcomes = new Outcomes(type, code, sources);
+    outcomes = new Outcomes(new Tallies(type, hierarchy), code, sources);
     isFilter = FILTER.matcher(method.name + method.desc).matches();
     isJudged = JUDGED.matcher(name).matches();
     threeWay = kinks.threeWayTests();
   }
 
-  static void mark(ClassNode type, MethodNode method) {
+  static void mark(ClassNode type, MethodNode method, Hierarchy hierarchy) {
     String name = type.name.replace('/', '.') + "." + method.name;
     if (Stream.of(method.instructions.toArray()).noneMatch(Comparisons::mayBeShortcut)
         && !Kinks.areIn(method)
@@ -86,7 +87,7 @@ final class Comparisons {
         && !SIMPLEX_ORDER.matcher(name).matches()) {
       return;
     }
-    var comparisons = new Comparisons(name, type, method);
+    var comparisons = new Comparisons(name, type, method, hierarchy);
     comparisons.findAll(type.sourceFile);
     comparisons.insertAll(type, method);
   }

@@ -32,6 +32,7 @@ import org.objectweb.asm.tree.VarInsnNode;
 import revenant.detail.Models;
 import revenant.transform.Code;
 import revenant.transform.analyse.Effects;
+import revenant.transform.analyse.Hierarchy;
 
 /**
  * Copies a method, and lowers the copy to the forms that the later stages know: nothing waits on
@@ -47,7 +48,7 @@ public final class Lowering {
   private final int firstSpill;
   private final Set<LabelNode> handlers = new HashSet<>();
 
-  private Lowering(ClassNode type, MethodNode original) {
+  private Lowering(ClassNode type, MethodNode original, Hierarchy hierarchy) {
     method = new MethodNode(original.access, original.name, original.desc, null, null);
     // Or the copy would share its labels with the original.
     var labels = new HashMap<LabelNode, LabelNode>();
@@ -67,15 +68,15 @@ public final class Lowering {
     method.maxStack = original.maxStack + 2;
     labelCreations();
     ComparedBits.compareAsNumbers(type.name, method);
-    if (!Decompositions.replaces(type, method)) Comparisons.mark(type, method);
+    if (!Decompositions.replaces(type, method)) Comparisons.mark(type, method, hierarchy);
     StepErrors.mark(type, method);
     Questions.mark(type, method);
     Decompositions.attachSlopes(type, method);
     firstSpill = method.maxLocals;
   }
 
-  public static MethodNode lower(ClassNode type, MethodNode original) {
-    var lowering = new Lowering(type, original);
+  public static MethodNode lower(ClassNode type, MethodNode original, Hierarchy hierarchy) {
+    var lowering = new Lowering(type, original, hierarchy);
     lowering.replaceNewBoxes(type);
     lowering.emptyStacks(type);
     lowering.callRemainders();

@@ -4,12 +4,10 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.tree.AbstractInsnNode;
-import org.objectweb.asm.tree.ClassNode;
 import org.objectweb.asm.tree.FieldInsnNode;
 import org.objectweb.asm.tree.FrameNode;
 import org.objectweb.asm.tree.IincInsnNode;
@@ -18,7 +16,6 @@ import org.objectweb.asm.tree.JumpInsnNode;
 import org.objectweb.asm.tree.LabelNode;
 import org.objectweb.asm.tree.LdcInsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
-import org.objectweb.asm.tree.VarInsnNode;
 import revenant.detail.ShortcutKind;
 
 /**
@@ -34,15 +31,15 @@ final class Outcomes implements Opcodes {
 
   private record Condition(List<ZeroTest> tests, String place) {}
 
-  private final ClassNode type;
+  private final Tallies tallies;
   private final InsnList code;
   private final Sources sources;
   private final SpecialCases specialCases;
   // By where they hold.
   private final Map<AbstractInsnNode, Condition> conditions = new LinkedHashMap<>();
 
-  Outcomes(ClassNode type, InsnList code, Sources sources) {
-    this.type = type;
+  Outcomes(Tallies tallies, InsnList code, Sources sources) {
+    this.tallies = tallies;
     this.code = code;
     this.sources = sources;
     specialCases = new SpecialCases(code, sources);
@@ -145,11 +142,10 @@ final class Outcomes implements Opcodes {
     }
     return switch (node.getOpcode()) {
       case PUTFIELD, PUTSTATIC ->
-          !((FieldInsnNode) node).desc.matches("[DF]")
-              && (!isTally(node.getPrevious()) || isCompared((FieldInsnNode) node));
-      case BASTORE, IASTORE -> !isTally(node.getPrevious());
-      case ISTORE, ASTORE, AASTORE, IRETURN, ARETURN -> true;
-      case IINC -> isCompared((IincInsnNode) node);
+          !((FieldInsnNode) node).desc.matches("[DF]") && !tallies.isTally((FieldInsnNode) node);
+      case ISTORE, ASTORE, IRETURN, ARETURN -> true;
+      case BASTORE, CASTORE, SASTORE, IASTORE, LASTORE, AASTORE -> true;
+      case IINC -> !Tallies.isTally((IincInsnNode) node, code);
       // The value of `a == 0`, or of a choice between two constants or objects.
       case GOTO -> leavesChoice(node) || SpecialCases.goesBackIn(side, node);
       default -> SpecialCases.goesBackIn(side, node);
@@ -160,37 +156,6 @@ final class Outcomes implements Opcodes {
     int opcode = jump.getPrevious().getOpcode();
     return (opcode >= ACONST_NULL && opcode <= ICONST_5)
         || List.of(BIPUSH, ALOAD, GETSTATIC, INVOKEDYNAMIC).contains(opcode);
-  }
-
-  private static boolean isTally(AbstractInsnNode count) {
-    return List.of(IADD, LADD).contains(count.getOpcode())
-        && List.of(ICONST_1, LCONST_1).contains(count.getPrevious().getOpcode());
-  }
-
-  /** A count that is only printed or stored is a tally. */
-  private boolean isCompared(IincInsnNode count) {
-    return Stream.of(code.toArray())
-        .filter(user -> user instanceof JumpInsnNode || user.getOpcode() == IRETURN)
-        .flatMap(user -> sources.of(user).stream().flatMap(Set::stream))
-        .anyMatch(read -> read instanceof VarInsnNode local && local.var == count.var);
-  }
-
-  /** By any method of this class. */
-  private boolean isCompared(FieldInsnNode count) {
-    return type.methods.stream()
-        .flatMap(method -> Stream.of(method.instructions.toArray()))
-        .filter(node -> node.getOpcode() == GETFIELD || node.getOpcode() == GETSTATIC)
-        .map(FieldInsnNode.class::cast)
-        .filter(read -> read.name.equals(count.name) && read.owner.equals(count.owner))
-        .anyMatch(Outcomes::leadsToTest);
-  }
-
-  private static boolean leadsToTest(AbstractInsnNode node) {
-    // A label begins the next line.
-    while (!endsCondition(node) && !(node instanceof JumpInsnNode || node instanceof LabelNode)) {
-      node = node.getNext();
-    }
-    return node instanceof JumpInsnNode && node.getOpcode() != GOTO;
   }
 
   /** As in {@code if (k != 0) y += kOverH * x}, where the factor was made from k elsewhere. */
