@@ -35,6 +35,14 @@ bool readsSharedCounts(const Instruction& access) {
          line->getFilename().ends_with("/bits/shared_ptr_base.h");
 }
 
+// Eigen reads a packet of indices with no type.
+bool readsIndices(const Instruction& access) {
+  const DILocation* line = access.getDebugLoc();
+  if (line == nullptr || !line->getFilename().ends_with("/PacketMath.h")) return false;
+  const StringRef function = line->getScope()->getSubprogram()->getName();
+  return isa<LoadInst>(access) && function.starts_with("pload") && function.contains("long long");
+}
+
 bool isAddress(const Value* value) {
   if (const auto* argument = dyn_cast<Argument>(value)) {
     return argument->hasNonNullAttr() || argument->hasStructRetAttr();
@@ -77,7 +85,8 @@ AccessKind kindOf(const Instruction& loadOrStore, bool floatsUsed, bool mayCross
   const SourceType source = sourceTypeOf(loadOrStore);
   const Lanes canonical = canonicalLanes(type, layout);
 
-  if (source.name == "vtable pointer" || isAddress(value) || readsSharedCounts(loadOrStore))
+  if (source.name == "vtable pointer" || isAddress(value) || readsSharedCounts(loadOrStore) ||
+      readsIndices(loadOrStore))
     return {{}, true};
   const bool tagged = is_contained({"double", "float", "long double"}, source.name);
   if (tagged && mayCrossPlanes && mayOnlyCopy(loadOrStore)) return {canonical, true, 0, false};

@@ -4,7 +4,7 @@
 // One to a pointer or an integer field is a "word": it meets a number's bits only where another
 // word or a retyping copy (prepare/retyping.hpp) put them or, if it is an integer that could hold
 // the whole number, where any bits were put. That keeps a node's links and counters passive beside
-// its active fields.
+// its active fields. In a program that never changes a number's type, a word meets none at all.
 #pragma once
 
 #include "ir.hpp"

@@ -44,6 +44,7 @@ Activity::Activity(const Prepared& prepared, const PointsTo& pointsTo, bool spec
       memory_(pointsTo, prepared.open || prepared.byteViews.read != 0),
       integers_(*prepared.copies.front()->getParent(), prepared.open),
       caught_(findCaughtFunctions(prepared)),
+      changesTypes_(prepared.open || prepared.byteViews.changesTypes),
       codes_(prepared),
       encodes_(prepared.open),
       decodes_(prepared.open || codes_.hasUnseenDecoders()) {
@@ -69,6 +70,13 @@ Activity::Activity(const Prepared& prepared, const PointsTo& pointsTo, bool spec
   findVaried(0);
   if (specialise) findVaried(kMostSpecialisations);
   findUseful();
+}
+
+AccessKind Activity::kind(const Instruction& access) const {
+  AccessKind kind =
+      kindOf(access, floatsUsed_, floatsUsed_ && prepared_.byteViews.mayCrossPlanes());
+  if (changesTypes_ || kind.wordPlanes == 0) return kind;
+  return {kind.lanes.only(kAllPlanes & ~kind.wordPlanes), true};
 }
 
 Activity::Context& Activity::contextFor(Function& function, const SmallVector<Lanes>& arguments) {
@@ -121,8 +129,10 @@ void Activity::findVaried(unsigned mostContexts) {
       }
     }
     for (const Value* place : prepared_.retyped) {
-      if (place != nullptr)
-        changed |= memory_.add(place, {.variedAsWords = memory_.at(place).varied});
+      const PlaneSet varied = place != nullptr ? memory_.at(place).varied : 0;
+      if (varied == 0) continue;
+      changed |= !std::exchange(changesTypes_, true);
+      changed |= memory_.add(place, {.variedAsWords = varied});
     }
     changed = changed || (misplaces_ && wanted_.spread(liveCode_));
   }

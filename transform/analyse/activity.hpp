@@ -49,9 +49,7 @@ class Activity {
   }
   [[nodiscard]] const MemoryActivity& memory() const { return memory_; }
   [[nodiscard]] bool usesFloats() const { return floatsUsed_; }
-  [[nodiscard]] AccessKind kind(const Instruction& access) const {
-    return kindOf(access, floatsUsed_, floatsUsed_ && prepared_.byteViews.mayCrossPlanes());
-  }
+  [[nodiscard]] AccessKind kind(const Instruction& access) const;
   // The lanes that a store writes, given those of its value that are varied.
   [[nodiscard]] Lanes storedLanes(const Context& context, const StoreInst& store) const;
   // The operand that it encodes, and whether it decodes, where both ends of a code are active.
@@ -92,6 +90,9 @@ class Activity {
   DenseSet<const Function*> caught_;
   WantedHalves::Code liveCode_;
   bool floatsUsed_ = false;
+  // Until then, a word that seems to hold bits is a confusion of objects, which would spread to
+  // all.
+  bool changesTypes_;
   // Until a varied number may be put anywhere but in a cell, no halves are wanted.
   bool misplaces_ = false;
   WantedHalves wanted_;

@@ -39,8 +39,8 @@ class Finder {
         any_of(types_.of(copy->from), [](Type* each) { return each->isPointerTy(); }) &&
         any_of(types_.of(copy->to), isNeverAddress);
     if (planesAt(copy->from) != 0) showing_.insert(types_.classOf(copy->to));
-    note(copy->from, true);
-    note(copy->to, false);
+    views.changesTypes |= note(copy->from, true);
+    views.changesTypes |= note(copy->to, false);
   }
 
   void label(ArrayRef<Function*> copies) {
@@ -90,10 +90,12 @@ class Finder {
     return planes;
   }
 
-  void note(const Value* place, bool isRead) {
+  // True if there are numbers.
+  bool note(const Value* place, bool isRead) {
     const PlaneSet planes = planesAt(place);
     (isRead ? views.read : views.written) |= planes;
     if (!isRead && planes != 0) feeding_.insert(types_.classOf(place));
+    return planes != 0;
   }
 
   void addSource(const Value* to, const Value* from) {
@@ -168,7 +170,7 @@ class Finder {
     if (!tag.empty() && tag != "omnipotent char") return;
     const bool isNumber = type->isFloatingPointTy();
     if ((!isNumber && !type->isIntegerTy()) || !isViewed(place, type)) return;
-    note(place, isa<LoadInst>(access) != isNumber);
+    views.changesTypes |= note(place, isa<LoadInst>(access) != isNumber);
     if (planesAt(place) != 0) showing_.insert(types_.classOf(place));
   }
 

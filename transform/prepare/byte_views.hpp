@@ -12,6 +12,9 @@ struct ByteViews {
   // The planes of the numbers that are taken apart, and of those that are put together.
   PlaneSet read = 0;
   PlaneSet written = 0;
+  // A number may become an integer or a pointer, or the converse: by one of those, or by a cast
+  // that breaks the rules of aliasing.
+  bool changesTypes = false;
   // A pointer's bytes are copied into numbers or narrow integers.
   bool hidesAddresses = false;
 

@@ -82,6 +82,8 @@ std::optional<ByteCopy> byteCopyOf(Instruction& instruction) {
   }
   auto* call = dyn_cast<CallBase>(&instruction);
   if (call == nullptr || call->arg_size() < 3) return std::nullopt;
+  // Eigen shifts a whole block that realloc has left at another alignment.
+  if (call->getFunction()->getName().contains("handmade_aligned_realloc")) return std::nullopt;
   // With -fno-builtin or _FORTIFY_SOURCE, it is a model or the library's own inline function.
   StringRef name = call->getCalledOperand()->getName().split('.').first;
   name.consume_front("revenant_model_");

@@ -1,5 +1,6 @@
 #include "prepare/retyping.hpp"
 
+#include "prepare/casts.hpp"
 #include "prepare/pointee_types.hpp"
 #include "prepare/struct_copies.hpp"
 #include "rules/effects.hpp"
@@ -152,7 +153,12 @@ void markRetyping(Module& workspace, Prepared& prepared) {
     for (Instruction* instruction : all<Instruction>(*copy)) marker.visit(*instruction);
   }
   prepared.readsWordsAsNumbers = marker.readsWordsAsNumbers;
-  listCopiedFields(workspace, strictlyAliased);
+  PointeeTypes finerTypes(workspace, PointeeTypes::Untagged::ByCopies);
+  prepared.byteViews.changesTypes |= any_of(copies, [&](Function* copy) {
+    return any_of(instructions(*copy),
+                  [&](Instruction& each) { return mayCastNumber(each, finerTypes); });
+  });
+  listCopiedFields(workspace, strictlyAliased, finerTypes);
 }
 
 std::vector<WeakTrackingVH> takeRetypedPlaces(ArrayRef<Function*> copies) {

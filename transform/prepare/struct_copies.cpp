@@ -106,8 +106,7 @@ SourceFiles findStrictlyAliased(Module& workspace) {
   return files;
 }
 
-void listCopiedFields(Module& workspace, const SourceFiles& files) {
-  PointeeTypes types(workspace, PointeeTypes::Untagged::ByCopies);
+void listCopiedFields(Module& workspace, const SourceFiles& files, PointeeTypes& types) {
   for (Function& function : workspace) {
     if (!files.contains(fileOf(function))) continue;
     for (MemCpyInst* copy : all<MemCpyInst>(function)) listFields(*copy, types);

@@ -3,7 +3,7 @@
 // which is many times slower.
 #pragma once
 
-#include "ir.hpp"
+#include "prepare/pointee_types.hpp"
 
 namespace revenant::transform {
 
@@ -13,6 +13,6 @@ using SourceFiles = DenseSet<const DICompileUnit*>;
 SourceFiles findStrictlyAliased(Module& workspace);
 
 // Afterwards. Adds the list to each copy in those files whose ends can have only one layout.
-void listCopiedFields(Module& workspace, const SourceFiles& files);
+void listCopiedFields(Module& workspace, const SourceFiles& files, PointeeTypes& types);
 
 }  // namespace revenant::transform
