@@ -25,13 +25,20 @@ class Attachment {
 
 class Attachments {
  public:
+  // Null if it has not been made.
+  template <class T>
+  [[nodiscard]] T* find() const {
+    for (const auto& each : all_) {
+      if (auto* match = dynamic_cast<T*>(each.get())) return match;
+    }
+    return nullptr;
+  }
+
   // Makes it on first use.
   template <class T>
   T& get() {
-    for (const auto& each : all_) {
-      if (auto* match = dynamic_cast<T*>(each.get())) return *match;
-    }
-    return static_cast<T&>(*all_.emplace_back(std::make_unique<T>()));
+    T* known = find<T>();
+    return known != nullptr ? *known : static_cast<T&>(*all_.emplace_back(std::make_unique<T>()));
   }
 
   [[nodiscard]] bool haveSeeds() const { return std::ranges::any_of(all_, &Attachment::hasSeeds); }

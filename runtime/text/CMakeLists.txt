@@ -1,1 +1,1 @@
-target_sources(revenant PRIVATE channels.cpp parsing.cpp printing.cpp texts.cpp)
+target_sources(revenant PRIVATE channels.cpp keys.cpp parsing.cpp printing.cpp texts.cpp)

@@ -8,6 +8,7 @@
 #include <absl/container/flat_hash_set.h>
 
 #include <cmath>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <vector>
@@ -34,7 +35,10 @@ class Texts final : public Attachment {
   // A reverse sweep learns first which parsed numbers the result uses. Those of another rank have
   // no site.
   void beginSweep() noexcept override;
-  void use(double parsed, const Site* site) { used_.emplace(std::abs(parsed), site); }
+  void use(double parsed, const Site* site) {
+    const std::scoped_lock lock(usersMutex_);
+    used_.emplace(std::abs(parsed), site);
+  }
   void undoHandOver();
   // Null if nothing uses it.
   [[nodiscard]] const Site* const* parserOf(double number, Sink sink) const;
@@ -60,6 +64,8 @@ class Texts final : public Attachment {
   bool isHandedOver_ = false;
   bool readsForeignFile_ = false;
 
+  // The blocks of a parallel loop may find keys.
+  std::mutex usersMutex_;
   absl::btree_map<double, const Site*> used_;
   std::optional<const Site*> usedOfProgram_;
 };

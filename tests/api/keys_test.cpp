@@ -4,7 +4,10 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <iomanip>
 #include <map>
+#include <sstream>
+#include <string>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -150,6 +153,121 @@ TEST(Keys, ACacheOfTheLastPointIsRefusedIfItIsFromBeforeTheRun) {
   checkCacheOfLastPoint<byBytes>();
   checkCacheOfLastPoint<byLoop>();
   checkCacheOfLastPoint<byEigen>();
+}
+
+[[gnu::noinline]] bool byBytesOfEach(const Numbers& a, const Numbers& b) {
+  for (std::size_t k = 0; k < a.size(); ++k) {
+    // NOLINTNEXTLINE(*-memory-comparison, cert-*)
+    if (std::memcmp(&a[k], &b[k], sizeof(double)) != 0) return false;
+  }
+  return true;
+}
+
+[[gnu::noinline]] std::uint64_t bitsAt(const double& x) {
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, &x, sizeof x);
+  return bits;
+}
+
+bool byBits(const Numbers& a, const Numbers& b) { return bitsAt(a[2]) == bitsAt(b[2]); }
+
+std::string bytesOf(const Numbers& x) {
+  return {reinterpret_cast<const char*>(x.data()), x.size() * sizeof(double)};
+}
+
+bool byString(const Numbers& a, const Numbers& b) { return bytesOf(a) == bytesOf(b); }
+
+TEST(Keys, SoIsOneThatComparesBytes) {
+  checkCacheOfLastPoint<byBytesOfEach>();
+  checkCacheOfLastPoint<byBits>();
+  checkCacheOfLastPoint<byString>();
+}
+
+std::size_t standardHashOf(double x) { return std::hash<double>()(x); }
+std::size_t hashOfBytes(double x) { return std::hash<std::string>()(bytesOf({1, x})); }
+
+std::size_t ownHashOf(double x) {
+  std::size_t hash = 14695981039346656037U;
+  for (const char each : bytesOf({1, x}))
+    hash = (hash ^ static_cast<unsigned char>(each)) * 1099511628211U;
+  return hash;
+}
+
+std::size_t combinedHashOf(double x) {
+  std::size_t hash = 0;
+  for (const double each : Numbers(size, x)) hash = 31 * hash + std::bit_cast<std::size_t>(each);
+  return hash;
+}
+
+std::string textOf(double x) { return "x=" + std::to_string(x); }
+
+std::string streamed(double x) {
+  std::ostringstream text;
+  text << std::setprecision(17) << x << ',' << size;
+  return text.str();
+}
+
+template <auto keyOf>
+void checkCachesFromBeforeTheRun(const char* cause) {
+  SCOPED_TRACE(std::source_location::current().function_name());
+  using Key = decltype(keyOf(0));
+  const auto check = [&](auto square) {
+    square(3);
+    expectRefusal(square, cause, 3);
+    expectSlope([&](double x) { return x * square(revenant::stop_gradient(x)); }, 9, 3);
+  };
+  const auto checkMap = [&](auto known) {
+    check([&](double x) { return known.try_emplace(keyOf(x), x * x).first->second; });
+  };
+  checkMap(std::map<Key, double>());
+  checkMap(std::unordered_map<Key, double>());
+  Key last{};
+  double known = 0;
+  check([&](double x) {
+    const Key key = keyOf(x);
+    if (key != last) known = x * x;
+    last = key;
+    return known;
+  });
+}
+
+TEST(Keys, AHashOrTheTextOfANumberMayNotStandForIt) {
+  checkCachesFromBeforeTheRun<standardHashOf>("a hash that is used as a key");
+  checkCachesFromBeforeTheRun<hashOfBytes>("a hash that is used as a key");
+  checkCachesFromBeforeTheRun<ownHashOf>("a hash that is used as a key");
+  checkCachesFromBeforeTheRun<combinedHashOf>("a hash that is used as a key");
+  checkCachesFromBeforeTheRun<textOf>("text that is found as a key");
+  checkCachesFromBeforeTheRun<streamed>("text that is found as a key");
+}
+
+TEST(Keys, AHashMayComeBeforeTheNumber) {
+  struct Entry {
+    std::size_t hash;
+    double key, square;
+  };
+  const auto f = [](double a) {
+    std::vector<Entry> table(size);
+    double sum = 0;
+    for (const double x : {a, 3 * a - 2, a}) {
+      const std::size_t hash = std::hash<double>()(x);
+      Entry& entry = table[hash % table.size()];
+      if (entry.hash != hash || entry.key != x) entry = {hash, x, x * x};
+      sum += entry.square;
+    }
+    return sum;
+  };
+  expectSlope(f, 32, 2);
+  expectRefusal(f, "cannot differentiate", 1);
+}
+
+TEST(Keys, ANameThatEndsInADigitIsNoNumber) {
+  std::map<std::string, double> settings{{"x1", 2}, {"dt_1", 1}};
+  std::string log;
+  const auto f = [&](double x) {
+    log = textOf(x);
+    return x * settings.at("x1") * settings.at("dt_1");
+  };
+  expectSlope(f, 2, 1);
 }
 
 }  // namespace

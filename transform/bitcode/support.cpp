@@ -306,9 +306,9 @@ void revenant_declarations(void (*keep)(...)) {
        revenant_call_opens_string, revenant_call_integer, revenant_call_number,
        revenant_call_pointer, revenant_call_ends, revenant_tangent_operation,
        &revenant_text_printed, &revenant_text_parsed, &revenant_text_scanned, &revenant_text_opened,
-       &revenant_text_handed_over, &revenant_file_mapped, &revenant_file_protected,
-       &revenant_binary_written, &revenant_binary_formatted, revenant_call_reads_line,
-       revenant_call_may_read, revenant_call_may_have_opened, revenant_call_rounds_otherwise,
-       revenant_call_hands_files_over);
+       &revenant_key_found, &revenant_text_handed_over, &revenant_file_mapped,
+       &revenant_file_protected, &revenant_binary_written, &revenant_binary_formatted,
+       revenant_call_reads_line, revenant_call_may_read, revenant_call_may_have_opened,
+       revenant_call_rounds_otherwise, revenant_call_hands_files_over);
 }
 }

@@ -1,6 +1,5 @@
 #include "prepare/keys.hpp"
 
-#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 
 #include "prepare/bound_tests.hpp"
@@ -21,16 +20,6 @@ const DILocation* containersLineOf(const Instruction& step) {
   const DILocation* line = step.getDebugLoc();
   while (line != nullptr && !isContainers(line->getFilename())) line = line->getInlinedAt();
   return line;
-}
-
-// The line by which it decides that a key is one that it has already.
-const DILocation* lookupOf(const Instruction& step) {
-  static const Regex names(
-      "^(find|at|operator[[]]|insert|insert_or_assign|emplace|try_emplace|"
-      "_M_get_insert_unique_pos|_M_key_equals|_M_equals)(<|$)");
-  const DILocation* line = containersLineOf(step);
-  return line != nullptr && names.match(line->getScope()->getSubprogram()->getName()) ? line
-                                                                                      : nullptr;
 }
 
 bool comparesWholeKeys(const FCmpInst& comparison) {
@@ -83,54 +72,22 @@ bool comparesPartOfKey(const ICmpInst& comparison) {
          any_of(comparison.operand_values(), IsaPred<LoadInst, CallBase>);
 }
 
+}  // namespace
+
+const DILocation* lookupOf(const Instruction& step) {
+  static const Regex names(
+      "^(find|at|operator[[]]|insert|insert_or_assign|emplace|try_emplace|"
+      "_M_get_insert_unique_pos|_M_key_equals|_M_equals)(<|$)");
+  const DILocation* line = containersLineOf(step);
+  return line != nullptr && names.match(line->getScope()->getSubprogram()->getName()) ? line
+                                                                                      : nullptr;
+}
+
 void markEqualKeys(IRBuilderBase& builder, Value* a, Value* b) {
   // This says how large the noise in the difference's slope can be.
   markShortcut(builder, a, builder.getFalse(), ShortcutKind::Key);
   markShortcut(builder, builder.CreateFSub(a, b), builder.CreateFCmpOEQ(a, b), ShortcutKind::Key);
 }
-
-void markEqualBits(ICmpInst& comparison) {
-  const auto* bits = find_if(comparison.operands(), [](const Value* each) {
-    return isa<BitCastInst>(each) && cast<BitCastInst>(each)->getSrcTy()->isFloatingPointTy();
-  });
-  if (bits == comparison.op_end()) return;
-  const bool findsKey = lookupOf(comparison) != nullptr ||
-                        (comparison.isEquality() && isWatched(comparison.getDebugLoc()));
-  if (!findsKey) return;
-  IRBuilder<> builder(&comparison);
-  Value* number = cast<User>(*bits)->getOperand(0);
-  Value* other = comparison.getOperand(1 - bits->getOperandNo());
-  markEqualKeys(builder, number, builder.CreateBitCast(other, number->getType()));
-}
-
-// Code that compares the bytes of one number tends to go on with either.
-bool mayCompareArrays(const CallInst& call) {
-  using namespace PatternMatch;
-  return is_contained({"memcmp", "bcmp"}, calleeName(&call)) &&
-         !match(call.getArgOperand(2), m_SpecificInt(sizeof(double))) && call.getDebugLoc() &&
-         !isLibraryFile(*call.getDebugLoc()) && isOnlyUsedInZeroEqualityComparison(&call);
-}
-
-void markEqualBlocks(CallInst& call) {
-  IRBuilder<> builder(call.getNextNode());
-  Type* real = builder.getDoubleTy();
-  Value* count = builder.CreateLShr(call.getArgOperand(2), 3);
-  const auto isAligned = [&](unsigned k) {
-    Value* bytes = builder.CreateBitOrPointerCast(call.getArgOperand(k), builder.getInt64Ty());
-    return builder.CreateIsNull(builder.CreateAnd(bytes, sizeof(double) - 1));
-  };
-  Value* areEqual = builder.CreateAnd({builder.CreateIsNull(&call), builder.CreateIsNotNull(count),
-                                       isAligned(0), isAligned(1), isAligned(2)});
-  const auto [body, index] = SplitBlockAndInsertSimpleForLoop(
-      count, SplitBlockAndInsertIfThen(areEqual, builder.GetInsertPoint(), false));
-  builder.SetInsertPoint(body);
-  builder.SetCurrentDebugLocation(call.getDebugLoc());
-  Value* a = builder.CreateLoad(real, builder.CreateGEP(real, call.getArgOperand(0), index));
-  Value* b = builder.CreateLoad(real, builder.CreateGEP(real, call.getArgOperand(1), index));
-  markEqualKeys(builder, a, b);
-}
-
-}  // namespace
 
 void uncoverKeys(Function& copy) {
   constexpr unsigned kDeepestCall = 3;
@@ -150,7 +107,6 @@ void markFoundKeys(Function& copy) {
   for (CmpInst* comparison : all<CmpInst>(copy)) {
     const DILocation* lookup = lookupOf(*comparison);
     if (auto* ofIntegers = dyn_cast<ICmpInst>(comparison)) {
-      markEqualBits(*ofIntegers);
       if (lookup != nullptr && comparesPartOfKey(*ofIntegers))
         lookups[lookup].others.push_back(ofIntegers);
       continue;
@@ -166,9 +122,6 @@ void markFoundKeys(Function& copy) {
     }
   }
   if (!lookups.empty()) markKeysOfParts(lookups, copy);
-  for (CallInst* call : all<CallInst>(copy)) {
-    if (mayCompareArrays(*call)) markEqualBlocks(*call);
-  }
 }
 
 }  // namespace revenant::transform

@@ -9,7 +9,14 @@ namespace revenant::transform {
 // Brings the containers' comparators into sight.
 void uncoverKeys(Function& copy);
 
-// Those of standard containers, and of memcmp. For a loop that compares arrays, see looks.hpp.
+// The line by which a standard container decides that a key is one that it has already, if the step
+// is taken for that.
+const DILocation* lookupOf(const Instruction& step);
+
+void markEqualKeys(IRBuilderBase& builder, Value* a, Value* b);
+
+// The numbers that standard containers find. See also bit_keys.hpp, and looks.hpp for a loop that
+// compares arrays.
 void markFoundKeys(Function& copy);
 
 }  // namespace revenant::transform

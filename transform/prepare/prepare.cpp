@@ -5,6 +5,7 @@
 #include "bitcode/embedded.hpp"
 #include "prepare/binary_data.hpp"
 #include "prepare/bisections.hpp"
+#include "prepare/bit_keys.hpp"
 #include "prepare/call_targets.hpp"
 #include "prepare/calls.hpp"
 #include "prepare/convergence.hpp"
@@ -220,6 +221,7 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
   prepared.copies = workspace.mergeBack();
   for (Function* copy : prepared.copies) showEqualities(*copy);
   for (Function* copy : prepared.copies) uncoverKeys(*copy);
+  markKeysOfBits(prepared.copies, prepared.byteViews);
   for (Function* copy : prepared.copies) uncoverBisections(*copy);
   markConvergenceTests(prepared.copies);
   uncoverSearches(prepared.copies);

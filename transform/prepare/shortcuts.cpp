@@ -131,6 +131,11 @@ Refusal Shortcut::refusal() const {
               "compute the value anew, or look it up by an index, or clear the cache first; or "
               "call stop_gradient on the key "
               "if it does not count"};
+    case ShortcutKind::Hash:
+      return {"a hash that is used as a key",
+              "what is kept for it may have been made for an equal number with another slope",
+              "use the numbers themselves as the key; or call stop_gradient on what is hashed, if "
+              "nothing that is kept for it depends on the inputs"};
     case ShortcutKind::SpecialCase:
       return {"a special case",
               "a number is exactly whole, or equal to another, though the inputs move it away, and "

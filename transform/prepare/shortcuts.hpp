@@ -19,6 +19,7 @@ enum class ShortcutKind : std::uint8_t {
   Residual,
   SpecialCase,
   Key,
+  Hash,
   Bisection,
   Search,
   Series,

@@ -4,6 +4,7 @@
 
 #include "bitcode/embedded.hpp"
 #include "prepare/byte_views.hpp"
+#include "prepare/keys.hpp"
 #include "prepare/variadics.hpp"
 #include "rules/effects.hpp"
 #include "rules/scanf.hpp"
@@ -38,6 +39,7 @@ class Reporter {
       : call_(call), use_(use), diagnostics_(diagnostics), builder_(&call) {}
 
   void run() {
+    if (use_.kind == TextUse::None) return reportKey();
     if (use_.kind == TextUse::Prints) return reportPrinted();
     if (use_.kind == TextUse::PrintsList) return reportList();
     if (scansByUnknownFormat(call_)) return reportScanned();
@@ -128,6 +130,26 @@ class Reporter {
     Value* list = call_.getArgOperand(call_.arg_size() - 1);
     set(offsetof(TextEvent, list), list);
     print(areaOfList(builder_, list), call_.getArgOperand(call_.arg_size() - 2));
+  }
+
+  void reportKey() {
+    builder_.SetInsertPoint(placeAfter(call_));
+    builder_.SetCurrentDebugLocation(call_.getDebugLoc());
+    Value* key = call_.getArgOperand(0);
+    const FunctionCallee length =
+        call_.getModule()->getOrInsertFunction("strlen", builder_.getInt64Ty(), key->getType());
+    Value* bytes =
+        call_.arg_size() == 2 ? builder_.CreateCall(length, key) : call_.getArgOperand(2);
+    set(offsetof(TextEvent, format), key);
+    set(offsetof(TextEvent, handle),
+        builder_.CreateSelect(builder_.CreateIsNull(&call_), bytes, builder_.getInt64(0)));
+    setSite({"text that is found as a key",
+             "it spells a number that the run has printed, and what is kept for it may have "
+             "another slope",
+             "use the number itself as the key; or call stop_gradient on what is printed, if "
+             "nothing that is kept for it depends on the inputs"});
+    callSupport(builder_, "revenant_operate",
+                {call_.getModule()->getNamedGlobal("revenant_key_found"), field(0)});
   }
 
   void setSite(const Refusal& refusal) {
@@ -227,6 +249,21 @@ bool matters(const CallBase& call, const TextUse& use) {
          !getConstantStringInfo(call.getArgOperand(0), literal);
 }
 
+// As opposed to a standard stream or a file.
+bool mayPrintToMemory(const CallBase& call, const TextUse& use) {
+  return (use.kind == TextUse::Prints || use.kind == TextUse::PrintsList) &&
+         (use.channel == Channel::Memory ||
+          (use.channel == Channel::Stream && !isa<GlobalValue>(call.getArgOperand(0))));
+}
+
+bool mayFindText(CallBase& call) {
+  StringRef literal;
+  const auto isLiteral = [&](const Value* each) { return getConstantStringInfo(each, literal); };
+  return is_contained({"memcmp", "bcmp", "strcmp"}, calleeName(&call)) &&
+         none_of(call.args(), isLiteral) &&
+         (lookupOf(call) != nullptr || isOnlyUsedInZeroEqualityComparison(&call));
+}
+
 // Where the call puts each integer that it parses, and its size.
 SmallVector<std::pair<Value*, unsigned>> integersScannedBy(const CallBase& call) {
   const Effect effect = effectOf(call);
@@ -265,17 +302,24 @@ void watchText(ArrayRef<Function*> copies, bool hasPartners, Diagnostics& diagno
   SmallVector<std::pair<CallBase*, TextUse>> found;
   bool prints = false;
   bool parses = false;
+  bool makesText = false;
+  SmallVector<CallBase*> keys;
   for (Function* copy : copies) {
     for (CallBase* call : all<CallBase>(*copy)) {
       const TextUse use = textUseOf(*call);
+      if (mayFindText(*call)) keys.push_back(call);
       if (!matters(*call, use)) continue;
+      makesText |= mayPrintToMemory(*call, use);
       found.emplace_back(call, use);
       prints |= use.kind == TextUse::Prints || use.kind == TextUse::PrintsList;
       parses |= use.kind == TextUse::Parses;
     }
   }
+  if (!makesText) keys.clear();
+  for (CallBase* call : keys) Reporter(*call, {}, diagnostics).run();
   for (const auto& [call, use] : found) {
-    if (hasPartners || (prints && parses) || scansByUnknownFormat(*call)) {
+    if (hasPartners || (prints && parses) || scansByUnknownFormat(*call) ||
+        (!keys.empty() && mayPrintToMemory(*call, use))) {
       Reporter(*call, use, diagnostics).run();
     }
   }

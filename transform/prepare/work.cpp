@@ -49,7 +49,7 @@ bool choosesWhatIsStored(const PHINode& choice) {
          none_of(choice.incoming_values(), isTally) && any_of(choice.users(), IsaPred<StoreInst>);
 }
 
-bool isWork(const Instruction& step, unsigned depth) {
+bool isWorkAt(const Instruction& step, unsigned depth) {
   constexpr unsigned kDeepestCall = 3;
   if (isInText(step.getDebugLoc()) || shortcutOf(step)) return false;
   if (isa<StoreInst>(step)) return !isTally(step.getOperand(0)) || storesSteeringCount(step);
@@ -68,7 +68,7 @@ bool isWork(const Instruction& step, unsigned depth) {
   if (isGivenText(*call)) return computes(*call->getCalledFunction());
   return depth == kDeepestCall ||
          any_of(instructions(*call->getCalledFunction()),
-                [&](const Instruction& each) { return isWork(each, depth + 1); });
+                [&](const Instruction& each) { return isWorkAt(each, depth + 1); });
 }
 
 }  // namespace
@@ -82,7 +82,7 @@ bool isInText(const DILocation* line) {
   return false;
 }
 
-bool isWork(const Instruction& step) { return isWork(step, 0); }
+bool isWork(const Instruction& step) { return isWorkAt(step, 0); }
 
 bool keepsChoice(const Instruction& step) {
   if (const auto* choice = dyn_cast<PHINode>(&step)) return choosesWhatIsStored(*choice);
@@ -100,6 +100,21 @@ bool onlyMoves(const Instruction& step) {
   return !step.mayWriteToMemory() || isa<MemTransferInst>(step) ||
          (call != nullptr && (effectOf(*call).kind == Effect::Computes ||
                               calleeName(call).contains_insensitive("swap")));
+}
+
+bool decidesWork(Value& test, const DominatorTree& dominators) {
+  const auto [flags, branches] = consequencesOf(test, true, dominators);
+  const auto choosesOrAnswers = [](const Flag& flag) {
+    return any_of(flag.value->users(), [](const User* each) {
+      return isa<ReturnInst>(each) ||
+             (isa<SelectInst>(each) && each->getType()->isFloatingPointTy());
+    });
+  };
+  return any_of(flags, choosesOrAnswers) || any_of(branches, [](const Steered& each) {
+           const Sides sides(each);
+           return any_of(make_pointee_range(sides.other), isWork) ||
+                  any_of(make_pointee_range(sides.rest), isWork);
+         });
 }
 
 Sides::Sides(const Steered& steered) {

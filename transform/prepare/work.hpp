@@ -13,6 +13,9 @@ bool keepsChoice(const Instruction& step);
 // As an exchange of rows does, or the rest of a condition.
 bool onlyMoves(const Instruction& step);
 
+// Or chooses a number, or is returned.
+bool decidesWork(Value& test, const DominatorTree& dominators);
+
 // The steps that a branch decides, but for those of handlers.
 struct Sides {
   explicit Sides(const Steered& steered);

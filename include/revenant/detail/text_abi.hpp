@@ -43,6 +43,8 @@ extern const Operation revenant_text_printed;
 extern const Operation revenant_text_parsed;
 // A scan whose format only the run can read.
 extern const Operation revenant_text_scanned;
+// The `handle` bytes at `format` have been found equal to a key.
+extern const Operation revenant_key_found;
 extern const Operation revenant_text_opened;
 // Another program has run. It may have read any text, and written any.
 extern const Operation revenant_text_handed_over;

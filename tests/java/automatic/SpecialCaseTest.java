@@ -131,6 +131,45 @@ class SpecialCaseTest {
     }
   }
 
+  private static final class Last {
+    private String text = "";
+    private int hash;
+    private double known;
+
+    double squareByText(double x) {
+      String key = Arrays.toString(new double[] {1, x});
+      if (!key.equals(text)) known = x * x;
+      text = key;
+      return known;
+    }
+
+    double squareByHash(double x) {
+      int key = Arrays.hashCode(new double[] {1, x});
+      if (key != hash) known = x * x;
+      hash = key;
+      return known;
+    }
+  }
+
+  @Test
+  void aKeyMayBeTheTextOrTheHashCodeOfANumber() {
+    Map<String, Double> hashed = new HashMap<>();
+    Map<String, Double> sorted = new TreeMap<>();
+    Map<Integer, Double> byHash = new HashMap<>();
+    for (var square :
+        List.<DoubleUnaryOperator>of(
+            x -> hashed.computeIfAbsent(x + ",2", key -> x * x),
+            x -> sorted.computeIfAbsent(String.valueOf(x), key -> x * x),
+            x -> byHash.computeIfAbsent(Double.hashCode(x), key -> x * x),
+            new Last()::squareByText,
+            new Last()::squareByHash)) {
+      square.applyAsDouble(3);
+      assertRefusedAt(3, "as a key", square);
+      assertSlope(9, x -> x * square.applyAsDouble(3), 2);
+    }
+    assertSlope(4, x -> new Last().squareByText(x), 2);
+  }
+
   private static boolean areZero(double... numbers) {
     for (double each : numbers) {
       if (each != 0) return false;

@@ -59,7 +59,10 @@ final class EscapedText {
 
   private static boolean holdsPrinted(Object object, Task run) {
     String text = textOf(object);
-    if (text == null) return false;
+    return text != null && spellsPrinted(text, run);
+  }
+
+  static boolean spellsPrinted(String text, Task run) {
     return numbersIn(text).anyMatch(number -> run.printed.mayHaveGiven(number, text, false));
   }
 

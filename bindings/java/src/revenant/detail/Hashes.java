@@ -33,6 +33,10 @@ public final class Hashes {
     }
   }
 
+  boolean any() {
+    return any;
+  }
+
   /** Gives true, which ends a search. */
   boolean note() {
     if (!any) any = true;

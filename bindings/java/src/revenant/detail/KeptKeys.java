@@ -5,7 +5,10 @@ import java.util.List;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Finds the very key that one of the JDK's maps holds, whose boxes have slopes of their own. */
+/**
+ * Finds the very key that one of the JDK's maps holds, whose boxes have slopes of their own. Text
+ * and hash codes have none to compare, so such keys are refused.
+ */
 public final class KeptKeys {
   /** A hash map compares it with its keys. */
   private static final class Probe {
@@ -46,6 +49,35 @@ public final class KeptKeys {
       probe.equals(numbers.ceilingKey(number));
     }
     return probe.found;
+  }
+
+  /** Twins call this before they compare two strings. */
+  public static void checkTexts(Object key, Object other) {
+    Task task = Task.current();
+    if (task != null && task.printed.any() && key instanceof String text && text.equals(other)) {
+      checkFound(text, task);
+    }
+  }
+
+  /** And this before they look one up. */
+  public static void checkText(String key, Object map) {
+    Task task = Task.current();
+    if (task == null || !task.printed.any()) return;
+    boolean isFound =
+        map instanceof TreeMap<?, ?> sorted && isOfJdk(map) && sorted.comparator() == null
+            ? sorted.containsKey(key)
+            : equalTo(key, map) != null;
+    if (isFound) checkFound(key, task);
+  }
+
+  /** And this after they take a hash code that they use as a key. */
+  public static void checkHash() {
+    Task task = Task.current();
+    if (task != null && task.hashes.any()) Refusals.key(task, "a hash code", "is used as a key");
+  }
+
+  private static void checkFound(String key, Task task) {
+    if (EscapedText.spellsPrinted(key, task)) Refusals.key(task, "the text", "is found as a key");
   }
 
   private static boolean isOfJdk(Object object) {

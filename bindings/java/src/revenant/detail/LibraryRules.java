@@ -120,7 +120,7 @@ final class LibraryRules {
         "valueAlone compareStep compareFactor compareFraction bitsOf largerBits arraysIn",
         passive);
     declare(Models.class.getName(), "ask boundIfAsked", passive);
-    declare(KeptKeys.class.getName(), "equalTo", passive);
+    declare(KeptKeys.class.getName(), "equalTo checkTexts checkText checkHash", passive);
     declare("java.util.Arrays", "equals compare mismatch binarySearch toString", passive);
     declare(COMMONS + "MathUtils", "equals", passive);
     declare(

@@ -141,6 +141,14 @@ public final class Refusals {
     }
   }
 
+  static void key(Task task, String form, String use) {
+    refuse(
+        task,
+        "%s of a value that depends on the inputs %s, and what is kept may have another slope"
+            .formatted(form, use),
+        "use the numbers themselves as the key, or " + DECLARE);
+  }
+
   static void doubtText(Task owner) {
     String act = " parses text, or reads a number in another way" + AFTER_PRINTING;
     owner.printed.doubt.raise(() -> describeUnlessPassive(thisThread() + act, AVOID_TEXT));

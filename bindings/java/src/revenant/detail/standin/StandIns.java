@@ -54,8 +54,9 @@ public final class StandIns {
     return isFirst ? first : second;
   }
 
-  /** Twins call this before they look a number, or a list, up in a map. */
+  /** Twins call this before they look a number, a list or a string up in a map. */
   public static void reportKept(Object map, Object key, String place) {
+    if (key instanceof String text) KeptKeys.checkText(text, map);
     if (!(key instanceof Double || key instanceof List)) return;
     Object kept = KeptKeys.equalTo(key, map);
     if (key instanceof Double a && kept instanceof Double b) reportEqual(a, b, place);

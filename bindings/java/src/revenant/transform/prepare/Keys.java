@@ -1,16 +1,19 @@
 package revenant.transform.prepare;
 
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.objectweb.asm.Handle;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.InsnList;
+import org.objectweb.asm.tree.InsnNode;
 import org.objectweb.asm.tree.JumpInsnNode;
 import org.objectweb.asm.tree.LdcInsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
+import revenant.detail.KeptKeys;
 import revenant.transform.Code;
 import revenant.transform.Coverage;
 import revenant.transform.analyse.Effects;
@@ -27,7 +30,24 @@ record Keys(InsnList code, Sources sources) implements Opcodes {
 
   /** A quick look, which spares most methods an analysis. */
   static boolean mayBeFoundBy(AbstractInsnNode node) {
-    return is(SEARCH, node) || testsEquality(node) || looksUp(node);
+    return is(SEARCH, node)
+        || testsEquality(node)
+        || looksUp(node)
+        || comparesTexts(node)
+        || hashes(node);
+  }
+
+  private static boolean comparesTexts(AbstractInsnNode node) {
+    return node instanceof MethodInsnNode call
+        && call.owner.equals("java/lang/String")
+        && call.name.equals("equals");
+  }
+
+  private static boolean hashes(AbstractInsnNode node) {
+    return node instanceof MethodInsnNode call
+        && call.name.matches("hash|hashCode|deepHashCode")
+        && call.desc.endsWith(")I")
+        && !call.owner.matches("java/lang/(String|Integer|Long)");
   }
 
   private static boolean testsEquality(AbstractInsnNode node) {
@@ -65,6 +85,12 @@ record Keys(InsnList code, Sources sources) implements Opcodes {
 
   boolean areFoundBy(AbstractInsnNode node) {
     if (testsEquality(node)) return true;
+    if (hashes(node)) return Stream.of(code.toArray()).anyMatch(user -> takesAsKey(user, node));
+    if (comparesTexts(node)) {
+      return sources.of(node).stream()
+          .flatMap(Set::stream)
+          .noneMatch(LdcInsnNode.class::isInstance);
+    }
     if (is(SEARCH, node)) return returnsIfFound(node);
     if (callsMap("ceiling.*", node)
         && Stream.of(code.toArray()).noneMatch(each -> callsMap("floor.*", each))) {
@@ -75,11 +101,25 @@ record Keys(InsnList code, Sources sources) implements Opcodes {
     return key == null || mayHoldNumber(sources.definitionOf(key));
   }
 
+  private boolean takesAsKey(AbstractInsnNode user, AbstractInsnNode hash) {
+    if (sources.of(user).size() < 2) return false;
+    boolean compares = user.getOpcode() == IF_ICMPEQ || user.getOpcode() == IF_ICMPNE;
+    return (compares && isResult(sources.only(user, 0), hash))
+        || ((compares || looksUp(user)) && isResult(sources.only(user, 1), hash));
+  }
+
+  private boolean isResult(AbstractInsnNode maker, AbstractInsnNode call) {
+    AbstractInsnNode definition = sources.definitionOf(maker);
+    boolean isBoxed =
+        definition instanceof MethodInsnNode box && box.desc.equals("(I)Ljava/lang/Integer;");
+    return definition == call || (isBoxed && isResult(sources.only(definition, 0), call));
+  }
+
   /** The run tells for certain. This spares it the commonest keys. */
   private static boolean mayHoldNumber(AbstractInsnNode key) {
     return !(key instanceof LdcInsnNode)
         && !(key instanceof MethodInsnNode call
-            && call.desc.matches(".*[)]Ljava/lang/(String|Integer|Long);"));
+            && call.desc.matches(".*[)]Ljava/lang/(Integer|Long);"));
   }
 
   /** As in {@code if (index >= 0) return table[index]}, with no use for the key. */
@@ -97,6 +137,15 @@ record Keys(InsnList code, Sources sources) implements Opcodes {
   static void mark(AbstractInsnNode call, String place, MethodNode method, int scratch) {
     if (looksUp(call)) {
       method.instructions.insertBefore(call, reportLookUp((MethodInsnNode) call, place, scratch));
+    } else if (hashes(call)) {
+      // A table of the program's own compares hash codes first, and then asks the keys.
+      if (!method.name.equals("equals") && !asksKeys(method)) {
+        method.instructions.insert(call, check("checkHash", "()V"));
+      }
+    } else if (comparesTexts(call)) {
+      method.instructions.insertBefore(call, new InsnNode(DUP2));
+      method.instructions.insertBefore(
+          call, check("checkTexts", "(Ljava/lang/Object;Ljava/lang/Object;)V"));
     } else if (comparesRecords(call)) {
       method.instructions.insert(call, reportRecord(call, place, scratch));
     } else if (isOfPrecision(call)) {
@@ -104,6 +153,16 @@ record Keys(InsnList code, Sources sources) implements Opcodes {
     } else {
       markComparison(call, place, method, scratch);
     }
+  }
+
+  private static boolean asksKeys(MethodNode method) {
+    return Stream.of(method.instructions.toArray())
+        .anyMatch(node -> node instanceof MethodInsnNode call && call.name.equals("equals"));
+  }
+
+  private static MethodInsnNode check(String name, String descriptor) {
+    return new MethodInsnNode(
+        INVOKESTATIC, Type.getInternalName(KeptKeys.class), name, descriptor, false);
   }
 
   private static InsnList reportLookUp(MethodInsnNode call, String place, int scratch) {

@@ -16,7 +16,7 @@ import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.VarInsnNode;
 import revenant.transform.analyse.Hierarchy;
 
-/** A count is only a <i>tally</i> if all code that may read it is in sight, and counts or prints. */
+/** A count is only a <i>tally</i> if all that may read it is in sight, and counts or prints. */
 final class Tallies implements Opcodes {
   private static final Pattern PRINTERS =
       Pattern.compile("java/io/Print.*|java/lang/String(Builder|Buffer)?|.*Logger");
@@ -53,7 +53,9 @@ final class Tallies implements Opcodes {
     // Older compilers name no nests.
     if (host == null || (host.version & 0xffff) < V11) return List.of();
     var nest = new ArrayList<>(List.of(host));
-    if (host.nestMembers != null) host.nestMembers.forEach(each -> nest.add(hierarchy.codeOf(each)));
+    if (host.nestMembers != null) {
+      host.nestMembers.forEach(each -> nest.add(hierarchy.codeOf(each)));
+    }
     return nest.contains(null) ? List.of() : nest;
   }
 

@@ -1,0 +1,236 @@
+#include "prepare/bit_keys.hpp"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+
+#include "prepare/bound_tests.hpp"
+#include "prepare/integer_uses.hpp"
+#include "prepare/keys.hpp"
+#include "prepare/shortcuts.hpp"
+#include "prepare/work.hpp"
+#include "rules/effects.hpp"
+
+namespace revenant::transform {
+
+namespace {
+
+using namespace PatternMatch;
+
+bool isCastNumber(const Value* bits) {
+  return isa<BitCastInst>(bits) && bits->getType()->isIntegerTy() &&
+         cast<BitCastInst>(bits)->getSrcTy()->isFloatingPointTy();
+}
+
+bool mayLoadBits(const Instruction& step, const ByteViews& views) {
+  if (!views.changesTypes || !isa<LoadInst>(step) || !step.getType()->isIntegerTy()) return false;
+  const StringRef tag = sourceTypeOf(step).name;
+  return is_contained({"double", "float"}, tag) ||
+         (is_contained({"", "omnipotent char"}, tag) && mayMeetNumber(step));
+}
+
+// One that only chooses between numbers' bits goes on with either.
+bool reachesNumber(ICmpInst& test) {
+  const DominatorTree dominators(*test.getFunction());
+  const auto choosesBits = [](const User* step) {
+    return isa<SelectInst, PHINode>(step) && any_of(step->users(), [](const User* each) {
+             return isa<BitCastInst>(each) && each->getType()->isFloatingPointTy();
+           });
+  };
+  const auto joinsBits = [&](const Steered& each) { return any_of(Sides(each).rest, choosesBits); };
+  return decidesWork(test, dominators) || (none_of(test.users(), choosesBits) &&
+                                           none_of(branchesOn(test, true, dominators), joinsBits));
+}
+
+bool findsKey(ICmpInst& test) {
+  return test.getType()->isIntegerTy() && none_of(test.operand_values(), IsaPred<Constant>) &&
+         (lookupOf(test) != nullptr ||
+          (test.isEquality() && isWatched(test.getDebugLoc()) && reachesNumber(test)));
+}
+
+// Where a key is given by reference.
+void addLoads(Value& slot, Type* type, Integers& loads) {
+  SetVector<Value*> pointers;
+  pointers.insert(&slot);
+  for (Value* pointer : growing(pointers)) {
+    for (const Use& use : pointer->uses()) {
+      if (isa<LoadInst>(use.getUser()) && use.getUser()->getType() == type)
+        loads.insert(use.getUser());
+      auto* call = dyn_cast<CallBase>(use.getUser());
+      if (call != nullptr && effectOf(*call).kind == Effect::Body &&
+          use.getOperandNo() < call->getCalledFunction()->arg_size())
+        pointers.insert(call->getCalledFunction()->getArg(use.getOperandNo()));
+    }
+  }
+}
+
+// The tests that find these integers as keys. `passes` says which arithmetic to follow.
+SetVector<ICmpInst*> findKeyTests(Integers integers, function_ref<bool(Instruction&)> passes) {
+  SetVector<ICmpInst*> tests;
+  followIntegers(integers, [&](const Use& use) {
+    auto& user = *cast<Instruction>(use.getUser());
+    if (auto* test = dyn_cast<ICmpInst>(&user); test != nullptr && findsKey(*test))
+      tests.insert(test);
+    if (isa<StoreInst>(user) && isa<AllocaInst>(user.getOperand(1)))
+      addLoads(*user.getOperand(1), use->getType(), integers);
+    return !isa<BinaryOperator>(user) || passes(user);
+  });
+  return tests;
+}
+
+// As a table of the program's own does, once it has found the hash.
+bool goesOnToCompareNumbers(ICmpInst& test) {
+  const auto comparesNumbers = [](const Value* step) {
+    return isa<FCmpInst>(step) && cast<FCmpInst>(step)->isEquality();
+  };
+  const auto branches = branchesOn(test, test.getPredicate() == ICmpInst::ICMP_EQ,
+                                   DominatorTree(*test.getFunction()));
+  const auto isJoined = [&](const User* both) {
+    return any_of(both->operand_values(), comparesNumbers);
+  };
+  return test.isEquality() &&
+         (any_of(test.users(), isJoined) || any_of(branches, [&](const Steered& each) {
+            return each.favoured->getSinglePredecessor() != nullptr &&
+                   any_of(each.favoured->getTerminator()->operand_values(), comparesNumbers);
+          }));
+}
+
+SetVector<ICmpInst*> findTestsOfHashes(Integers hashes) {
+  // What is left of one after a division only picks a bucket.
+  auto tests =
+      findKeyTests(std::move(hashes), [](Instruction& step) { return !step.isIntDivRem(); });
+  tests.remove_if([](ICmpInst* each) { return goesOnToCompareNumbers(*each); });
+  return tests;
+}
+
+void markEqualBits(ICmpInst& test) {
+  IRBuilder<> builder(&test);
+  Type* bits = test.getOperand(0)->getType();
+  if (!bits->isIntegerTy(64) && !bits->isIntegerTy(32)) return;
+  Type* real = bits->isIntegerTy(64) ? builder.getDoubleTy() : builder.getFloatTy();
+  const auto numberOf = [&](Value* each) {
+    const bool isCast = isCastNumber(each) && cast<User>(each)->getOperand(0)->getType() == real;
+    return isCast ? cast<User>(each)->getOperand(0) : builder.CreateBitCast(each, real);
+  };
+  markEqualKeys(builder, numberOf(test.getOperand(0)), numberOf(test.getOperand(1)));
+}
+
+// Leaves the builder in a loop over some blocks, which runs if the condition holds and they may be
+// arrays of doubles. Returns an element of each.
+SmallVector<Value*, 2> emitElements(IRBuilderBase& builder, Value* condition,
+                                    ArrayRef<Value*> blocks, Value* bytes) {
+  const DebugLoc line = builder.getCurrentDebugLocation();
+  Value* count = builder.CreateLShr(bytes, 3);
+  Value* addresses = builder.getInt64(0);
+  for (Value* each : blocks)
+    addresses = builder.CreateOr(builder.CreatePtrToInt(each, builder.getInt64Ty()), addresses);
+  Value* runs = builder.CreateAnd({condition, builder.CreateIsNotNull(count),
+                                   builder.CreateIsNull(builder.CreateAnd(
+                                       builder.CreateOr(addresses, bytes), sizeof(double) - 1))});
+  const auto [body, index] = SplitBlockAndInsertSimpleForLoop(
+      count, SplitBlockAndInsertIfThen(runs, builder.GetInsertPoint(), false));
+  builder.SetInsertPoint(body);
+  builder.SetCurrentDebugLocation(line);
+  SmallVector<Value*, 2> elements;
+  Type* real = builder.getDoubleTy();
+  for (Value* each : blocks)
+    elements.push_back(builder.CreateLoad(real, builder.CreateGEP(real, each, index)));
+  return elements;
+}
+
+bool comparesKeys(CallInst& call, const ByteViews& views) {
+  if (!is_contained({"memcmp", "bcmp"}, calleeName(&call)) || !call.getDebugLoc()) return false;
+  const bool isEquality = isOnlyUsedInZeroEqualityComparison(&call);
+  // A string may have been given a number's bytes.
+  if (isLibraryFile(*call.getDebugLoc()))
+    return views.changesTypes && mayMeetNumber(call) && (isEquality || lookupOf(call) != nullptr);
+  return isEquality &&
+         (!match(call.getArgOperand(2), m_SpecificInt(sizeof(double))) ||
+          any_of(call.users(), [](User* each) { return reachesNumber(*cast<ICmpInst>(each)); }));
+}
+
+void markEqualBlocks(CallInst& call) {
+  IRBuilder<> builder(call.getNextNode());
+  builder.SetCurrentDebugLocation(call.getDebugLoc());
+  const auto pair =
+      emitElements(builder, builder.CreateIsNull(&call),
+                   {call.getArgOperand(0), call.getArgOperand(1)}, call.getArgOperand(2));
+  markEqualKeys(builder, pair[0], pair[1]);
+}
+
+// Nothing tells whether the numbers that equal hashes stand for have the same slope.
+void markEqualHashes(ICmpInst& test) {
+  IRBuilder<> builder(&test);
+  Value* areEqual = builder.CreateICmpEQ(test.getOperand(0), test.getOperand(1));
+  for (Value* hash : test.operand_values())
+    markShortcut(builder, hash, areEqual, ShortcutKind::Hash);
+}
+
+// A library's hash is a constant, so this is where it is made, whether it is found or not.
+void markHashed(IRBuilderBase& builder, Value* number) {
+  markShortcut(builder, number, builder.getTrue(), ShortcutKind::Hash);
+}
+
+void markHashedBytes(CallBase& hash) {
+  Value* bytes = hash.getArgOperand(0);
+  IRBuilder<> builder(&hash);
+  // std::hash is given a copy of one number, and skips a zero.
+  const auto copy = find_if(bytes->users(), [](const User* each) {
+    return isa<StoreInst>(each) && each->getOperand(0)->getType()->isFloatingPointTy();
+  });
+  if (!isa<AllocaInst>(bytes) || copy == bytes->user_end() ||
+      !isa<Constant>(hash.getArgOperand(1)) ||
+      !match(hash.getArgOperand(1),
+             m_SpecificInt(copy->getOperand(0)->getType()->getScalarSizeInBits() / 8)))
+    return markHashed(builder,
+                      emitElements(builder, builder.getTrue(), bytes, hash.getArgOperand(1))[0]);
+  builder.SetInsertPoint(cast<Instruction>(*copy));
+  builder.SetCurrentDebugLocation(hash.getDebugLoc());
+  markHashed(builder, copy->getOperand(0));
+}
+
+// As opposed to masking, shifting or counting units in the last place.
+bool scrambles(const Instruction& step) {
+  return step.getOpcode() == Instruction::Mul ||
+         (is_contained({Instruction::Xor, Instruction::Add}, step.getOpcode()) &&
+          none_of(step.operand_values(), IsaPred<Constant>));
+}
+
+}  // namespace
+
+void markKeysOfBits(ArrayRef<Function*> copies, const ByteViews& views) {
+  Integers bits;
+  SetVector<ICmpInst*> tests;
+  SmallVector<CallInst*> blocks;
+  SmallVector<CallBase*> hashes;
+  for (Function* copy : copies) {
+    for (Instruction& step : instructions(*copy)) {
+      if (isCastNumber(&step) || mayLoadBits(step, views)) bits.insert(&step);
+      auto* test = dyn_cast<ICmpInst>(&step);
+      if (test != nullptr && test->isEquality() && any_of(test->operand_values(), isCastNumber) &&
+          isWatched(test->getDebugLoc()))
+        tests.insert(test);
+      auto* call = dyn_cast<CallInst>(&step);
+      if (call != nullptr && comparesKeys(*call, views)) blocks.push_back(call);
+      if (calleeName(&step) == "_ZSt11_Hash_bytesPKvmm") hashes.push_back(cast<CallBase>(&step));
+    }
+  }
+  erase_if(hashes,
+           [](Value* hash) { return findTestsOfHashes(Integers(&hash, &hash + 1)).empty(); });
+  Integers scrambled;
+  findKeyTests(bits, [&](Instruction& step) {
+    if (scrambles(step)) scrambled.insert(&step);
+    return !scrambles(step);
+  });
+  const SetVector<ICmpInst*> ofHashes = findTestsOfHashes(scrambled);
+  for (ICmpInst* test : findKeyTests(bits, [](Instruction&) { return false; })) {
+    // A computed integer would look like the end of a code.
+    if (none_of(test->operand_values(), IsaPred<BinaryOperator, ZExtInst, SExtInst, TruncInst>))
+      tests.insert(test);
+  }
+  for (ICmpInst* test : tests) markEqualBits(*test);
+  for (CallInst* call : blocks) markEqualBlocks(*call);
+  for (CallBase* hash : hashes) markHashedBytes(*hash);
+  for (ICmpInst* test : ofHashes) markEqualHashes(*test);
+}
+
+}  // namespace revenant::transform
