@@ -67,10 +67,17 @@ void together(Task& task, Mode mode, Sweep sweep) {
 
 // True if that took more sweeps. Ranks have told each other what they met, so all make the same.
 bool judgeSweep(Task& task, Mode mode) {
-  const bool tilts = task.needsTilt();
-  if (tilts) together(task, mode, [&] { task.sweepTilted(); });
-  if (!task.needsProbe()) return tilts;
-  task.runProbe([&](absl::FunctionRef<void()> sweep) { together(task, mode, sweep); });
+  const auto probeIfNeeded = [&] {
+    if (!task.needsProbe()) return false;
+    task.runProbe([&](absl::FunctionRef<void()> sweep) { together(task, mode, sweep); });
+    return true;
+  };
+  if (!task.needsTilt()) return probeIfNeeded();
+  // A shortcut names the cause better, as where a repeated eigenvalue is a root of zero too. Ranks
+  // would have to probe twice.
+  if (!task.partners) probeIfNeeded();
+  together(task, mode, [&] { task.sweepTilted(); });
+  probeIfNeeded();
   return true;
 }
 
