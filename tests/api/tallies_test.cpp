@@ -81,4 +81,16 @@ TEST(Tallies, NorIsOneInAnArrayOrBehindAReferenceOrInAFormula) {
   expectRefusalAtZeroOnly(inFormula, 4);
 }
 
+TEST(Tallies, NorIsOneThatALambdaCapturesAndReads) {
+  int zeros = 0;
+  const auto f = [&](double x) {
+    zeros = 0;
+    for (const double each : Numbers(size, x)) {
+      if (each == 0) ++zeros;
+    }
+    return zeros > 0 ? 1 : 1 + 4 * x;
+  };
+  expectRefusalAtZeroOnly(f, 4);
+}
+
 }  // namespace

@@ -1,6 +1,7 @@
 #include "prepare/tallies.hpp"
 
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/Support/Regex.h>
 
 #include "prepare/shortcuts.hpp"
@@ -15,78 +16,89 @@ using namespace PatternMatch;
 
 constexpr StringLiteral kSteers = "revenant.steers";
 
-// Whether it is a local integer or array, or may be a lambda's reference to one.
-bool isLocal(const Value& pointer) {
+// A variable; the member of any object of its class; or a function, and where it finds a capture.
+using Name = std::pair<const void*, std::int64_t>;
+
+// Empty unless it is a lambda's reference to a variable. With no tag, any function object's counts.
+Name captureOf(const Value& pointer, const Instruction& access) {
   static const Regex closures(R"((\$_[0-9]+|Ul.*E[0-9]*_)$)");
-  if (const auto* slot = dyn_cast<AllocaInst>(&pointer))
-    return !slot->getAllocatedType()->isStructTy();
   const auto* load = dyn_cast<LoadInst>(&pointer);
-  return load != nullptr && closures.match(sourceTypeOf(*load).owner);
+  if (load == nullptr) return {};
+  const SourceType source = sourceTypeOf(*load);
+  const DILocation* line = access.getDebugLoc();
+  const bool isCapture =
+      source.name.empty()
+          ? line != nullptr && line->getScope()->getSubprogram()->getName() == "operator()"
+          : closures.match(source.owner);
+  if (!isCapture) return {};
+  std::int64_t offset = 0;
+  GetPointerBaseWithConstantOffset(load->getPointerOperand(), offset, load->getDataLayout());
+  return {load->getFunction(), offset};
 }
 
-// The integers that some accesses may touch.
+// What the only caller gives, for a parameter.
+const Value* sourceOf(const Value* pointer) {
+  const auto* parameter = dyn_cast<Argument>(pointer);
+  const auto* call = parameter != nullptr && parameter->getParent()->hasOneUse()
+                         ? dyn_cast<CallBase>(parameter->getParent()->user_back())
+                         : nullptr;
+  if (call == nullptr || call->getCalledFunction() != parameter->getParent()) return pointer;
+  return call->getArgOperand(parameter->getArgNo());
+}
+
+// The integer that an access may touch.
+struct Place {
+  // A reference may lead to any place but a private one, whose address is not passed on.
+  enum Form : std::uint8_t { Private = 0, Named = 1, Element = 2, Referred = 4 };
+
+  explicit Place(Instruction& access) : type(getLoadStoreType(&access)->getScalarType()) {
+    const Value* pointer = sourceOf(getLoadStorePointerOperand(&access));
+    const Value* object = getUnderlyingObject(pointer);
+    if (sourceTypeOf(access).isField) {
+      name.first = access.getMetadata(LLVMContext::MD_tbaa);
+      return;
+    }
+    name = isa<GlobalVariable, AllocaInst>(object) ? Name(object, 0) : captureOf(*object, access);
+    const auto isAccess = [&](const User* each) {
+      return getLoadStorePointerOperand(each) == object;
+    };
+    if (object != pointer) {
+      form = Element;
+    } else if (name.first == nullptr) {
+      form = Referred;
+    } else if (all_of(object->users(), isAccess)) {
+      form = Private;
+    }
+  }
+
+  Type* type;
+  Name name;
+  Form form = Named;
+};
+
 class Places {
  public:
-  void add(Instruction& access) {
-    const auto [name, form] = placeOf(access);
-    names_.insert(name);
-    forms_[typeOf(access)] |= form;
+  void add(const Place& place) {
+    names_.insert(place.name);
+    forms_[place.type] |= place.form;
   }
 
   // Adding it would change nothing.
-  [[nodiscard]] bool has(Instruction& access) const {
-    const auto [name, form] = placeOf(access);
-    return names_.contains(name) && (forms_.lookup(typeOf(access)) & form) == form;
+  [[nodiscard]] bool has(const Place& place) const {
+    return names_.contains(place.name) && (forms_.lookup(place.type) & place.form) == place.form;
   }
 
-  [[nodiscard]] bool mayHold(Instruction& access) const {
-    const auto [name, form] = placeOf(access);
-    if (name != nullptr && names_.contains(name)) return true;
-    const unsigned alike = form == kByReference ? ~0U : kByReference | (form & ~kByName);
-    return form != 0 && (forms_.lookup(typeOf(access)) & alike) != 0;
+  [[nodiscard]] bool mayHold(const Place& place) const {
+    if (place.name.first != nullptr && names_.contains(place.name)) return true;
+    const unsigned alike =
+        place.form == Place::Referred ? ~0U : Place::Referred | (place.form & Place::Element);
+    return place.form != Place::Private && (forms_.lookup(place.type) & alike) != 0;
   }
 
  private:
-  // How a place is reached. A reference may lead to any, but for a global whose address is not
-  // taken.
-  static constexpr unsigned kByName = 1, kByIndex = 2, kLocal = 4, kByReference = 8;
-
-  static Type* typeOf(Instruction& access) { return getLoadStoreType(&access)->getScalarType(); }
-
-  // The global, or the member of any object of its class; null for other memory.
-  static std::pair<const void*, unsigned> placeOf(Instruction& access) {
-    Value* pointer = getLoadStorePointerOperand(&access);
-    if (sourceTypeOf(access).isField) return {access.getMetadata(LLVMContext::MD_tbaa), kByName};
-    const Value* object = getUnderlyingObject(pointer);
-    const unsigned index = object != pointer ? kByIndex : 0;
-    if (isLocal(*object)) return {nullptr, kLocal | index};
-    const auto* global = dyn_cast<GlobalVariable>(object);
-    if (global == nullptr) return {nullptr, index != 0 ? index : kByReference};
-    if (!global->getValueType()->isIntegerTy()) return {global, kByIndex};
-    const auto isDirect = [&](const User* each) {
-      return getLoadStorePointerOperand(each) == global;
-    };
-    return {global, all_of(global->users(), isDirect) ? 0 : kByName};
-  }
-
-  DenseSet<const void*> names_;
+  DenseSet<Name> names_;
   DenseMap<const Type*, unsigned> forms_;
 };
-
-bool decidesWork(Value& test, const DominatorTree& dominators) {
-  const auto [flags, branches] = consequencesOf(test, true, dominators);
-  const auto choosesOrAnswers = [](const Flag& flag) {
-    return any_of(flag.value->users(), [](const User* each) {
-      return isa<ReturnInst>(each) ||
-             (isa<SelectInst>(each) && each->getType()->isFloatingPointTy());
-    });
-  };
-  return any_of(flags, choosesOrAnswers) || any_of(branches, [](const Steered& each) {
-           const Sides sides(each);
-           return any_of(make_pointee_range(sides.other), isWork) ||
-                  any_of(make_pointee_range(sides.rest), isWork);
-         });
-}
 
 bool onlyCountsOrPrints(LoadInst& load, const DominatorTree& dominators) {
   SetVector<Value*> made;
@@ -120,20 +132,22 @@ void labelSteeringCounts(ArrayRef<Function*> copies) {
           !(match(count, m_Add(m_Value(), m_Value())) || isa<PHINode, SelectInst>(count)))
         continue;
       stores.push_back(store);
-      counts.add(*store);
+      counts.add(Place(*store));
     }
   }
   Places steering;
   for (Function* copy : copies) {
     std::optional<DominatorTree> dominators;
     for (LoadInst* load : all<LoadInst>(*copy)) {
-      if (!counts.mayHold(*load) || steering.has(*load)) continue;
+      const Place place(*load);
+      if (!counts.mayHold(place) || steering.has(place)) continue;
       if (!dominators) dominators.emplace(*copy);
-      if (!onlyCountsOrPrints(*load, *dominators)) steering.add(*load);
+      if (!onlyCountsOrPrints(*load, *dominators)) steering.add(place);
     }
   }
   for (StoreInst* store : stores) {
-    if (steering.mayHold(*store)) store->setMetadata(kSteers, MDNode::get(store->getContext(), {}));
+    if (steering.mayHold(Place(*store)))
+      store->setMetadata(kSteers, MDNode::get(store->getContext(), {}));
   }
 }
 
