@@ -57,7 +57,7 @@ std::bitset<kMostPatchedResults> findJumps(PatchSides sides, const void* inputs,
 }  // namespace
 
 bool revenant_call_sides_part(PatchSides sides, const void* inputs, std::size_t results,
-                              double scale, double rounding) noexcept {
+                              double scale, double rounding, bool jumpsCount) noexcept {
   // Saving the whole environment would take longer than the trial. Traps are off in a run.
   const absl::Cleanup restore = [error = errno, status = _mm_getcsr(),
                                  flags = std::fetestexcept(FE_ALL_EXCEPT)] {
@@ -67,6 +67,7 @@ bool revenant_call_sides_part(PatchSides sides, const void* inputs, std::size_t 
   };
   const double unit = scale != 0 ? scale : 1;
   std::bitset<kMostPatchedResults> decided = findJumps(sides, inputs, results, unit);
+  if (jumpsCount && decided.any()) return true;
   for (const double distance : kDistances) {
     if (decided.count() == results) break;
     if (distance < 1000 * rounding && scale != 0) continue;

@@ -2,6 +2,7 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <cstring>
 #include <iomanip>
@@ -10,6 +11,7 @@
 #include <string>
 #include <unordered_map>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "errors.hpp"
@@ -181,6 +183,91 @@ TEST(Keys, SoIsOneThatComparesBytes) {
   checkCacheOfLastPoint<byBytesOfEach>();
   checkCacheOfLastPoint<byBits>();
   checkCacheOfLastPoint<byString>();
+}
+
+auto eigenOf(const Numbers& x) { return Eigen::VectorXd::Map(x.data(), size); }
+
+bool byDistance(const Numbers& a, const Numbers& b) {
+  return (eigenOf(a) - eigenOf(b)).norm() < 1e-12;
+}
+bool byApproximation(const Numbers& a, const Numbers& b) { return eigenOf(a).isApprox(eigenOf(b)); }
+bool byDifference(const Numbers& a, const Numbers& b) { return (eigenOf(a) - eigenOf(b)).isZero(); }
+bool byRanges(const Numbers& a, const Numbers& b) { return std::ranges::equal(a, b); }
+
+bool byMismatch(const Numbers& a, const Numbers& b) {
+  return std::mismatch(a.begin(), a.end(), b.begin()).first == a.end();
+}
+
+bool byTolerance(const Numbers& a, const Numbers& b) {
+  for (std::size_t k = 0; k < a.size(); ++k) {
+    if (std::abs(a[k] - b[k]) > 1e-12) return false;
+  }
+  return true;
+}
+
+bool byFloats(const Numbers& a, const Numbers& b) {
+  const std::vector<float> first(a.begin(), a.end());
+  const std::vector<float> second(b.begin(), b.end());
+  // NOLINTNEXTLINE(*-memory-comparison, cert-*)
+  return std::memcmp(first.data(), second.data(), a.size() * sizeof(float)) == 0;
+}
+
+TEST(Keys, SoIsOneWithAToleranceOrAnotherAlgorithm) {
+  checkCacheOfLastPoint<byDistance>();
+  checkCacheOfLastPoint<byApproximation>();
+  checkCacheOfLastPoint<byDifference>();
+  checkCacheOfLastPoint<byRanges>();
+  checkCacheOfLastPoint<byMismatch>();
+  checkCacheOfLastPoint<byTolerance>();
+  checkCacheOfLastPoint<byFloats>();
+}
+
+// It was filled for 3.
+struct Square {
+  Numbers last{3, 3};
+  Numbers factors{2, 1};
+  double known = 9;
+  bool isValid = true;
+
+  template <class AreEqual>
+  [[nodiscard, gnu::noinline]] double by(double x, AreEqual areEqual) const {
+    if (areEqual(x, last[0])) return known;
+    return x * x;
+  }
+  [[nodiscard, gnu::noinline]] double ifValid(double x) const {
+    if (x == last[0] && size > 0 && isValid) return known;
+    return x * x;
+  }
+  [[nodiscard, gnu::noinline]] double withFactor(double x) const {
+    if (x == last[0]) return known;
+    return x * x * factors[1];
+  }
+};
+
+TEST(Keys, ACacheOfOneNumberIsRefusedHoweverItCompares) {
+  const Square square;
+  const auto check = [](auto f, std::source_location test = std::source_location::current()) {
+    expectRefusal(f, "cannot differentiate a", 3, test);
+    expectSlope(f, 4, 2, test);
+  };
+  const auto by = [&](auto areEqual) {
+    return [&square, areEqual](double x) { return square.by(x, areEqual); };
+  };
+  using Either = std::variant<int, double>;
+  check([&](double x) { return square.ifValid(x); });
+  check([&](double x) { return square.withFactor(x); });
+  check(by([](double a, double b) { return a <= b && a >= b; }));
+  check(by([](double a, double b) { return !std::islessgreater(a, b); }));
+  check(by([](double a, double b) { return a / b == 1; }));
+  check(by([](double a, double b) { return static_cast<float>(a) == static_cast<float>(b); }));
+  check(by([](double a, double b) { return (a - b) * (a - b) < 1e-24; }));
+  check(by([](double a, double b) { return Either(a) == Either(b); }));
+  check(by([&](double a, double) {
+    return std::binary_search(square.last.begin(), square.last.end(), a);
+  }));
+  check(by([](double a, double b) {
+    return std::abs(std::bit_cast<std::int64_t>(a) - std::bit_cast<std::int64_t>(b)) <= 4;
+  }));
 }
 
 std::size_t standardHashOf(double x) { return std::hash<double>()(x); }

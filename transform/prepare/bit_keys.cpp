@@ -1,6 +1,5 @@
 #include "prepare/bit_keys.hpp"
 
-#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 
 #include "prepare/bound_tests.hpp"
@@ -13,8 +12,6 @@
 namespace revenant::transform {
 
 namespace {
-
-using namespace PatternMatch;
 
 bool isCastNumber(const Value* bits) {
   return isa<BitCastInst>(bits) && bits->getType()->isIntegerTy() &&
@@ -102,7 +99,8 @@ SetVector<ICmpInst*> findTestsOfHashes(Integers hashes) {
   return tests;
 }
 
-void markEqualBits(ICmpInst& test) {
+// For a comparison, or for a count of units in the last place.
+void markEqualBits(Instruction& test) {
   IRBuilder<> builder(&test);
   Type* bits = test.getOperand(0)->getType();
   if (!bits->isIntegerTy(64) && !bits->isIntegerTy(32)) return;
@@ -114,24 +112,23 @@ void markEqualBits(ICmpInst& test) {
   markEqualKeys(builder, numberOf(test.getOperand(0)), numberOf(test.getOperand(1)));
 }
 
-// Leaves the builder in a loop over some blocks, which runs if the condition holds and they may be
-// arrays of doubles. Returns an element of each.
+// Leaves the builder in a loop over some blocks, which runs if the condition holds and they are
+// aligned for numbers of that type. Returns an element of each.
 SmallVector<Value*, 2> emitElements(IRBuilderBase& builder, Value* condition,
-                                    ArrayRef<Value*> blocks, Value* bytes) {
+                                    ArrayRef<Value*> blocks, Value* bytes, Type* real) {
   const DebugLoc line = builder.getCurrentDebugLocation();
-  Value* count = builder.CreateLShr(bytes, 3);
-  Value* addresses = builder.getInt64(0);
-  for (Value* each : blocks)
-    addresses = builder.CreateOr(builder.CreatePtrToInt(each, builder.getInt64Ty()), addresses);
-  Value* runs = builder.CreateAnd({condition, builder.CreateIsNotNull(count),
-                                   builder.CreateIsNull(builder.CreateAnd(
-                                       builder.CreateOr(addresses, bytes), sizeof(double) - 1))});
+  const unsigned size = real->getScalarSizeInBits() / 8;
+  Value* count = builder.CreateUDiv(bytes, builder.getInt64(size));
+  Value* runs = builder.CreateAnd(condition, builder.CreateIsNotNull(count));
+  for (Value* each : blocks) {
+    Value* address = builder.CreatePtrToInt(each, builder.getInt64Ty());
+    runs = builder.CreateAnd(runs, builder.CreateIsNull(builder.CreateAnd(address, size - 1)));
+  }
   const auto [body, index] = SplitBlockAndInsertSimpleForLoop(
       count, SplitBlockAndInsertIfThen(runs, builder.GetInsertPoint(), false));
   builder.SetInsertPoint(body);
   builder.SetCurrentDebugLocation(line);
   SmallVector<Value*, 2> elements;
-  Type* real = builder.getDoubleTy();
   for (Value* each : blocks)
     elements.push_back(builder.CreateLoad(real, builder.CreateGEP(real, each, index)));
   return elements;
@@ -139,21 +136,21 @@ SmallVector<Value*, 2> emitElements(IRBuilderBase& builder, Value* condition,
 
 bool comparesKeys(CallInst& call, const ByteViews& views) {
   if (!is_contained({"memcmp", "bcmp"}, calleeName(&call)) || !call.getDebugLoc()) return false;
-  const bool isEquality = isOnlyUsedInZeroEqualityComparison(&call);
   // A string may have been given a number's bytes.
   if (isLibraryFile(*call.getDebugLoc()))
-    return views.changesTypes && mayMeetNumber(call) && (isEquality || lookupOf(call) != nullptr);
-  return isEquality &&
-         (!match(call.getArgOperand(2), m_SpecificInt(sizeof(double))) ||
-          any_of(call.users(), [](User* each) { return reachesNumber(*cast<ICmpInst>(each)); }));
+    return views.changesTypes && mayMeetNumber(call) && mayFindKey(call);
+  const auto choosesBits = [](User* each) {
+    return isa<ICmpInst>(each) && !reachesNumber(*cast<ICmpInst>(each));
+  };
+  return !all_of(call.users(), choosesBits);
 }
 
 void markEqualBlocks(CallInst& call) {
   IRBuilder<> builder(call.getNextNode());
   builder.SetCurrentDebugLocation(call.getDebugLoc());
-  const auto pair =
-      emitElements(builder, builder.CreateIsNull(&call),
-                   {call.getArgOperand(0), call.getArgOperand(1)}, call.getArgOperand(2));
+  const auto pair = emitElements(
+      builder, builder.CreateIsNull(&call), {call.getArgOperand(0), call.getArgOperand(1)},
+      call.getArgOperand(2), comparesFloats(call) ? builder.getFloatTy() : builder.getDoubleTy());
   markEqualKeys(builder, pair[0], pair[1]);
 }
 
@@ -165,27 +162,36 @@ void markEqualHashes(ICmpInst& test) {
     markShortcut(builder, hash, areEqual, ShortcutKind::Hash);
 }
 
-// A library's hash is a constant, so this is where it is made, whether it is found or not.
-void markHashed(IRBuilderBase& builder, Value* number) {
-  markShortcut(builder, number, builder.getTrue(), ShortcutKind::Hash);
+// The library's hash has no slope to lose, so this marks where it is made, whether it is found or
+// not.
+void markHashedBytes(CallBase& hash) {
+  IRBuilder<> builder(&hash);
+  const auto mark = [&](Value* number) {
+    builder.SetCurrentDebugLocation(hash.getDebugLoc());
+    markShortcut(builder, number, builder.getTrue(), ShortcutKind::Hash);
+  };
+  Value* bytes = hash.getArgOperand(0);
+  const auto* slot = dyn_cast<AllocaInst>(bytes);
+  if (slot == nullptr || !slot->getAllocatedType()->isFloatingPointTy()) {
+    return mark(emitElements(builder, builder.getTrue(), bytes, hash.getArgOperand(1),
+                             builder.getDoubleTy())[0]);
+  }
+  // std::hash is given a copy of one number, and skips a zero.
+  for (User* user : bytes->users()) {
+    if (!isa<StoreInst>(user)) continue;
+    builder.SetInsertPoint(cast<Instruction>(user));
+    mark(user->getOperand(0));
+  }
 }
 
-void markHashedBytes(CallBase& hash) {
-  Value* bytes = hash.getArgOperand(0);
-  IRBuilder<> builder(&hash);
-  // std::hash is given a copy of one number, and skips a zero.
-  const auto copy = find_if(bytes->users(), [](const User* each) {
-    return isa<StoreInst>(each) && each->getOperand(0)->getType()->isFloatingPointTy();
-  });
-  if (!isa<AllocaInst>(bytes) || copy == bytes->user_end() ||
-      !isa<Constant>(hash.getArgOperand(1)) ||
-      !match(hash.getArgOperand(1),
-             m_SpecificInt(copy->getOperand(0)->getType()->getScalarSizeInBits() / 8)))
-    return markHashed(builder,
-                      emitElements(builder, builder.getTrue(), bytes, hash.getArgOperand(1))[0]);
-  builder.SetInsertPoint(cast<Instruction>(*copy));
-  builder.SetCurrentDebugLocation(hash.getDebugLoc());
-  markHashed(builder, copy->getOperand(0));
+bool countsLastPlaces(const Instruction& step, const ByteViews& views) {
+  const auto isBits = [&](const Value* each) {
+    const auto* load = dyn_cast<LoadInst>(each);
+    return isCastNumber(each) || (load != nullptr && mayLoadBits(*load, views));
+  };
+  return step.getOpcode() == Instruction::Sub && all_of(step.operand_values(), isBits) &&
+         isWatched(step.getDebugLoc()) &&
+         !(step.getDebugLoc() && isLibraryFile(*step.getDebugLoc()));
 }
 
 // As opposed to masking, shifting or counting units in the last place.
@@ -199,7 +205,7 @@ bool scrambles(const Instruction& step) {
 
 void markKeysOfBits(ArrayRef<Function*> copies, const ByteViews& views) {
   Integers bits;
-  SetVector<ICmpInst*> tests;
+  SetVector<Instruction*> tests;
   SmallVector<CallInst*> blocks;
   SmallVector<CallBase*> hashes;
   for (Function* copy : copies) {
@@ -209,6 +215,7 @@ void markKeysOfBits(ArrayRef<Function*> copies, const ByteViews& views) {
       if (test != nullptr && test->isEquality() && any_of(test->operand_values(), isCastNumber) &&
           isWatched(test->getDebugLoc()))
         tests.insert(test);
+      if (countsLastPlaces(step, views)) tests.insert(&step);
       auto* call = dyn_cast<CallInst>(&step);
       if (call != nullptr && comparesKeys(*call, views)) blocks.push_back(call);
       if (calleeName(&step) == "_ZSt11_Hash_bytesPKvmm") hashes.push_back(cast<CallBase>(&step));
@@ -227,7 +234,7 @@ void markKeysOfBits(ArrayRef<Function*> copies, const ByteViews& views) {
     if (none_of(test->operand_values(), IsaPred<BinaryOperator, ZExtInst, SExtInst, TruncInst>))
       tests.insert(test);
   }
-  for (ICmpInst* test : tests) markEqualBits(*test);
+  for (Instruction* test : tests) markEqualBits(*test);
   for (CallInst* call : blocks) markEqualBlocks(*call);
   for (CallBase* hash : hashes) markHashedBytes(*hash);
   for (ICmpInst* test : ofHashes) markEqualHashes(*test);

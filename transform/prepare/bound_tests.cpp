@@ -40,7 +40,8 @@ bool mayTestBound(const FCmpInst& comparison) {
 
 const DILocation* askerOf(const DILocation* line) {
   static const Regex files("/include/c[+][+]/");
-  static const Regex answers("^(operator([!=]=|[(][)])|__eq|fpclassify|is(normal|nan|finite|inf))");
+  static const Regex answers(
+      "^(operator([!=]=|[(][)])|__eq|fpclassify|is(normal|nan|finite|inf|lessgreater))");
   while (line != nullptr && line->getInlinedAt() != nullptr && files.match(line->getFilename()) &&
          answers.match(line->getScope()->getSubprogram()->getName()))
     line = line->getInlinedAt();

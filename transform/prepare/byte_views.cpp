@@ -10,6 +10,7 @@ namespace revenant::transform {
 namespace {
 
 constexpr StringLiteral kStaysInteger = "revenant.integer";
+constexpr StringLiteral kOfFloats = "revenant-floats";
 
 bool isNeverAddress(Type* type) {
   return type->isFloatingPointTy() || (type->isIntegerTy() && !type->isIntegerTy(64));
@@ -132,10 +133,14 @@ class Finder {
   }
 
   void visitCall(CallBase& call) {
-    // A short one would become a comparison of integers.
-    if (is_contained({"memcmp", "bcmp"}, call.getCalledOperand()->getName()) &&
-        (planesAt(call.getArgOperand(0)) | planesAt(call.getArgOperand(1))) != 0)
-      call.addFnAttr(Attribute::NoBuiltin);
+    const StringRef name = call.getCalledOperand()->getName();
+    if (is_contained({"memcmp", "bcmp"}, name)) {
+      const PlaneSet planes = planesAt(call.getArgOperand(0)) | planesAt(call.getArgOperand(1));
+      // A short one would become a comparison of integers.
+      if (planes != 0) call.addFnAttr(Attribute::NoBuiltin);
+      if (planes == setOf(Plane::Floats))
+        call.addFnAttr(Attribute::get(call.getContext(), kOfFloats));
+    }
     // A library may write single bytes of a number.
     for (const Value* argument : call.args()) {
       const auto* step = dyn_cast<GEPOperator>(argument);
@@ -193,6 +198,8 @@ ByteViews findByteViews(ArrayRef<Function*> copies, PointeeTypes& types) {
   }
   return finder.views;
 }
+
+bool comparesFloats(const CallBase& comparison) { return comparison.hasFnAttr(kOfFloats); }
 
 bool mayMeetNumber(const Instruction& access) {
   return access.getMetadata(kStaysInteger) == nullptr;

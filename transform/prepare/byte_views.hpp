@@ -28,6 +28,9 @@ struct ByteViews {
 // are never a number's bits.
 ByteViews findByteViews(ArrayRef<Function*> copies, PointeeTypes& types);
 
+// For memcmp.
+bool comparesFloats(const CallBase& comparison);
+
 // False only with that label, which simplifying may drop.
 bool mayMeetNumber(const Instruction& access);
 

@@ -135,12 +135,13 @@ bool isInKnownLibrary(const Instruction& test) {
   return line != nullptr && known.match(line->getFilename());
 }
 
-// A standard algorithm compares on its caller's behalf. GoogleTest only checks.
+// A standard algorithm, variant or tuple compares on its caller's behalf. GoogleTest only checks.
 bool isUsersTest(const FCmpInst& test) {
-  static const Regex algorithms("/bits/(stl|ranges)_algo(base)?[.]h$");
+  static const Regex algorithms("/bits/(stl|ranges)_algo(base)?[.]h$|/(variant|tuple)$");
   const DILocation* line = askerOf(lineOf(test));
   if (line != nullptr && line->getFilename().contains("/include/gtest/")) return false;
-  return isWatched(line) || (test.isEquality() && algorithms.match(line->getFilename()));
+  return isWatched(line) || (test.isEquality() && (algorithms.match(line->getFilename()) ||
+                                                   algorithms.match(lineOf(test)->getFilename())));
 }
 
 // No change of the inputs moves a number away from one that stands for infinity.

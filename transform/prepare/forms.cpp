@@ -72,6 +72,36 @@ void separateTestForZero(CallBase& test) {
   hideEquality(*isNotZero);
 }
 
+// The test that has held wherever this one counts, as the first of `a && b`. Null if none.
+FCmpInst* testBefore(FCmpInst& test) {
+  using namespace PatternMatch;
+  Value* first = nullptr;
+  if (test.hasOneUse() && match(test.user_back(), m_LogicalAnd(m_Value(first), m_Specific(&test))))
+    return dyn_cast<FCmpInst>(first);
+  BasicBlock* before = test.getParent()->getSinglePredecessor();
+  const bool follows = before != nullptr &&
+                       match(before->getTerminator(),
+                             m_Br(m_Value(first), m_SpecificBB(test.getParent()), m_BasicBlock()));
+  return follows ? dyn_cast<FCmpInst>(first) : nullptr;
+}
+
+// As in `a <= b && a >= b`, which is written to avoid a warning.
+void restateEquality(FCmpInst& test) {
+  using namespace PatternMatch;
+  const FCmpInst* first = testBefore(test);
+  if (first == nullptr || first->isEquality()) return;
+  const bool isSwapped =
+      std::ranges::equal(first->operand_values(), reverse(test.operand_values()));
+  if (!isSwapped && !std::ranges::equal(first->operand_values(), test.operand_values())) return;
+  // A predicate is a set of outcomes.
+  const auto known = isSwapped ? first->getSwappedPredicate() : first->getPredicate();
+  if ((known & test.getPredicate()) != FCmpInst::FCMP_OEQ) return;
+  test.setPredicate(FCmpInst::FCMP_OEQ);
+  const bool isJoined =
+      test.hasOneUse() && match(test.user_back(), m_LogicalAnd(m_Specific(first), m_Value()));
+  if (isJoined) replaceAndErase(*cast<Instruction>(test.user_back()), &test);
+}
+
 }  // namespace
 
 void hideEquality(CmpInst& comparison) {
@@ -143,6 +173,7 @@ void showEqualities(Function& copy) {
       comparison->swapOperands();
     replaceAndErase(*call, shown);
   }
+  for (FCmpInst* test : all<FCmpInst>(copy)) restateEquality(*test);
 }
 
 void lowerToPlainForms(Function& copy) {

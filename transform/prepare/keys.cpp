@@ -3,6 +3,7 @@
 #include <llvm/IR/DebugInfoMetadata.h>
 
 #include "prepare/bound_tests.hpp"
+#include "prepare/integer_uses.hpp"
 #include "prepare/looks.hpp"
 #include "prepare/shortcuts.hpp"
 #include "rules/effects.hpp"
@@ -26,6 +27,7 @@ bool comparesWholeKeys(const FCmpInst& comparison) {
   static const Regex finds("^find(<|$)");
   const DILocation* line = comparison.getDebugLoc();
   if (line == nullptr) return false;
+  if (line->getScope()->getSubprogram()->getName().starts_with("binary_search<")) return true;
   if (line->getFilename().ends_with("/bits/predefined_ops.h"))
     return comparison.isEquality() && algorithmOf(comparison, finds) != nullptr;
   return line->getFilename().ends_with("/bits/stl_function.h") && line->getInlinedAt() != nullptr &&
@@ -81,6 +83,17 @@ const DILocation* lookupOf(const Instruction& step) {
   const DILocation* line = containersLineOf(step);
   return line != nullptr && names.match(line->getScope()->getSubprogram()->getName()) ? line
                                                                                       : nullptr;
+}
+
+bool mayFindKey(CallBase& comparison) {
+  bool isTested = lookupOf(comparison) != nullptr;
+  Integers results;
+  results.insert(&comparison);
+  followIntegers(results, [&](const Use& use) {
+    isTested |= isa<ICmpInst>(use.getUser()) && cast<ICmpInst>(use.getUser())->isEquality();
+    return isa<PHINode, ReturnInst>(use.getUser());
+  });
+  return isTested;
 }
 
 void markEqualKeys(IRBuilderBase& builder, Value* a, Value* b) {

@@ -13,6 +13,10 @@ void uncoverKeys(Function& copy);
 // is taken for that.
 const DILocation* lookupOf(const Instruction& step);
 
+// For a call of memcmp or the like: whether a lookup makes it, or its result is tested for
+// equality.
+bool mayFindKey(CallBase& comparison);
+
 void markEqualKeys(IRBuilderBase& builder, Value* a, Value* b);
 
 // The numbers that standard containers find. See also bit_keys.hpp, and looks.hpp for a loop that

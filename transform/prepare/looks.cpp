@@ -12,22 +12,32 @@ namespace {
 
 using namespace PatternMatch;
 
+// Two arrays may be compared by their difference.
+std::pair<Value*, Value*> numbersOf(const ZeroTest& test) {
+  std::pair<Value*, Value*> terms;
+  return match(test.b, m_AnyZeroFP()) &&
+                 match(test.a, m_FSub(m_Value(terms.first), m_Value(terms.second)))
+             ? terms
+             : std::pair{test.a, test.b};
+}
+
 // What the tests of one look for a number that is not zero, or has changed, have in common. Null
 // for other tests.
 const void* lookOf(const ZeroTest& test, const LoopInfo& loops) {
   const auto isElement = [](const Value* each) {
     return isa<LoadInst>(each) && isIndexed(getLoadStorePointerOperand(each));
   };
-  const bool isOfZero = match(test.b, m_AnyZeroFP());
-  if (!isa<LoadInst>(test.a) || !(isOfZero || isa<LoadInst>(test.b))) return nullptr;
+  const auto [a, b] = numbersOf(test);
+  const bool isOfZero = match(b, m_AnyZeroFP());
+  if (!isa<LoadInst>(a) || !(isOfZero || isa<LoadInst>(b))) return nullptr;
   if (const DILocation* call = lookingAlgorithmOf(test)) return call;
   const Loop* loop = loops.getLoopFor(test.comparison->getParent());
   const auto ends = [&](const User* each) {
     return isa<BranchInst>(each) &&
            !loop->contains(cast<BranchInst>(each)->getSuccessor(test.unequalSide()));
   };
-  return loop != nullptr && mayTestBound(*test.comparison) && (isOfZero || isElement(test.b)) &&
-                 !loop->isLoopInvariant(getLoadStorePointerOperand(test.a)) &&
+  return loop != nullptr && mayTestBound(*test.comparison) && (isOfZero || isElement(b)) &&
+                 !loop->isLoopInvariant(getLoadStorePointerOperand(a)) &&
                  any_of(test.comparison->users(), ends)
              ? loop
              : nullptr;
@@ -66,7 +76,12 @@ const DILocation* algorithmOf(const Instruction& test, const Regex& names) {
 }
 
 const DILocation* lookingAlgorithmOf(const ZeroTest& test) {
-  static const Regex looks("^((all|any|none)_of|equal|all|any|isZero)(<|$)");
+  static const Regex looks("^((all|any|none)_of|equal|mismatch|all|any|isZero)(<|$)");
+  for (const DILocation* line = test.comparison->getDebugLoc(); line != nullptr;
+       line = line->getInlinedAt()) {
+    // The ranges' equal and mismatch have no names of their own.
+    if (line->getFilename().ends_with("/bits/ranges_algobase.h")) return line;
+  }
   return algorithmOf(*test.comparison, looks);
 }
 
@@ -94,7 +109,8 @@ void markIfAllEqual(const Look& look, ShortcutKind kind, BasicBlock& start,
     builder.SetInsertPoint(test.comparison);
     builder.SetCurrentDebugLocation(line);
     // This says how large the noise in a difference's slope can be.
-    if (kind == ShortcutKind::Key) markShortcut(builder, test.a, builder.getFalse(), kind);
+    if (kind == ShortcutKind::Key)
+      markShortcut(builder, numbersOf(test).first, builder.getFalse(), kind);
     Value* gap = test.emitDifference(builder);
     Value* earlier =
         builder.CreateFMul(builder.CreateLoad(real, sum), ConstantFP::get(real, kWeightOfEarlier));
@@ -124,8 +140,8 @@ void markLooksForAny(ArrayRef<ZeroTest> tests, Structure& structure) {
     if (const void* look = lookOf(test, structure.loops)) looks[look].tests.push_back(test);
   }
   for (const Look& look : make_second_range(looks)) {
-    const auto kind =
-        isa<Constant>(look.tests.front().b) ? ShortcutKind::AllZero : ShortcutKind::Key;
+    const auto kind = isa<Constant>(numbersOf(look.tests.front()).second) ? ShortcutKind::AllZero
+                                                                          : ShortcutKind::Key;
     if (BasicBlock* start = startOf(look.tests, structure))
       markIfAllEqual(look, kind, *start, structure.dominators);
   }

@@ -117,6 +117,17 @@ class SidesWriter {
 
   [[nodiscard]] ArrayRef<Value*> inputs() const { return inputs_.getArrayRef(); }
 
+  // As in `x == last ? known : f(x, table[k])`.
+  bool mayMisjudgeKeptValue() {
+    const auto isOfMoved = [&](Value* each) {
+      return !is_contained(patch_.general, each) &&
+             (dependence_.of(each) & Dependence::kMultiplies) != 0;
+    };
+    const ZeroTest& test = *patch_.test;
+    const bool isOfTwo = !isa<Constant>(test.b) || Operator::getOpcode(test.a) == Instruction::FSub;
+    return unknowns_ != 0 && isOfTwo && none_of(patch_.special, isOfMoved);
+  }
+
   static Value* slotOf(IRBuilderBase& builder, Value* inputs, std::size_t index) {
     return builder.CreateConstGEP1_64(builder.getInt128Ty(), inputs, index);
   }
@@ -289,7 +300,7 @@ class SidesWriter {
 };
 
 // Both functions are plain code, and this one counts as arithmetic on its arguments.
-Function& addTrial(Function& sides, unsigned results, ArrayRef<Value*> arguments) {
+Function& addTrial(Function& sides, unsigned results, bool jumpsCount, ArrayRef<Value*> arguments) {
   LLVMContext& context = sides.getContext();
   IRBuilder<> builder(context);
   const auto types = map_to_vector(arguments, [](Value* each) { return each->getType(); });
@@ -335,7 +346,8 @@ Function& addTrial(Function& sides, unsigned results, ArrayRef<Value*> arguments
   Value* parts = callRuntime(
       builder, "revenant_call_sides_part",
       {&sides, last, builder.getInt64(results), builder.CreateFPCast(scale, builder.getDoubleTy()),
-       ConstantFP::get(builder.getDoubleTy(), std::ldexp(2.0, -digits))},
+       ConstantFP::get(builder.getDoubleTy(), std::ldexp(2.0, -digits)),
+       builder.getInt1(jumpsCount)},
       builder.getInt1Ty());
   builder.CreateStore(builder.CreateSelect(parts, builder.getInt8(2), builder.getInt8(1)),
                       slot(count));
@@ -381,7 +393,8 @@ Value* emitSidesPart(const Patch& patch, Value& moved, Value* scale, Value* isEq
   }
   SmallVector<Value*> arguments{isEqual, scale};
   append_range(arguments, writer.inputs());
-  CallInst* call = builder.CreateCall(&addTrial(sides, count, arguments), arguments);
+  CallInst* call = builder.CreateCall(
+      &addTrial(sides, count, writer.mayMisjudgeKeptValue(), arguments), arguments);
   call->setDoesNotThrow();
   call->setDoesNotAccessMemory();
   call->addFnAttr(Attribute::WillReturn);

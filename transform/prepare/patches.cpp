@@ -6,6 +6,7 @@
 #include "prepare/choices.hpp"
 #include "prepare/patch_sides.hpp"
 #include "prepare/shortcuts.hpp"
+#include "rules/derivatives.hpp"
 #include "rules/effects.hpp"
 
 namespace revenant::transform {
@@ -129,6 +130,25 @@ bool markIfDivides(const ZeroTest& test, Instruction& decision, const Structure&
   return true;
 }
 
+// As in `if (x == last && isValid) return known`, where it may not be there until the second test.
+bool readsSpecialValueLater(const Patch& patch, const DominatorTree& dominators) {
+  if (patch.region.empty()) return false;
+  BasicBlock* start = patch.region.front();
+  const BasicBlockEdge equal(start, start->getTerminator()->getSuccessor(patch.test->equalSide()));
+  return any_of(sliceOf(patch.special,
+                        [&](Instruction& step) {
+                          return dominators.dominates(equal, step.getParent())
+                                     ? dataOf(step)
+                                     : SmallVector<Value*>();
+                        }),
+                [&](Value* each) {
+                  const auto* load = dyn_cast<LoadInst>(each);
+                  return load != nullptr && load->getType()->isFloatingPointTy() &&
+                         load->getParent() != equal.getEnd() &&
+                         dominators.dominates(equal, load->getParent());
+                });
+}
+
 // Where several tests share a table's load, a trial can only make its value up.
 bool looksUpSpecialValue(const Patch& patch) {
   return any_of(patch.special, [&](Value* value) {
@@ -161,6 +181,19 @@ bool addsUnseenTerm(const Patch& patch) {
          (patch.special.size() < patch.general.size() || any_of(patch.general, extendsSpecial));
 }
 
+// As in `x / last == 1 ? known : f(x)`, where the formula has no use for what is tested. Null if
+// none.
+Value* findSharedSource(const Patch& patch, ArrayRef<Value*> tested) {
+  constexpr std::size_t kMostSources = 8;
+  const auto sources = sliceOf(tested, [](Instruction& step) {
+    return ruleFor(step) != nullptr || isa<SelectInst>(step) ? dataOf(step) : SmallVector<Value*>();
+  });
+  for (Value* each : sources | std::views::take(kMostSources)) {
+    if (each->getType()->isFloatingPointTy() && mayPart(patch, *each)) return each;
+  }
+  return nullptr;
+}
+
 // Null unless a NaN sets it apart from the finite numbers.
 Value* testedForNaN(Instruction& test) {
   using namespace PatternMatch;
@@ -186,7 +219,8 @@ bool isUsersChoice(Instruction& test) {
 
 bool markPatch(const ZeroTest& test, Instruction& decision, Structure& structure) {
   std::optional<Patch> patch = patchOf(test, decision, structure);
-  if (!patch || looksUpSpecialValue(*patch)) return markIfDivides(test, decision, structure);
+  if (!patch || looksUpSpecialValue(*patch) || readsSpecialValueLater(*patch, structure.dominators))
+    return markIfDivides(test, decision, structure);
   // A norm has no slope at zero, but what it is made of has.
   const bool isNorm = !test.components.empty();
   SmallVector<Value*> moved(test.components.getArrayRef());
@@ -195,6 +229,9 @@ bool markPatch(const ZeroTest& test, Instruction& decision, Structure& structure
       isa<Constant>(test.b) ? termsOf(*test.a) : SmallVector<Value*>{test.a, test.b};
   erase_if(terms, [&](Value* each) { return isNorm || isa<Constant>(each); });
   if (!isNorm) moved = terms.empty() ? SmallVector<Value*>{test.a} : terms;
+  const bool isUsed = any_of(moved, [&](Value* each) { return generalUses(*patch, *each); });
+  Value* source = isUsed ? nullptr : findSharedSource(*patch, moved);
+  if (source != nullptr) moved = {source};
   erase_if(moved, [&](Value* each) { return !mayPart(*patch, *each); });
   // Either of two equal numbers will do.
   if (!isNorm && moved.size() > 1) moved.pop_back();
@@ -205,13 +242,16 @@ bool markPatch(const ZeroTest& test, Instruction& decision, Structure& structure
   IRBuilder<> builder(patch->place);
   builder.SetCurrentDebugLocation(test.comparison->getDebugLoc());
   Value* isEqual = test.emitIsEqual(builder);
+  // A mark of a patch would not make useful what the formula does not use.
+  const auto kind = source != nullptr ? ShortcutKind::SpecialCase : ShortcutKind::Patch;
   for (Value* each : moved) {
-    Value* parts =
-        emitSidesPart(*patch, *each, terms.empty() ? test.b : each, isEqual, structure.dominators);
+    Value* scale = terms.empty() && source == nullptr ? test.b : each;
+    Value* parts = emitSidesPart(*patch, *each, scale, isEqual, structure.dominators);
     if (parts == nullptr) continue;
-    for (Value* term : terms) markShortcut(builder, term, builder.getFalse(), ShortcutKind::Patch);
-    Value* difference = test.emitDifference(builder);
-    markShortcut(builder, isNorm ? each : difference, parts, ShortcutKind::Patch);
+    for (Value* term : terms) markShortcut(builder, term, builder.getFalse(), kind);
+    SmallVector<Value*> zeros{isNorm ? each : test.emitDifference(builder)};
+    if (isNorm && source != nullptr) zeros.assign(test.components.begin(), test.components.end());
+    for (Value* zero : zeros) markShortcut(builder, zero, parts, kind);
   }
   return true;
 }

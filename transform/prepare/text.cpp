@@ -260,8 +260,7 @@ bool mayFindText(CallBase& call) {
   StringRef literal;
   const auto isLiteral = [&](const Value* each) { return getConstantStringInfo(each, literal); };
   return is_contained({"memcmp", "bcmp", "strcmp"}, calleeName(&call)) &&
-         none_of(call.args(), isLiteral) &&
-         (lookupOf(call) != nullptr || isOnlyUsedInZeroEqualityComparison(&call));
+         none_of(call.args(), isLiteral) && mayFindKey(call);
 }
 
 // Where the call puts each integer that it parses, and its size.

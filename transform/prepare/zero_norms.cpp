@@ -2,20 +2,53 @@
 
 #include "prepare/measures.hpp"
 #include "prepare/shortcuts.hpp"
+#include "prepare/work.hpp"
 
 namespace revenant::transform {
 
-bool mayTestZeroNorm(const BoundTest& test, const DominatorTree& dominators,
-                     const LoopInfo& loops) {
+namespace {
+
+bool isBoundedBy(const BoundTest& test, double largest) {
+  return isAtMost(*test.bound, largest).value_or(false) &&
+         !cast<ConstantFP>(test.bound)->isNegative() && !isSettled(*test.comparison) &&
+         !isa<UnreachableInst>(test.favoured->getTerminator());
+}
+
+// As where a cache compares its last point. The bound may be relative.
+bool isOfTinyBound(const BoundTest& test) {
+  using namespace PatternMatch;
+  BoundTest share = test;
+  Value* factor = nullptr;
+  if (match(test.bound, m_FMul(m_Value(), m_Value(factor)))) share.bound = factor;
+  return isBoundedBy(share, 1.1e-8);
+}
+
+bool mayTestDistance(const BoundTest& test, const LoopInfo& loops) {
+  const Loop* around = loops.getLoopFor(test.branch->getParent());
+  return isOfTinyBound(test) && (around == nullptr || !test.leaves(*around));
+}
+
+bool isDistance(const Measure& measure) {
+  using namespace PatternMatch;
+  return all_of(measure.components(), [](Value* each) {
+    return match(each, m_FSub(m_Load(m_Value()), m_Load(m_Value())));
+  });
+}
+
+bool guardsLoop(const BoundTest& test, const DominatorTree& dominators, const LoopInfo& loops) {
   // A larger bound may leave a flat part of a field alone, where its normal has no limit.
   constexpr double kLargestBound = 1e-30;
-  if (!isAtMost(*test.bound, kLargestBound).value_or(false) ||
-      cast<ConstantFP>(test.bound)->isNegative() || isSettled(*test.comparison) ||
-      isa<UnreachableInst>(test.favoured->getTerminator()))
-    return false;
+  if (!isBoundedBy(test, kLargestBound)) return false;
   const Loop* around = loops.getLoopFor(test.branch->getParent());
   const auto& beside = around != nullptr ? around->getSubLoops() : loops.getTopLevelLoops();
   return any_of(beside, [&](const Loop* each) { return test.guards(*each, dominators, loops); });
+}
+
+}  // namespace
+
+bool mayTestZeroNorm(const BoundTest& test, const DominatorTree& dominators,
+                     const LoopInfo& loops) {
+  return guardsLoop(test, dominators, loops) || mayTestDistance(test, loops);
 }
 
 void markZeroNorms(Function& copy) {
@@ -27,13 +60,21 @@ void markZeroNorms(Function& copy) {
     const std::optional<Measure> measure = Measure::of(*test.size, nullptr);
     // A patch's trial can move a few numbers that are at hand.
     if (!measure || none_of(measure->steps(), IsaPred<PHINode>)) continue;
+    const bool isOfKey = !guardsLoop(test, dominators, loops);
+    if (isOfKey && !(isDistance(*measure) && decidesWork(*test.comparison, dominators))) continue;
     settle(*test.comparison);
     IRBuilder<> builder(test.comparison);
     builder.SetCurrentDebugLocation(lineOf(*test.comparison));
+    // These say how large the noise in the slopes of the differences can be.
+    for (Value* each : isOfKey ? measure->components() : SmallVector<Value*>()) {
+      IRBuilder<> beside(cast<Instruction>(each));
+      beside.SetCurrentDebugLocation(lineOf(*test.comparison));
+      markShortcut(beside, cast<User>(each)->getOperand(0), beside.getFalse(), ShortcutKind::Key);
+    }
     Value* isZero = builder.CreateFCmpOEQ(test.size, Constant::getNullValue(test.size->getType()));
     markShortcut(builder,
                  measure->emitSample(builder, loops, loops.getLoopFor(builder.GetInsertBlock())),
-                 isZero, ShortcutKind::AllZero);
+                 isZero, isOfKey ? ShortcutKind::Key : ShortcutKind::AllZero);
   }
 }
 
