@@ -91,6 +91,14 @@ TEST(Tallies, NorIsOneThatALambdaCapturesAndReads) {
     return zeros > 0 ? 1 : 1 + 4 * x;
   };
   expectRefusalAtZeroOnly(f, 4);
+  const auto lending = [&](double x) {
+    zeros = 0;
+    for (const double each : Numbers(size, x)) {
+      if (each == 0) ++zeros;
+    }
+    return isPositive(zeros) ? 1 : 1 + 4 * x;
+  };
+  expectRefusalAtZeroOnly(lending, 4);
 }
 
 }  // namespace

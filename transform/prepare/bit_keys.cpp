@@ -103,7 +103,10 @@ SetVector<ICmpInst*> findTestsOfHashes(Integers hashes) {
 void markEqualBits(Instruction& test) {
   IRBuilder<> builder(&test);
   Type* bits = test.getOperand(0)->getType();
-  if (!bits->isIntegerTy(64) && !bits->isIntegerTy(32)) return;
+  // Four bytes that are read may be half of a double.
+  if (!bits->isIntegerTy(64) &&
+      !(bits->isIntegerTy(32) && any_of(test.operand_values(), isCastNumber)))
+    return;
   Type* real = bits->isIntegerTy(64) ? builder.getDoubleTy() : builder.getFloatTy();
   const auto numberOf = [&](Value* each) {
     const bool isCast = isCastNumber(each) && cast<User>(each)->getOperand(0)->getType() == real;

@@ -1,6 +1,7 @@
 #include "prepare/casts.hpp"
 
 #include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/Support/Regex.h>
 
 #include "diagnostics/diagnostics.hpp"
 
@@ -10,9 +11,8 @@ namespace {
 
 // Eigen's integer vectors hold indices or masks. An intrinsic is judged where it is called.
 bool mayHoldBits(const Instruction& vector) {
-  const StringRef function = vector.getFunction()->getName();
-  return !function.starts_with("_ZN5Eigen") && !function.starts_with("_ZNK5Eigen") &&
-         !function.contains("_mm");
+  static const Regex exempt("^(_ZNK?5Eigen|(_ZL[0-9]+)?_mm(256|512)?_)");
+  return !exempt.match(vector.getFunction()->getName());
 }
 
 bool isInLibrary(const Value* step) {

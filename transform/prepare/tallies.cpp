@@ -46,6 +46,18 @@ const Value* sourceOf(const Value* pointer) {
   return call->getArgOperand(parameter->getArgNo());
 }
 
+bool isPassedOn(const Value& variable) {
+  const auto escapes = [](const Value& address) {
+    return any_of(address.users(),
+                  [&](const User* each) { return getLoadStorePointerOperand(each) != &address; });
+  };
+  const auto* capture = dyn_cast<LoadInst>(&variable);
+  if (capture == nullptr) return escapes(variable);
+  return any_of(instructions(*capture->getFunction()), [&](const Instruction& again) {
+    return isSpelledAlike(&again, capture) && escapes(again);
+  });
+}
+
 // The integer that an access may touch.
 struct Place {
   // A reference may lead to any place but a private one, whose address is not passed on.
@@ -59,14 +71,11 @@ struct Place {
       return;
     }
     name = isa<GlobalVariable, AllocaInst>(object) ? Name(object, 0) : captureOf(*object, access);
-    const auto isAccess = [&](const User* each) {
-      return getLoadStorePointerOperand(each) == object;
-    };
     if (object != pointer) {
       form = Element;
     } else if (name.first == nullptr) {
       form = Referred;
-    } else if (all_of(object->users(), isAccess)) {
+    } else if (!isPassedOn(*object)) {
       form = Private;
     }
   }
@@ -139,6 +148,7 @@ void labelSteeringCounts(ArrayRef<Function*> copies) {
   for (Function* copy : copies) {
     std::optional<DominatorTree> dominators;
     for (LoadInst* load : all<LoadInst>(*copy)) {
+      if (!load->getType()->isIntOrIntVectorTy()) continue;
       const Place place(*load);
       if (!counts.mayHold(place) || steering.has(place)) continue;
       if (!dominators) dominators.emplace(*copy);
