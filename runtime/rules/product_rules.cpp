@@ -69,7 +69,8 @@ std::vector<double> steepOf(const revenant_array& factor) {
 void spoilProductsOfRoots(const revenant_array* v, const void* data) {
   const bool scalesRoots = (hasSteep(v[P::Beta]) && hasSteep(v[P::OldC])) ||
                            (hasSteep(v[P::Alpha]) && (hasSteep(v[P::A]) || hasSteep(v[P::B])));
-  if (!scalesRoots && !(v[P::A].active != 0 && hasSteep(v[P::B]) && hasSteep(v[P::A]))) return;
+  const bool pairsRoots = v[P::A].active != 0 && hasSteep(v[P::B]) && hasSteep(v[P::A]);
+  if (!scalesRoots && !pairsRoots) return;
   std::vector<double> pairs(v[P::C].count, scalesRoots ? 1 : 0);
   addProduct(data, libraryCall(data).shape, 1, steepOf(v[P::A]).data(), steepOf(v[P::B]).data(),
              pairs.data());

@@ -81,7 +81,22 @@ TEST(Tallies, NorIsOneInAnArrayOrBehindAReferenceOrInAFormula) {
   expectRefusalAtZeroOnly(inFormula, 4);
 }
 
-TEST(Tallies, NorIsOneThatALambdaCapturesAndReads) {
+struct Statistics {
+  int calls = 0, zeros = 0;
+
+  [[gnu::noinline]] void note(double x) {
+    ++calls;
+    if (x == 0) ++zeros;
+  }
+};
+
+TEST(Tallies, AMemberIsOneUnlessItsAddressIsPassedOn) {
+  Statistics statistics;
+  expectSlope([&](double x) { return statistics.note(x), 3 * x; }, 3, 0);
+  EXPECT_EQ(+statistics.zeros, 2);
+}
+
+TEST(Tallies, OneThatALambdaCapturesAndReadsIsNone) {
   int zeros = 0;
   const auto f = [&](double x) {
     zeros = 0;

@@ -46,11 +46,39 @@ const Value* sourceOf(const Value* pointer) {
   return call->getArgOperand(parameter->getArgNo());
 }
 
+// Whether the address, or that of a global's member, has another use than to be read or written.
+bool escapes(const Value& address) {
+  return any_of(address.users(), [&](const User* each) {
+    return isa<ConstantExpr>(each) ? escapes(*each) : getLoadStorePointerOperand(each) != &address;
+  });
+}
+
+// The tags of the integer members whose addresses are never passed on. Only the originals, which
+// have not been simplified, still name them.
+using Members = DenseSet<const MDNode*>;
+
+Members findPrivateMembers(const Module& program) {
+  DenseMap<std::pair<Type*, const Value*>, SmallVector<const GetElementPtrInst*>> byField;
+  for (const Function& function : program) {
+    for (const Instruction& step : instructions(function)) {
+      const auto* member = dyn_cast<GetElementPtrInst>(&step);
+      if (member != nullptr && member->getSourceElementType()->isStructTy() &&
+          member->getResultElementType()->isIntegerTy() && member->getNumIndices() == 2)
+        byField[{member->getSourceElementType(), member->getOperand(2)}].push_back(member);
+    }
+  }
+  Members found;
+  for (const auto& members : make_second_range(byField)) {
+    if (any_of(make_pointee_range(members), escapes)) continue;
+    for (const Value* member : members) {
+      for (const User* access : member->users())
+        found.insert(cast<Instruction>(access)->getMetadata(LLVMContext::MD_tbaa));
+    }
+  }
+  return found;
+}
+
 bool isPassedOn(const Value& variable) {
-  const auto escapes = [](const Value& address) {
-    return any_of(address.users(),
-                  [&](const User* each) { return getLoadStorePointerOperand(each) != &address; });
-  };
   const auto* capture = dyn_cast<LoadInst>(&variable);
   if (capture == nullptr) return escapes(variable);
   return any_of(instructions(*capture->getFunction()), [&](const Instruction& again) {
@@ -63,11 +91,15 @@ struct Place {
   // A reference may lead to any place but a private one, whose address is not passed on.
   enum Form : std::uint8_t { Private = 0, Named = 1, Element = 2, Referred = 4 };
 
-  explicit Place(Instruction& access) : type(getLoadStoreType(&access)->getScalarType()) {
+  Place(Instruction& access, const Members& privateMembers)
+      : type(getLoadStoreType(&access)->getScalarType()) {
     const Value* pointer = sourceOf(getLoadStorePointerOperand(&access));
     const Value* object = getUnderlyingObject(pointer);
     if (sourceTypeOf(access).isField) {
-      name.first = access.getMetadata(LLVMContext::MD_tbaa);
+      const MDNode* tag = access.getMetadata(LLVMContext::MD_tbaa);
+      name.first = tag;
+      if (isa<GlobalVariable>(object) ? !escapes(*object) : privateMembers.contains(tag))
+        form = Private;
       return;
     }
     name = isa<GlobalVariable, AllocaInst>(object) ? Name(object, 0) : captureOf(*object, access);
@@ -132,6 +164,8 @@ bool onlyCountsOrPrints(LoadInst& load, const DominatorTree& dominators) {
 }  // namespace
 
 void labelSteeringCounts(ArrayRef<Function*> copies) {
+  if (copies.empty()) return;
+  const Members privateMembers = findPrivateMembers(*copies.front()->getParent());
   SmallVector<StoreInst*> stores;
   Places counts;
   for (Function* copy : copies) {
@@ -141,7 +175,7 @@ void labelSteeringCounts(ArrayRef<Function*> copies) {
           !(match(count, m_Add(m_Value(), m_Value())) || isa<PHINode, SelectInst>(count)))
         continue;
       stores.push_back(store);
-      counts.add(Place(*store));
+      counts.add(Place(*store, privateMembers));
     }
   }
   Places steering;
@@ -149,14 +183,14 @@ void labelSteeringCounts(ArrayRef<Function*> copies) {
     std::optional<DominatorTree> dominators;
     for (LoadInst* load : all<LoadInst>(*copy)) {
       if (!load->getType()->isIntOrIntVectorTy()) continue;
-      const Place place(*load);
+      const Place place(*load, privateMembers);
       if (!counts.mayHold(place) || steering.has(place)) continue;
       if (!dominators) dominators.emplace(*copy);
       if (!onlyCountsOrPrints(*load, *dominators)) steering.add(place);
     }
   }
   for (StoreInst* store : stores) {
-    if (steering.mayHold(Place(*store)))
+    if (steering.mayHold(Place(*store, privateMembers)))
       store->setMetadata(kSteers, MDNode::get(store->getContext(), {}));
   }
 }

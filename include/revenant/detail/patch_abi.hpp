@@ -16,14 +16,10 @@ inline constexpr std::size_t kMostPatchedResults = 16;
 using PatchSides = void (*)(double shift, const void* inputs, PatchedResult* results);
 
 // True if, for some result, the sides agree at that number and part linearly around it. It leaves
-// errno and the floating-point flags as they were.
-extern "C"
-    [[gnu::visibility("default")]]  // `jumpsCount` where a value that was kept may differ only
-                                    // because the trial makes a number up.
-                                    bool
-                                    revenant_call_sides_part(PatchSides sides, const void* inputs,
-                                                             std::size_t results, double scale,
-                                                             double rounding,
-                                                             bool jumpsCount) noexcept;
+// errno and the floating-point flags as they were. `jumpsCount` where a value that was kept may
+// differ only because the trial makes a number up.
+extern "C" [[gnu::visibility("default")]] bool revenant_call_sides_part(
+    PatchSides sides, const void* inputs, std::size_t results, double scale, double rounding,
+    bool jumpsCount) noexcept;
 
 }  // namespace revenant::detail
