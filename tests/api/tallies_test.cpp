@@ -81,6 +81,24 @@ TEST(Tallies, NorIsOneInAnArrayOrBehindAReferenceOrInAFormula) {
   expectRefusalAtZeroOnly(inFormula, 4);
 }
 
+struct Vessel {
+  double volume = 0;
+  Mixture mixture;
+
+  [[gnu::noinline]] void count(double x) {
+    if (x == 0) ++mixture.inert;
+  }
+};
+
+TEST(Tallies, AMemberIsTheSameThroughAnOuterObject) {
+  const auto f = [](double x) {
+    Vessel vessel{1, {Numbers(size, x)}};
+    for (int k = size; k > 0; --k) vessel.count(x);
+    return vessel.mixture.yield();
+  };
+  expectRefusalAtZeroOnly(f, 4);
+}
+
 struct Statistics {
   int calls = 0, zeros = 0;
 

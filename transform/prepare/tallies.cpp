@@ -36,6 +36,23 @@ Name captureOf(const Value& pointer, const Instruction& access) {
   return {load->getFunction(), offset};
 }
 
+// A tag names the outermost class that the access goes through, and one member may have several.
+Name memberOf(const MDNode& tag) {
+  const auto offsetAt = [](const MDNode& node, unsigned k) {
+    return mdconst::extract<ConstantInt>(node.getOperand(k))->getSExtValue();
+  };
+  const auto* owner = cast<MDNode>(tag.getOperand(0));
+  for (std::int64_t offset = offsetAt(tag, 2);;) {
+    // After its name, a class lists the type and the offset of each field.
+    unsigned field = 1;
+    while (field + 3 < owner->getNumOperands() && offsetAt(*owner, field + 3) <= offset) field += 2;
+    if (field + 1 >= owner->getNumOperands() || owner->getOperand(field) == tag.getOperand(1))
+      return {owner, offset};
+    offset -= offsetAt(*owner, field + 1);
+    owner = cast<MDNode>(owner->getOperand(field));
+  }
+}
+
 // What the only caller gives, for a parameter.
 const Value* sourceOf(const Value* pointer) {
   const auto* parameter = dyn_cast<Argument>(pointer);
@@ -97,7 +114,7 @@ struct Place {
     const Value* object = getUnderlyingObject(pointer);
     if (sourceTypeOf(access).isField) {
       const MDNode* tag = access.getMetadata(LLVMContext::MD_tbaa);
-      name.first = tag;
+      name = memberOf(*tag);
       if (isa<GlobalVariable>(object) ? !escapes(*object) : privateMembers.contains(tag))
         form = Private;
       return;
