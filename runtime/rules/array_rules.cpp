@@ -203,6 +203,7 @@ void tangent(TaskState* state, void* arguments) {
   // Their buffers stay where they are as this grows.
   PerOperand<Bytes> copies;
   bool isSeeded = false;
+  bool isAnySteep = false;
   const auto keep = [&](Bytes bytes) { return copies.emplace_back(std::move(bytes)).data(); };
   const auto storageOf = [&](const revenant_operand& each) {
     return task.heap.rebase(lookUp(task, each), Layout(each).plane());
@@ -217,6 +218,7 @@ void tangent(TaskState* state, void* arguments) {
       if (layout.is(kRead | kActive)) {
         tangents = inPlace ? storageOf(each) : keep(layout.gather(storageOf(each)));
         isSeeded = isSeeded || !layout.isZero(tangents);
+        isAnySteep = isAnySteep || (!inPlace && hasSteepTangent(each, tangents));
       } else if (!layout.is(kAccumulated)) {
         tangents = keep(Bytes(layout.bytes()));
       }
@@ -233,7 +235,8 @@ void tangent(TaskState* state, void* arguments) {
       throw Error("revenant_apply: the tangent passes through a rule that has no tangent function");
     }
     const PerOperand<Layout> layouts(call.operands, call.operands + call.count);
-    if (isSeeded) callWithFiniteSeeds(call.rule->tangent, views, layouts, kRead, call.data);
+    if (isSeeded)
+      callWithFiniteSeeds(call.rule->tangent, views, layouts, kRead, call.data, isAnySteep);
     for (std::size_t k = 0; k < call.count; ++k) {
       const Layout layout(call.operands[k]);
       if (layout.is(kWritten | kActive))

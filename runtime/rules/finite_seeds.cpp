@@ -71,7 +71,8 @@ double worstOf(const Derivatives& seeds) {
 }  // namespace
 
 void callWithFiniteSeeds(revenant_array_function* function, std::span<const revenant_array> views,
-                         std::span<const Layout> layouts, OperandFlags seeded, const void* data) {
+                         std::span<const Layout> layouts, OperandFlags seeded, const void* data,
+                         bool isAnySteep) {
   const Derivatives seeds(views, layouts, seeded);
   // The library's own rules let NaNs through.
   const bool isOurs =
@@ -92,10 +93,25 @@ void callWithFiniteSeeds(revenant_array_function* function, std::span<const reve
   seeds.replace([&](std::size_t k, double) { return std::isfinite(given[k]) ? given[k] : 0; });
   results.replace([](std::size_t, double) { return 0; });
   function(views.data(), data);
-  const bool mayBeHidden = seeded == kRead && !namesSite(worst);
+  const bool mayBeHidden = isAnySteep && !namesSite(worst);
   results.replace([&](std::size_t k, double each) {
     return reached[k] != 0 ? std::copysign(worst, reached[k]) : (mayBeHidden ? NAN : each);
   });
+}
+
+bool hasSteepTangent(const revenant_operand& operand, const std::byte* packedTangents) {
+  const Layout layout(operand);
+  const auto has = [&]<class Number>(const Number* tangents) {
+    for (std::size_t k = 0; k < layout.count(); ++k) {
+      if (std::isfinite(tangents[k])) continue;
+      const auto* run =
+          static_cast<const std::byte*>(operand.first) + layout.offsetOf(k / layout.length);
+      if (!std::isnan(reinterpret_cast<const Number*>(run)[k % layout.length])) return true;
+    }
+    return false;
+  };
+  return layout.is(kNarrow) ? has(reinterpret_cast<const float*>(packedTangents))
+                            : has(reinterpret_cast<const double*>(packedTangents));
 }
 
 void tiltAdjoints(std::span<const revenant_array> views, std::span<const Layout> layouts) {

@@ -342,6 +342,30 @@ TEST(ArrayRule, DoesNotHideAnInfiniteSlope) {
   expectSlope(f, 1, 4);
 }
 
+TEST(ArrayRule, KeepsAnUnusedNaNToItself) {
+  static constexpr revenant_array_rule kDoubling{[](const revenant_array* v, const void*) {
+                                                   for (const int k : {0, 1})
+                                                     v[1].values[k] = 2 * v[0].values[k];
+                                                 },
+                                                 [](const revenant_array* v, const void*) {
+                                                   for (const int k : {0, 1})
+                                                     v[0].derivatives[k] = 2 * v[1].derivatives[k];
+                                                 },
+                                                 [](const revenant_array* v, const void*) {
+                                                   for (const int k : {0, 1})
+                                                     v[1].derivatives[k] = 2 * v[0].derivatives[k];
+                                                 }};
+  const auto f = [](double x) {
+    std::array numbers{x, std::sqrt(-x)};
+    std::array<double, 2> doubled{};
+    const std::array operands{revenant_reads(numbers.data(), 2),
+                              revenant_writes(doubled.data(), 2)};
+    revenant_apply(&kDoubling, operands.data(), 2, nullptr, 0);
+    return doubled[0];
+  };
+  expectSlope(f, 2);
+}
+
 TEST(ArrayRule, ExplainsWhatIsWrongAndTheNextGradientWorks) {
   const auto errorIn = [](auto f) { return errorOf([&] { revenant::gradient(f, 2.0F); }); };
   EXPECT_TRUE(mentions(errorIn([](float x) { return applyScale(kScale, 3, x); }), "its data"));
