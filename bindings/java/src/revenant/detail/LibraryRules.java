@@ -117,7 +117,8 @@ final class LibraryRules {
     declare(BOXES, "isNaN isInfinite isFinite compare", passive);
     declare(
         Models.class.getName(),
-        "valueAlone compareStep compareFactor compareFraction bitsOf largerBits arraysIn",
+        "valueAlone compareStep compareFactor compareFraction bitsOf largerBits arraysIn"
+            + " sidesAfterOrdering sidesAfterRounding",
         passive);
     declare(Models.class.getName(), "ask boundIfAsked", passive);
     declare(KeptKeys.class.getName(), "equalTo checkTexts checkText checkHash", passive);

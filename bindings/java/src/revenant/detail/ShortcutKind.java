@@ -31,6 +31,13 @@ public enum ShortcutKind {
   INTERVAL(
       "the number is whole, so its floor and its ceiling are one point, with no slope between them:"
           + " interpolate from floor(x) to floor(x) + 1, or move the point a little"),
+  PIN(
+      "a number lies exactly on an edge, such as a knot or the end of a step, and two tests or"
+          + " kinks send it to different sides, so each may leave the slope to the other: move the"
+          + " point a little, or let both take a tie the same way"),
+  TENT(
+      "a point lies exactly on a knot, where neither its weight nor its neighbours' have a slope:"
+          + " move the point a little; or find the cell once, and weigh by w and 1 - w"),
   INFINITY(
       "an infinite slope meets a slope of zero, as where a root of 0 is squared, so their product"
           + " is not known: move the point a little, or write the formula without this step"),

@@ -14,6 +14,7 @@ import org.objectweb.asm.Type;
 import org.objectweb.asm.commons.InstructionAdapter;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.ClassNode;
+import org.objectweb.asm.tree.FrameNode;
 import org.objectweb.asm.tree.FieldInsnNode;
 import org.objectweb.asm.tree.LineNumberNode;
 import org.objectweb.asm.tree.MethodNode;
@@ -92,6 +93,16 @@ public final class Code extends InstructionAdapter {
     for (; words < slot; ++words) extended.add(Opcodes.TOP);
     extended.addAll(more);
     return extended;
+  }
+
+  /** Returns the first. They must be set at the method's start. */
+  public static int addLocals(MethodNode method, List<Object> types) {
+    int first = method.maxLocals;
+    method.maxLocals += types.stream().mapToInt(each -> typeOf(each).getSize()).sum();
+    for (AbstractInsnNode node : method.instructions) {
+      if (node instanceof FrameNode frame) frame.local = extendFrame(frame.local, first, types);
+    }
+    return first;
   }
 
   /** Calls the runtime with what is on the stack, and then the task. */

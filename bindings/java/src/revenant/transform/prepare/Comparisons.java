@@ -24,8 +24,8 @@ import revenant.transform.analyse.Hierarchy;
 /**
  * Marks the shortcuts among a method's comparisons: {@link SkippedTerms}, {@link Patches}, {@link
  * SpecialCases}, {@link Keys}, {@link Ceilings}, {@link Bisections}, {@link Searches}, {@link
- * Series}, {@link StepTests}, {@link Iterations}, each {@link Gathering} and the {@link Outcomes}
- * of the rest. Then it reconciles the {@link Kinks}.
+ * Series}, {@link StepTests}, {@link Iterations}, {@link Pins}, {@link Tents}, each {@link
+ * Gathering} and the {@link Outcomes} of the rest. Then it reconciles the {@link Kinks}.
  */
 final class Comparisons {
   private static final String COMMONS = "org[.]apache[.]commons[.]math3[.]";
@@ -51,6 +51,7 @@ final class Comparisons {
   private final StepTests steps;
   private final SpecialCases specialCases;
   private final Outcomes outcomes;
+  private final Pins pins;
   private final boolean isFilter;
   private final boolean isJudged;
   private final Set<AbstractInsnNode> threeWay;
@@ -74,6 +75,7 @@ final class Comparisons {
     steps = new StepTests(method, sources);
     specialCases = new SpecialCases(code, sources);
     outcomes = new Outcomes(new Tallies(type, hierarchy), code, sources);
+    pins = new Pins(code, sources);
     isFilter = FILTER.matcher(method.name + method.desc).matches();
     isJudged = JUDGED.matcher(name).matches();
     threeWay = kinks.threeWayTests();
@@ -114,9 +116,18 @@ final class Comparisons {
       } else if (Ceilings.isOne(node)) {
         Ceilings.Report report = new Ceilings(code, sources).reportOf(node, place);
         if (report != null) ceilings.add(report);
+      } else if (Tents.isPeak(node, code, sources)) {
+        ceilings.add(new Ceilings.Report(node, ShortcutKind.TENT, place));
       }
+      if (!isJudged && !isWatchedAsLoop(node)) pins.visit(node, place);
     }
     outcomes.gatherings().forEach(gatherings::add);
+  }
+
+  private boolean isWatchedAsLoop(AbstractInsnNode node) {
+    Found found = Kinks.isOrdering(node) ? shortcuts.get(ZeroTest.at(node, sources)) : null;
+    return found != null
+        && Set.of(ShortcutKind.BISECTION, ShortcutKind.STEP).contains(found.kind());
   }
 
   private void visit(AbstractInsnNode node, String place) {
@@ -201,7 +212,8 @@ final class Comparisons {
   private void insertAll(ClassNode type, MethodNode method) {
     int scratch = method.maxLocals;
     List<Map<ZeroTest, Found>> allMarks = List.of(shortcuts, questions, searches);
-    if (!(allMarks.stream().allMatch(Map::isEmpty) && keys.isEmpty() && gatherings.isEmpty())) {
+    if (!allMarks.stream().allMatch(Map::isEmpty)
+        || !(keys.isEmpty() && gatherings.isEmpty() && pins.found().isEmpty())) {
       method.maxLocals += Operands.WORDS;
     }
     factors.forEach((factor, place) -> Series.mark(factor, place, method));
@@ -212,6 +224,7 @@ final class Comparisons {
     }
     gatherings.forEach(each -> each.insert(method, scratch));
     kinks.reconcile(type);
+    pins.found().forEach(each -> each.insert(method, scratch));
     method.maxStack += 10;
   }
 }

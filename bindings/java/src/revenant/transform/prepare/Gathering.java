@@ -4,7 +4,6 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.tree.AbstractInsnNode;
-import org.objectweb.asm.tree.FrameNode;
 import org.objectweb.asm.tree.IincInsnNode;
 import org.objectweb.asm.tree.InsnList;
 import org.objectweb.asm.tree.JumpInsnNode;
@@ -78,11 +77,7 @@ record Gathering(
 
   /** It takes locals of its own, and those of {@link Operands} from {@code scratch} on. */
   void insert(MethodNode method, int scratch) {
-    int sum = method.maxLocals;
-    method.maxLocals += 2 * LOCALS.size();
-    for (AbstractInsnNode node : method.instructions) {
-      if (node instanceof FrameNode frame) frame.local = Code.extendFrame(frame.local, sum, LOCALS);
-    }
+    int sum = Code.addLocals(method, LOCALS);
     method.instructions.insert(clear(new MethodNode(), sum));
     for (ZeroTest test : tests) {
       var steps = new MethodNode();

@@ -64,7 +64,13 @@ final class Kinks implements Opcodes {
         && (call.desc.endsWith("D") || call.desc.endsWith("F"));
   }
 
-  private static boolean isOrdering(AbstractInsnNode node) {
+  static boolean isHingeOfDoubles(AbstractInsnNode node) {
+    return isKink(node)
+        && node instanceof MethodInsnNode call
+        && (call.name + call.desc).matches("(min|max)[(]DD[)]D");
+  }
+
+  static boolean isOrdering(AbstractInsnNode node) {
     return ZeroTest.compares(node)
         && node.getNext() instanceof JumpInsnNode jump
         && jump.getOpcode() >= IFLT

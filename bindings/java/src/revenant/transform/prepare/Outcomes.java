@@ -116,7 +116,7 @@ final class Outcomes implements Opcodes {
   }
 
   /** As a check of symmetry does, where there is no general method. */
-  private static boolean failsAt(AbstractInsnNode node) {
+  static boolean failsAt(AbstractInsnNode node) {
     while (node.getOpcode() != ATHROW && !(node instanceof JumpInsnNode) && !Stretch.leaves(node)) {
       node = node.getNext();
     }

@@ -12,6 +12,7 @@ import java.util.stream.IntStream;
 import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.FieldInsnNode;
+import org.objectweb.asm.tree.IincInsnNode;
 import org.objectweb.asm.tree.IntInsnNode;
 import org.objectweb.asm.tree.LdcInsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
@@ -130,6 +131,15 @@ final class Sources extends SourceInterpreter {
     return node instanceof MethodInsnNode call
         && call.name.equals(method.name)
         && call.desc.equals(method.desc);
+  }
+
+  /** The local or the field that it sets, as {@link #nameOf} gives it. Otherwise null. */
+  static Object nameWrittenBy(AbstractInsnNode node) {
+    if (node instanceof IincInsnNode count) return count.var;
+    int opcode = node.getOpcode();
+    boolean sets =
+        (opcode >= ISTORE && opcode <= ASTORE) || opcode == PUTFIELD || opcode == PUTSTATIC;
+    return sets ? nameOf(node) : null;
   }
 
   static Object nameOf(AbstractInsnNode node) {

@@ -1,0 +1,141 @@
+package automatic;
+
+import static automatic.Oracle.assertRefusedAt;
+import static automatic.Oracle.assertSlope;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import java.util.function.DoubleUnaryOperator;
+import org.junit.jupiter.api.Test;
+
+/** A number that two ties send to different sides. Each function is {@code 3 * x}. */
+class PinTest {
+  private static final String CAUSE = "send it to different sides";
+  private static final double[] KNOTS = {0, 1, 2, 3, 4};
+  private static final double[] TABLE = {0, 3, 6, 9, 12};
+  private static double tolerance = 1e-12;
+
+  private static void assertRefusedOnEdge(String cause, DoubleUnaryOperator f) {
+    assertRefusedAt(2, cause, f);
+    new Random(1).doubles(8, 0.5, 3.5).forEach(x -> assertSlope(3, f, x));
+    assertSlope(1, x -> x + f.applyAsDouble(2 + 0 * x), 0.5);
+  }
+
+  private static void assertAllRefusedOnEdge(DoubleUnaryOperator... functions) {
+    for (DoubleUnaryOperator f : functions) assertRefusedOnEdge(CAUSE, f);
+  }
+
+  private static double between(int cell, double fraction) {
+    return (1 - fraction) * TABLE[cell] + fraction * TABLE[cell + 1];
+  }
+
+  private static int compare(double a, double b) {
+    return a < b - 1e-12 ? -1 : a > b + 1e-12 ? 1 : 0;
+  }
+
+  @Test
+  void twoOrderingsMayTestForEquality() {
+    assertAllRefusedOnEdge(
+        x -> x > 2 - 1e-9 && x < 2 + 1e-9 ? 6 : 3 * x,
+        x -> x - KNOTS[2] < 1e-12 && KNOTS[2] - x < 1e-12 ? 6 : 3 * x,
+        x -> x >= KNOTS[2] && x <= KNOTS[2] ? 6 : 3 * x,
+        x -> x > KNOTS[2] - tolerance && x < KNOTS[2] + tolerance ? 6 : 3 * x,
+        x -> compare(x, KNOTS[2]) == 0 ? 6 : 3 * x);
+  }
+
+  @Test
+  void oneMayFollowARoundingOrASearch() {
+    assertAllRefusedOnEdge(
+        x -> {
+          int k = (int) x;
+          return x > k ? between(k, x - k) : TABLE[k];
+        },
+        x -> {
+          double whole = Math.floor(x);
+          return between((int) whole, Math.max(0, x - whole));
+        },
+        x -> {
+          double rest = x % 0.5;
+          return 1.5 * (int) (x / 0.5) + (rest > 1e-12 ? 3 * rest : 0);
+        },
+        x -> {
+          int k = 0;
+          while (KNOTS[k + 1] < x) ++k;
+          double fraction = (x - KNOTS[k]) / (KNOTS[k + 1] - KNOTS[k]);
+          return fraction >= 1 ? TABLE[k + 1] : between(k, fraction);
+        });
+  }
+
+  @Test
+  void theCellsOnBothSidesMayDisagree() {
+    assertAllRefusedOnEdge(
+        x -> {
+          double sum = 0;
+          for (int k = 0; k < 4; ++k) sum += 3 * Math.max(0, Math.min(1, x - KNOTS[k]));
+          return sum;
+        },
+        x -> {
+          double sum = 0;
+          for (int k = 0; k < 4; ++k) {
+            sum += KNOTS[k + 1] <= x ? 3 : KNOTS[k] < x ? 3 * (x - KNOTS[k]) : 0;
+          }
+          return sum;
+        });
+    assertRefusedOnEdge(
+        "exactly on a knot",
+        x -> {
+          double sum = 0;
+          for (int k = 0; k < 5; ++k) sum += TABLE[k] * Math.max(0, 1 - Math.abs(x - KNOTS[k]));
+          return sum;
+        });
+  }
+
+  @Test
+  void aFullStepMayLandOnTheEnd() {
+    for (double longest : List.of(0.25, 0.125)) {
+      assertAllRefusedOnEdge(
+          end -> {
+            double time = 0;
+            while (time < end - 1e-12) time += Math.min(longest, end - time);
+            return 3 * time;
+          },
+          end -> {
+            double time = 0;
+            for (double step = longest; time < end; time += step) {
+              if (time + step > end) step = end - time;
+            }
+            return 3 * time;
+          },
+          left -> {
+            double distance = 0;
+            for (; left >= longest; left -= longest) distance += 3 * longest;
+            return left > 0 ? distance + 3 * left : distance;
+          });
+    }
+  }
+
+  @Test
+  void tiesThatAgreeOrDoNotMeetPass() {
+    for (DoubleUnaryOperator f :
+        List.<DoubleUnaryOperator>of(
+            x -> between((int) x, x - (int) x),
+            x -> {
+              int k = (int) x;
+              return between(k, Math.min(Math.max(x - k, 0), 1));
+            },
+            x -> x > 1 && x <= 2 ? 3 * x : 0,
+            end -> {
+              double time = 0;
+              while (time < end) time += Math.min(end - time, 0.25);
+              return 3 * time;
+            },
+            x -> {
+              Double[] all = {x, 2.0, 4 - x};
+              Arrays.sort(all, (a, b) -> a < b ? -1 : a > b ? 1 : 0);
+              return all[0] + all[1] + all[2] + 3 * x;
+            })) {
+      assertSlope(3, f, 2);
+    }
+  }
+}
