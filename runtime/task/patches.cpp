@@ -4,6 +4,7 @@
 #include <absl/cleanup/cleanup.h>
 #include <xmmintrin.h>
 
+#include <algorithm>
 #include <array>
 #include <bitset>
 #include <cerrno>
@@ -39,12 +40,8 @@ using Results = std::array<PatchedResult, kMostPatchedResults>;
 
 // Those whose sides are as far apart at the point as near it. One that marks missing data is met
 // again and again, and this spares it the whole trial.
-std::bitset<kMostPatchedResults> findJumps(PatchSides sides, const void* inputs,
-                                           std::size_t results, double unit) {
-  Results there;
-  Results near;
-  sides(0, inputs, there.data());
-  sides(kDistances[3] * unit, inputs, near.data());
+std::bitset<kMostPatchedResults> findJumps(const Results& there, const Results& near,
+                                           std::size_t results) {
   std::bitset<kMostPatchedResults> jumps;
   for (std::size_t k = 0; k < results; ++k) {
     const double gap = there[k].general - there[k].special;
@@ -52,6 +49,12 @@ std::bitset<kMostPatchedResults> findJumps(PatchSides sides, const void* inputs,
                std::abs(gap) > 1e-3 * std::abs(there[k].special);
   }
   return jumps;
+}
+
+// A formula that has no value at the point can still be tried near it.
+bool differs(const PatchedResult& result) {
+  return std::isfinite(result.general) &&
+         std::abs(result.general - result.special) > 1e-6 * std::abs(result.special);
 }
 
 }  // namespace
@@ -66,8 +69,12 @@ bool revenant_call_sides_part(PatchSides sides, const void* inputs, std::size_t 
     errno = error;
   };
   const double unit = scale != 0 ? scale : 1;
-  std::bitset<kMostPatchedResults> decided = findJumps(sides, inputs, results, unit);
-  if (jumpsCount && decided.any()) return true;
+  Results there;
+  Results near;
+  sides(0, inputs, there.data());
+  if (jumpsCount && std::any_of(there.begin(), there.begin() + results, differs)) return true;
+  sides(kDistances[3] * unit, inputs, near.data());
+  std::bitset<kMostPatchedResults> decided = findJumps(there, near, results);
   for (const double distance : kDistances) {
     if (decided.count() == results) break;
     if (distance < 1000 * rounding && scale != 0) continue;

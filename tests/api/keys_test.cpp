@@ -327,6 +327,23 @@ TEST(Keys, AHashOrTheTextOfANumberMayNotStandForIt) {
   checkCachesFromBeforeTheRun<streamed>("text that is found as a key");
 }
 
+template <auto HashOf>
+void checkHashThatIsKept() {
+  struct Cache {
+    std::size_t last = HashOf(1.0), wanted = 0;
+
+    [[gnu::noinline]] void want(double x) { wanted = HashOf(x); }
+    [[nodiscard, gnu::noinline]] bool has() const { return wanted == last; }
+  } cache;
+  expectRefusal([&](double x) { return cache.want(x), cache.has() ? 3 : 3 * x; },
+                "a hash that is used as a key", 1);
+}
+
+TEST(Keys, NorMayOneThatIsStoredBeforeItIsCompared) {
+  checkHashThatIsKept<standardHashOf>();
+  checkHashThatIsKept<ownHashOf>();
+}
+
 TEST(Keys, AHashMayComeBeforeTheNumber) {
   struct Entry {
     std::size_t hash;

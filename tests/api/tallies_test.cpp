@@ -134,4 +134,28 @@ TEST(Tallies, OneThatALambdaCapturesAndReadsIsNone) {
   expectRefusalAtZeroOnly(lending, 4);
 }
 
+template <class Action>
+[[gnu::noinline]] auto call(const Action& action) {
+  return action();
+}
+
+TEST(Tallies, NorIsOneThatALambdaCountsForItsOwnerOrForAnother) {
+  const auto forOwner = [](double x) {
+    int zeros = 0;
+    call([&] { zeros += x == 0 ? 1 : 0; });
+    return zeros > 0 ? 1 : 1 + 4 * x;
+  };
+  expectRefusalAtZeroOnly(forOwner, 4);
+  int zeros = 0;
+  const auto isAny = [&] { return zeros > 0; };
+  const auto forAnother = [&](double x) {
+    zeros = 0;
+    for (const double each : Numbers(size, x)) {
+      if (each == 0) ++zeros;
+    }
+    return call(isAny) ? 1 : 1 + 4 * x;
+  };
+  expectRefusalAtZeroOnly(forAnother, 4);
+}
+
 }  // namespace

@@ -3,10 +3,9 @@
 #include <llvm/IR/DebugInfoMetadata.h>
 
 #include "prepare/bound_tests.hpp"
-#include "prepare/integer_uses.hpp"
+#include "prepare/key_uses.hpp"
 #include "prepare/keys.hpp"
 #include "prepare/shortcuts.hpp"
-#include "prepare/work.hpp"
 #include "rules/effects.hpp"
 
 namespace revenant::transform {
@@ -23,80 +22,6 @@ bool mayLoadBits(const Instruction& step, const ByteViews& views) {
   const StringRef tag = sourceTypeOf(step).name;
   return is_contained({"double", "float"}, tag) ||
          (is_contained({"", "omnipotent char"}, tag) && mayMeetNumber(step));
-}
-
-// One that only chooses between numbers' bits goes on with either.
-bool reachesNumber(ICmpInst& test) {
-  const DominatorTree dominators(*test.getFunction());
-  const auto choosesBits = [](const User* step) {
-    return isa<SelectInst, PHINode>(step) && any_of(step->users(), [](const User* each) {
-             return isa<BitCastInst>(each) && each->getType()->isFloatingPointTy();
-           });
-  };
-  const auto joinsBits = [&](const Steered& each) { return any_of(Sides(each).rest, choosesBits); };
-  return decidesWork(test, dominators) || (none_of(test.users(), choosesBits) &&
-                                           none_of(branchesOn(test, true, dominators), joinsBits));
-}
-
-bool findsKey(ICmpInst& test) {
-  return test.getType()->isIntegerTy() && none_of(test.operand_values(), IsaPred<Constant>) &&
-         (lookupOf(test) != nullptr ||
-          (test.isEquality() && isWatched(test.getDebugLoc()) && reachesNumber(test)));
-}
-
-// Where a key is given by reference.
-void addLoads(Value& slot, Type* type, Integers& loads) {
-  SetVector<Value*> pointers;
-  pointers.insert(&slot);
-  for (Value* pointer : growing(pointers)) {
-    for (const Use& use : pointer->uses()) {
-      if (isa<LoadInst>(use.getUser()) && use.getUser()->getType() == type)
-        loads.insert(use.getUser());
-      auto* call = dyn_cast<CallBase>(use.getUser());
-      if (call != nullptr && effectOf(*call).kind == Effect::Body &&
-          use.getOperandNo() < call->getCalledFunction()->arg_size())
-        pointers.insert(call->getCalledFunction()->getArg(use.getOperandNo()));
-    }
-  }
-}
-
-// The tests that find these integers as keys. `passes` says which arithmetic to follow.
-SetVector<ICmpInst*> findKeyTests(Integers integers, function_ref<bool(Instruction&)> passes) {
-  SetVector<ICmpInst*> tests;
-  followIntegers(integers, [&](const Use& use) {
-    auto& user = *cast<Instruction>(use.getUser());
-    if (auto* test = dyn_cast<ICmpInst>(&user); test != nullptr && findsKey(*test))
-      tests.insert(test);
-    if (isa<StoreInst>(user) && isa<AllocaInst>(user.getOperand(1)))
-      addLoads(*user.getOperand(1), use->getType(), integers);
-    return !isa<BinaryOperator>(user) || passes(user);
-  });
-  return tests;
-}
-
-// As a table of the program's own does, once it has found the hash.
-bool goesOnToCompareNumbers(ICmpInst& test) {
-  const auto comparesNumbers = [](const Value* step) {
-    return isa<FCmpInst>(step) && cast<FCmpInst>(step)->isEquality();
-  };
-  const auto branches = branchesOn(test, test.getPredicate() == ICmpInst::ICMP_EQ,
-                                   DominatorTree(*test.getFunction()));
-  const auto isJoined = [&](const User* both) {
-    return any_of(both->operand_values(), comparesNumbers);
-  };
-  return test.isEquality() &&
-         (any_of(test.users(), isJoined) || any_of(branches, [&](const Steered& each) {
-            return each.favoured->getSinglePredecessor() != nullptr &&
-                   any_of(each.favoured->getTerminator()->operand_values(), comparesNumbers);
-          }));
-}
-
-SetVector<ICmpInst*> findTestsOfHashes(Integers hashes) {
-  // What is left of one after a division only picks a bucket.
-  auto tests =
-      findKeyTests(std::move(hashes), [](Instruction& step) { return !step.isIntDivRem(); });
-  tests.remove_if([](ICmpInst* each) { return goesOnToCompareNumbers(*each); });
-  return tests;
 }
 
 // For a comparison, or for a count of units in the last place.
@@ -137,13 +62,13 @@ SmallVector<Value*, 2> emitElements(IRBuilderBase& builder, Value* condition,
   return elements;
 }
 
-bool comparesKeys(CallInst& call, const ByteViews& views) {
+bool comparesKeys(CallInst& call, const ByteViews& views, KeyUses& uses) {
   if (!is_contained({"memcmp", "bcmp"}, calleeName(&call)) || !call.getDebugLoc()) return false;
   // A string may have been given a number's bytes.
   if (isLibraryFile(*call.getDebugLoc()))
     return views.changesTypes && mayMeetNumber(call) && mayFindKey(call);
-  const auto choosesBits = [](User* each) {
-    return isa<ICmpInst>(each) && !reachesNumber(*cast<ICmpInst>(each));
+  const auto choosesBits = [&](User* each) {
+    return isa<ICmpInst>(each) && !uses.reachesNumber(*cast<ICmpInst>(each));
   };
   return !all_of(call.users(), choosesBits);
 }
@@ -207,6 +132,7 @@ bool scrambles(const Instruction& step) {
 }  // namespace
 
 void markKeysOfBits(ArrayRef<Function*> copies, const ByteViews& views) {
+  KeyUses uses(copies);
   Integers bits;
   SetVector<Instruction*> tests;
   SmallVector<CallInst*> blocks;
@@ -220,19 +146,19 @@ void markKeysOfBits(ArrayRef<Function*> copies, const ByteViews& views) {
         tests.insert(test);
       if (countsLastPlaces(step, views)) tests.insert(&step);
       auto* call = dyn_cast<CallInst>(&step);
-      if (call != nullptr && comparesKeys(*call, views)) blocks.push_back(call);
+      if (call != nullptr && comparesKeys(*call, views, uses)) blocks.push_back(call);
       if (calleeName(&step) == "_ZSt11_Hash_bytesPKvmm") hashes.push_back(cast<CallBase>(&step));
     }
   }
   erase_if(hashes,
-           [](Value* hash) { return findTestsOfHashes(Integers(&hash, &hash + 1)).empty(); });
+           [&](Value* hash) { return uses.findTestsOfHashes(Integers(&hash, &hash + 1)).empty(); });
   Integers scrambled;
-  findKeyTests(bits, [&](Instruction& step) {
+  uses.findTests(bits, [&](Instruction& step) {
     if (scrambles(step)) scrambled.insert(&step);
     return !scrambles(step);
   });
-  const SetVector<ICmpInst*> ofHashes = findTestsOfHashes(scrambled);
-  for (ICmpInst* test : findKeyTests(bits, [](Instruction&) { return false; })) {
+  const SetVector<ICmpInst*> ofHashes = uses.findTestsOfHashes(scrambled);
+  for (ICmpInst* test : uses.findTests(bits, [](Instruction&) { return false; })) {
     // A computed integer would look like the end of a code.
     if (none_of(test->operand_values(), IsaPred<BinaryOperator, ZExtInst, SExtInst, TruncInst>))
       tests.insert(test);

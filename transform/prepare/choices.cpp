@@ -120,11 +120,42 @@ int Pair::agreesWith(const Pair& other) const {
              : 0;
 }
 
+Value* withoutScale(Value* number) {
+  Value* inner = nullptr;
+  const auto scale =
+      m_CombineOr(m_Load(m_Value()), m_CombineOr(m_ConstantFP(), m_FDiv(m_FPOne(), m_Value())));
+  return match(number, m_FDiv(m_Value(inner), m_Value())) ||
+                 match(number, m_FNeg(m_Value(inner))) ||
+                 match(number, m_c_FMul(m_Value(inner), scale))
+             ? withoutScale(inner)
+             : number;
+}
+
+bool isLeast(const Value& step) {
+  return isLibm(&step, "minnum") || isLibm(&step, "fmin") ||
+         match(&step,
+               m_CombineOr(m_OrdFMin(m_Value(), m_Value()), m_UnordFMin(m_Value(), m_Value())));
+}
+
+bool isLargestOrLeast(const Value& step) {
+  return isLeast(step) || isLibm(&step, "maxnum") || isLibm(&step, "fmax") ||
+         match(&step,
+               m_CombineOr(m_OrdFMax(m_Value(), m_Value()), m_UnordFMax(m_Value(), m_Value())));
+}
+
 bool isContinuous(const Instruction& choice, const FCmpInst& comparison) {
   const unsigned first = isa<SelectInst>(choice) ? 1 : 0;
-  return choice.getType()->isFloatingPointTy() && choice.getNumOperands() == first + 2 &&
-         Pair::of(choice.getOperand(first), choice.getOperand(first + 1))
-                 .agreesWith(Pair::of(comparison.getOperand(0), comparison.getOperand(1))) != 0;
+  if (!choice.getType()->isFloatingPointTy() || choice.getNumOperands() != first + 2) return false;
+  const Pair compared = Pair::of(comparison.getOperand(0), comparison.getOperand(1));
+  const auto agrees = [&](Value* a, Value* b) { return Pair::of(a, b).agreesWith(compared) != 0; };
+  // As in `x < low ? low : min(x, high)`.
+  const auto clamps = [&](Value* bound, Value* inner) {
+    return isLargestOrLeast(*inner) && any_of(dataOf(*cast<Instruction>(inner)),
+                                              [&](Value* each) { return agrees(bound, each); });
+  };
+  Value* a = choice.getOperand(first);
+  Value* b = choice.getOperand(first + 1);
+  return agrees(a, b) || clamps(a, b) || clamps(b, a);
 }
 
 }  // namespace revenant::transform

@@ -10,6 +10,12 @@ inline bool isVariable(const Value* value, const Loop& loop) {
   return isa<PHINode>(value) && cast<PHINode>(value)->getParent() == loop.getHeader();
 }
 
+// Or loaded from a fixed place, which the loop is taken not to write.
+inline bool isFixedIn(const Loop& loop, const Value* value) {
+  const Value* address = getLoadStorePointerOperand(value);
+  return loop.isLoopInvariant(address != nullptr ? address : value);
+}
+
 // Those of a select; or those of the branches that lead to a phi or a store, from `top` on.
 SmallVector<Value*> conditionsOf(Instruction& choice, const DominatorTree& dominators,
                                  const BasicBlock* top = nullptr);
@@ -39,6 +45,13 @@ struct Pair {
   // 1 for the same order, -1 for the opposite one, and 0 for other numbers.
   [[nodiscard]] int agreesWith(const Pair& other) const;
 };
+
+// What is negated, divided by any number, or multiplied by a constant, a load or a reciprocal.
+Value* withoutScale(Value* number);
+
+// Of two numbers, which dataOf gives first.
+bool isLeast(const Value& step);
+bool isLargestOrLeast(const Value& step);
 
 // Whether the choice is between two numbers that are equal where the comparison changes, as the
 // larger of two is.

@@ -6,13 +6,17 @@
 #include <algorithm>
 #include <array>
 
+#include "prepare/bands.hpp"
 #include "prepare/bound_tests.hpp"
 #include "prepare/keys.hpp"
 #include "prepare/kinks.hpp"
+#include "prepare/knots.hpp"
+#include "prepare/levels.hpp"
 #include "prepare/looks.hpp"
 #include "prepare/patches.hpp"
 #include "prepare/patterns.hpp"
 #include "prepare/roundings.hpp"
+#include "prepare/shared_edges.hpp"
 #include "prepare/shortcuts.hpp"
 #include "prepare/special_cases.hpp"
 #include "rules/effects.hpp"
@@ -135,9 +139,11 @@ bool isInKnownLibrary(const Instruction& test) {
   return line != nullptr && known.match(line->getFilename());
 }
 
-// A standard algorithm, variant or tuple compares on its caller's behalf. GoogleTest only checks.
+// A standard algorithm, valarray, variant or tuple compares on its caller's behalf. GoogleTest only
+// checks.
 bool isUsersTest(const FCmpInst& test) {
-  static const Regex algorithms("/bits/(stl|ranges)_algo(base)?[.]h$|/(variant|tuple)$");
+  static const Regex algorithms(
+      "/bits/((stl|ranges)_algo(base)?[.]h$|valarray_)|/(variant|tuple)$");
   const DILocation* line = askerOf(lineOf(test));
   if (line != nullptr && line->getFilename().contains("/include/gtest/")) return false;
   return isWatched(line) || (test.isEquality() && (algorithms.match(line->getFilename()) ||
@@ -216,12 +222,10 @@ class Finder {
 
   static void markTerm(const ZeroTest& test, const Decision& decision) {
     IRBuilder<> builder(decision.choice);
-    if (const DebugLoc& line = test.comparison->getDebugLoc())
-      builder.SetCurrentDebugLocation(line);
+    builder.SetCurrentDebugLocation(lineOf(*test.comparison));
     Value* isTaken = test.emitIsEqual(builder);
-    // A term that is only small tends to have a small slope, and a probe would cost whole sweeps.
     if (test.tolerance != nullptr)
-      isTaken = builder.CreateAnd(isTaken, builder.CreateFCmpOEQ(test.a, test.b));
+      isTaken = builder.CreateAnd(isTaken, test.emitHasVanished(builder));
     if (decision.other != nullptr) {
       Value* lets = builder.CreateFreeze(decision.other);
       isTaken = builder.CreateAnd(isTaken, decision.otherHolds ? lets : builder.CreateNot(lets));
@@ -237,18 +241,28 @@ class Finder {
 }  // namespace
 
 void markEqualityTests(Function& copy) {
+  if (none_of(instructions(copy), IsaPred<FCmpInst, IntrinsicInst>)) return;
   markFoundKeys(copy);
   const auto threeWay = findThreeWayTests(copy);
-  SmallVector<ZeroTest, 0> tests;
+  Structure structure(copy);
+  MapVector<FCmpInst*, ZeroTest> found;
   for (FCmpInst* comparison : all<FCmpInst>(copy)) {
     const std::optional<ZeroTest> test =
         threeWay.contains(comparison) ? ZeroTest::ofTie(*comparison) : ZeroTest::of(*comparison);
-    if (test && !isSettled(*comparison)) tests.push_back(*test);
+    if (test && !isSettled(*comparison)) found.try_emplace(comparison, *test);
   }
+  for (const ZeroTest& test : findBands(copy, structure.dominators))
+    found.try_emplace(test.comparison, test);
+  const Knots knots(copy, structure.loops);
+  for (FCmpInst* comparison : all<FCmpInst>(copy)) {
+    if (const auto test = knots.testOf(*comparison)) found.try_emplace(comparison, *test);
+  }
+  knots.markRanges();
+  Levels(copy, structure.loops).markClashes();
+  markSharedEdges(copy, structure.loops);
+  const auto tests = to_vector<0>(make_second_range(found));
   markCeilings(copy);
   markReplacedQuotients(copy);
-  if (tests.empty()) return;
-  Structure structure(copy);
   for (const ZeroTest& test : tests) Finder(structure).visit(test);
   // Last, since its sums would look like the program's own work.
   markLooksForAny(tests, structure);

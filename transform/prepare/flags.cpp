@@ -47,8 +47,10 @@ class Follower {
       flag.favoured = APInt(1, ICmpInst::compare(tended, *constant, kind) ? 1 : 0);
     } else if (match(&step, m_Not(m_Value()))) {
       flag.favoured = ~from.favoured;
-    } else if (isa<FreezeInst, PHINode, ZExtInst, TruncInst>(step)) {
-      flag.favoured = from.favoured.zextOrTrunc(step.getType()->getIntegerBitWidth());
+    } else if (isa<FreezeInst, PHINode, ZExtInst, SExtInst, TruncInst>(step)) {
+      const unsigned bits = step.getType()->getIntegerBitWidth();
+      flag.favoured =
+          isa<SExtInst>(step) ? from.favoured.sext(bits) : from.favoured.zextOrTrunc(bits);
       flag.isFresh &= !isa<PHINode>(step);
     } else if (match(&step, m_CombineOr(m_LogicalAnd(), m_And(m_Value(), m_Value())))) {
       flag.isNeeded &= isSet || !from.isFresh;

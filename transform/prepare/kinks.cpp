@@ -3,6 +3,8 @@
 #include "bitcode/embedded.hpp"
 #include "prepare/choices.hpp"
 #include "prepare/drives.hpp"
+#include "prepare/knots.hpp"
+#include "prepare/levels.hpp"
 #include "prepare/measures.hpp"
 #include "prepare/shortcuts.hpp"
 #include "rules/effects.hpp"
@@ -108,18 +110,6 @@ class Ties {
     }
   }
 };
-
-// Where `isTie` holds, the step keeps its value and takes the slope of `p * x + q * y`.
-void replaceSlope(IRBuilderBase& builder, Instruction& step, Value* isTie,
-                  std::array<Value*, 4> pxqy) {
-  const SmallVector<Use*> uses(make_pointer_range(step.uses()));
-  SmallVector<Value*> arguments{emitConstant(builder, &step)};
-  for (Value* each : pxqy) arguments.push_back(builder.CreateFPCast(each, builder.getDoubleTy()));
-  Value* atTie =
-      builder.CreateFPCast(callSupport(builder, "revenant_mark_linear", arguments), step.getType());
-  Value* result = builder.CreateSelect(isTie, atTie, &step);
-  for (Use* use : uses) use->set(result);
-}
 
 // A side may be known only to the run.
 using SideOf = function_ref<Value*(IRBuilderBase&, const Kink&)>;
@@ -234,11 +224,28 @@ SmallVector<int, 2> sidesAtZero(const Ties& ties) {
   return sides.takeVector();
 }
 
-void reconcile(const Ties& ties, bool clashAtZero) {
-  for (const Tie& tie : ties.all) {
+// That of a knot, a level or the tie's own branches. Nothing if none of them has a say.
+std::optional<int> sideGivenTo(const Tie& tie, const Knots& knots, const Levels& levels) {
+  if (tie.kinks.empty()) return std::nullopt;
+  if (!tie.tests.empty())
+    return agree(tie.tests) ? tie.tests.front().side : (markSignProducts(tie) ? 1 : 0);
+  const Instruction& kink = *tie.kinks.front().step;
+  const int side = knots.sideOf(tie.pair, kink);
+  return side != 0 ? side : levels.sideOf(kink, tie.pair);
+}
+
+void reconcile(Function& copy, const Ties& ties, bool clashAtZero) {
+  if (ties.all.empty()) return;
+  const LoopInfo loops{DominatorTree(copy)};
+  const Knots knots(copy, loops);
+  const Levels levels(copy, loops);
+  // Before any kink is rewritten.
+  const auto sides =
+      map_to_vector(ties.all, [&](const Tie& each) { return sideGivenTo(each, knots, levels); });
+  for (const auto [tie, side] : zip(ties.all, sides)) {
     if (tie.kinks.empty()) continue;
-    if (!tie.tests.empty()) {
-      takeSide(tie, agree(tie.tests) ? tie.tests.front().side : (markSignProducts(tie) ? 1 : 0));
+    if (side) {
+      takeSide(tie, *side);
     } else if (!tie.signCopies.empty()) {
       followSigns(tie);
     } else if (!agree(tie.kinks) || (clashAtZero && isFreeAtZero(tie))) {
@@ -248,6 +255,17 @@ void reconcile(const Ties& ties, bool clashAtZero) {
 }
 
 }  // namespace
+
+void replaceSlope(IRBuilderBase& builder, Instruction& step, Value* isTie,
+                  std::array<Value*, 4> pxqy) {
+  const SmallVector<Use*> uses(make_pointer_range(step.uses()));
+  SmallVector<Value*> arguments{emitConstant(builder, &step)};
+  for (Value* each : pxqy) arguments.push_back(builder.CreateFPCast(each, builder.getDoubleTy()));
+  Value* atTie =
+      builder.CreateFPCast(callSupport(builder, "revenant_mark_linear", arguments), step.getType());
+  Value* result = builder.CreateSelect(isTie, atTie, &step);
+  for (Use* use : uses) use->set(result);
+}
 
 void reconcileKinks(ArrayRef<Function*> copies, ArrayRef<Function*> roots) {
   DenseMap<Function*, SmallVector<int, 2>> sides;
@@ -263,7 +281,7 @@ void reconcileKinks(ArrayRef<Function*> copies, ArrayRef<Function*> roots) {
     };
     if (isTaken(1) && isTaken(-1)) clashing.insert(code.begin(), code.end());
   }
-  for (const auto [copy, own] : zip(copies, ties)) reconcile(own, clashing.contains(copy));
+  for (const auto [copy, own] : zip(copies, ties)) reconcile(*copy, own, clashing.contains(copy));
 }
 
 SmallVector<Pair> findTiedPairs(Function& copy) {

@@ -93,11 +93,8 @@ bool Outcome::mark() {
   // A norm has no slope at zero, but what it is made of has.
   SmallVector<Value*> zeros(test_.components.getArrayRef());
   if (zeros.empty()) zeros.push_back(test_.emitDifference(builder));
-  // A number that is only small tends to have a small slope. Infinities have no difference.
-  Value* isZero = builder.CreateFCmpOEQ(builder.CreateFSub(test_.a, test_.b),
-                                        ConstantFP::getZero(test_.a->getType()));
-  keep(builder.CreateAnd(
-      {test_.emitIsEqual(builder), isZero, emitAreDistinct(builder, zeros.front())}));
+  keep(builder.CreateAnd({test_.emitIsEqual(builder), test_.emitHasVanished(builder),
+                          emitAreDistinct(builder, zeros.front())}));
   for (Value* zero : zeros) {
     keep(zero);
     // These say how large the noise in its slope can be, as where a root has been found exactly.

@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "prepare/bound_tests.hpp"
 #include "prepare/shortcuts.hpp"
 #include "revenant/detail/patch_abi.hpp"
 #include "rules/effects.hpp"
@@ -123,9 +124,7 @@ class SidesWriter {
       return !is_contained(patch_.general, each) &&
              (dependence_.of(each) & Dependence::kMultiplies) != 0;
     };
-    const ZeroTest& test = *patch_.test;
-    const bool isOfTwo = !isa<Constant>(test.b) || Operator::getOpcode(test.a) == Instruction::FSub;
-    return unknowns_ != 0 && isOfTwo && none_of(patch_.special, isOfMoved);
+    return unknowns_ != 0 && none_of(patch_.special, isOfMoved);
   }
 
   static Value* slotOf(IRBuilderBase& builder, Value* inputs, std::size_t index) {
@@ -168,6 +167,7 @@ class SidesWriter {
     if (dependence_.isMoved(value)) return shifted_;
     if (value == patch_.test->comparison)
       return builder_.getInt1(isSpecial_ == patch_.test->holdsIfEqual);
+    if (value == patch_.test->otherEdge) return builder_.getInt1(patch_.test->otherEdgeHolds);
     if (isa<Constant>(value)) return value;
     if (depth == kDeepest) return nullptr;
     if (Value* known = computed_.lookup({value, isSpecial_})) return known;
@@ -380,7 +380,7 @@ Value* emitSidesPart(const Patch& patch, Value& moved, Value* scale, Value* isEq
   SidesWriter writer(patch, moved, dominators);
   Function& owner = *patch.place->getFunction();
   IRBuilder<> builder(patch.place);
-  builder.SetCurrentDebugLocation(patch.test->comparison->getDebugLoc());
+  builder.SetCurrentDebugLocation(lineOf(*patch.test->comparison));
   Function& sides = *Function::Create(
       FunctionType::get(builder.getVoidTy(),
                         {builder.getDoubleTy(), builder.getPtrTy(), builder.getPtrTy()}, false),

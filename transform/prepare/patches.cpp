@@ -120,7 +120,7 @@ bool markIfDivides(const ZeroTest& test, Instruction& decision, const Structure&
   };
   if (none_of(instructions(*decision.getFunction()), divides)) return false;
   IRBuilder<> builder(&decision);
-  builder.SetCurrentDebugLocation(test.comparison->getDebugLoc());
+  builder.SetCurrentDebugLocation(lineOf(*test.comparison));
   for (Value* term : {pair.first, pair.second}) {
     if (!isa<Constant>(pair.second))
       markShortcut(builder, term, builder.getFalse(), ShortcutKind::Patch);
@@ -240,7 +240,7 @@ bool markPatch(const ZeroTest& test, Instruction& decision, Structure& structure
 
   place(*patch, decision, structure);
   IRBuilder<> builder(patch->place);
-  builder.SetCurrentDebugLocation(test.comparison->getDebugLoc());
+  builder.SetCurrentDebugLocation(lineOf(*test.comparison));
   Value* isEqual = test.emitIsEqual(builder);
   // A mark of a patch would not make useful what the formula does not use.
   const auto kind = source != nullptr ? ShortcutKind::SpecialCase : ShortcutKind::Patch;
@@ -265,15 +265,19 @@ void markReplacedQuotients(Function& copy) {
                  ? dataOf(step)
                  : SmallVector<Value*>();
     });
+    // Any quotient is then replaced, and not only 0 / 0.
+    const bool findsInfinity =
+        isa<CallBase>(test) || PatternMatch::match(test->getOperand(1), PatternMatch::m_Inf());
     for (Value* each : sources) {
       if (Operator::getOpcode(each) != Instruction::FDiv) continue;
       IRBuilder<> builder(test);
       Value* divisor = cast<User>(each)->getOperand(1);
       Value* zero = Constant::getNullValue(divisor->getType());
-      markShortcut(builder, divisor,
-                   builder.CreateAnd(builder.CreateFCmpOEQ(cast<User>(each)->getOperand(0), zero),
-                                     builder.CreateFCmpOEQ(divisor, zero)),
-                   ShortcutKind::Patch);
+      Value* isReplaced = builder.CreateFCmpOEQ(divisor, zero);
+      if (!findsInfinity || each != tested)
+        isReplaced = builder.CreateAnd(
+            isReplaced, builder.CreateFCmpOEQ(cast<User>(each)->getOperand(0), zero));
+      markShortcut(builder, divisor, isReplaced, ShortcutKind::Patch);
     }
   }
 }

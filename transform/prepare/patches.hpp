@@ -21,7 +21,7 @@ struct Structure {
 // `decision` is a select or a branch. False if its general side cannot be tried.
 bool markPatch(const ZeroTest& test, Instruction& decision, Structure& structure);
 
-// As in `y = sin(x) / x; if (isnan(y)) y = 1`.
+// As in `y = sin(x) / x; if (isnan(y)) y = 1`, or `if (isinf(1 / x))`.
 void markReplacedQuotients(Function& copy);
 
 }  // namespace revenant::transform

@@ -36,6 +36,25 @@ Place placeOf(const Value* pointer, const Instruction& access) {
   return {base, offset.getSExtValue()};
 }
 
+// A tag names the outermost class that the access goes through, and one member may have several.
+PlaceName nameOfMember(const Instruction& access) {
+  if (!sourceTypeOf(access).isField) return {};
+  const MDNode& tag = *access.getMetadata(LLVMContext::MD_tbaa);
+  const auto offsetAt = [](const MDNode& node, unsigned k) {
+    return mdconst::extract<ConstantInt>(node.getOperand(k))->getSExtValue();
+  };
+  const auto* owner = cast<MDNode>(tag.getOperand(0));
+  for (std::int64_t offset = offsetAt(tag, 2);;) {
+    // After its name, a class lists the type and the offset of each field.
+    unsigned field = 1;
+    while (field + 3 < owner->getNumOperands() && offsetAt(*owner, field + 3) <= offset) field += 2;
+    if (field + 1 >= owner->getNumOperands() || owner->getOperand(field) == tag.getOperand(1))
+      return {owner, offset};
+    offset -= offsetAt(*owner, field + 1);
+    owner = cast<MDNode>(owner->getOperand(field));
+  }
+}
+
 SmallVector<const Value*> objectsOf(const Value* pointer) {
   SmallVector<const Value*> objects;
   getUnderlyingObjects(pointer, objects);

@@ -16,6 +16,10 @@ struct Place {
 
 Place placeOf(const Value* pointer, const Instruction& access);
 
+// The member of any object of its class, or a variable. The first is null for neither.
+using PlaceName = std::pair<const void*, std::int64_t>;
+PlaceName nameOfMember(const Instruction& access);
+
 // What the pointer may point into. A container's array is also known by what is stored in it.
 SmallVector<const Value*> objectsOf(const Value* pointer);
 SmallVector<Place> arraysOf(const Value* pointer, const Instruction& access);

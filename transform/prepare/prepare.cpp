@@ -9,6 +9,7 @@
 #include "prepare/call_targets.hpp"
 #include "prepare/calls.hpp"
 #include "prepare/convergence.hpp"
+#include "prepare/cut_steps.hpp"
 #include "prepare/drives.hpp"
 #include "prepare/eigen_rotations.hpp"
 #include "prepare/eigen_solvers.hpp"
@@ -238,6 +239,7 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
     markBisections(*copy);
     markSearches(*copy);
     markEqualityTests(*copy);
+    followCutSteps(*copy);
   }
   const auto bodies = map_to_vector(prepared.entries, [](const Entry& each) { return each.body; });
   reconcileKinks(prepared.copies, to_vector(concat<Function* const>(bodies, wrappers)));

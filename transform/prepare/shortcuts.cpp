@@ -124,6 +124,15 @@ Refusal Shortcut::refusal() const {
       return {"an interpolation from floor to ceil",
               "the number is whole, so both are the same point and there is no slope between them",
               "interpolate from floor(x) to floor(x) + 1, or move the point a little"};
+    case ShortcutKind::SharedEdge:
+      return {"a weight at the edge of a cell",
+              "a point lies exactly on a knot, or two edges meet, so the cells on both sides may "
+              "each leave the slope to the other",
+              "move the point a little; or find the cell once, and weigh by w and 1 - w"};
+    case ShortcutKind::End:
+      return {"a last step that is not cut",
+              "a full step lands on the end, but the inputs move them apart",
+              "cut it also where it nearly lands there, as in if (t + h > end - 1e-9) h = end - t"};
     case ShortcutKind::Key:
       return {"a key that is found among those kept",
               "it equals one that is there, but the inputs move them apart, so what is kept for "

@@ -18,6 +18,8 @@ enum class ShortcutKind : std::uint8_t {
   Decomposition,
   Residual,
   SpecialCase,
+  SharedEdge,
+  End,
   Key,
   Hash,
   Bisection,

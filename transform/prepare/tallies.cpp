@@ -4,6 +4,8 @@
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/Support/Regex.h>
 
+#include "prepare/drives.hpp"
+#include "prepare/places.hpp"
 #include "prepare/shortcuts.hpp"
 #include "prepare/work.hpp"
 #include "rules/effects.hpp"
@@ -16,41 +18,31 @@ using namespace PatternMatch;
 
 constexpr StringLiteral kSteers = "revenant.steers";
 
-// A variable; the member of any object of its class; or a function, and where it finds a capture.
-using Name = std::pair<const void*, std::int64_t>;
-
-// Empty unless it is a lambda's reference to a variable. With no tag, any function object's counts.
-Name captureOf(const Value& pointer, const Instruction& access) {
+// Whether it is a lambda's reference to a variable. With no tag, any function object's counts.
+bool isCapture(const Value& pointer, const Instruction& access) {
   static const Regex closures(R"((\$_[0-9]+|Ul.*E[0-9]*_)$)");
   const auto* load = dyn_cast<LoadInst>(&pointer);
-  if (load == nullptr) return {};
+  if (load == nullptr) return false;
   const SourceType source = sourceTypeOf(*load);
   const DILocation* line = access.getDebugLoc();
-  const bool isCapture =
-      source.name.empty()
-          ? line != nullptr && line->getScope()->getSubprogram()->getName() == "operator()"
-          : closures.match(source.owner);
-  if (!isCapture) return {};
-  std::int64_t offset = 0;
-  GetPointerBaseWithConstantOffset(load->getPointerOperand(), offset, load->getDataLayout());
-  return {load->getFunction(), offset};
+  return source.name.empty()
+             ? line != nullptr && line->getScope()->getSubprogram()->getName() == "operator()"
+             : closures.match(source.owner);
 }
 
-// A tag names the outermost class that the access goes through, and one member may have several.
-Name memberOf(const MDNode& tag) {
-  const auto offsetAt = [](const MDNode& node, unsigned k) {
-    return mdconst::extract<ConstantInt>(node.getOperand(k))->getSExtValue();
-  };
-  const auto* owner = cast<MDNode>(tag.getOperand(0));
-  for (std::int64_t offset = offsetAt(tag, 2);;) {
-    // After its name, a class lists the type and the offset of each field.
-    unsigned field = 1;
-    while (field + 3 < owner->getNumOperands() && offsetAt(*owner, field + 3) <= offset) field += 2;
-    if (field + 1 >= owner->getNumOperands() || owner->getOperand(field) == tag.getOperand(1))
-      return {owner, offset};
-    offset -= offsetAt(*owner, field + 1);
-    owner = cast<MDNode>(owner->getOperand(field));
-  }
+// Whether it is the callable that was given to the run, whose variables are the caller's.
+bool isCallable(const Value* closure, unsigned depth = 0) {
+  constexpr unsigned kDeepest = 4;
+  const Value* object = getUnderlyingObject(closure);
+  if (depth == kDeepest) return false;
+  if (const auto* load = dyn_cast<LoadInst>(object))
+    return !isCapture(*load, *load) && isCallable(load->getPointerOperand(), depth + 1);
+  const auto* parameter = dyn_cast<Argument>(object);
+  return parameter != nullptr && all_of(parameter->getParent()->uses(), [&](const Use& use) {
+           const auto* call = dyn_cast<CallBase>(use.getUser());
+           return call != nullptr && call->isCallee(&use) &&
+                  isCallable(call->getArgOperand(parameter->getArgNo()), depth + 1);
+         });
 }
 
 // What the only caller gives, for a parameter.
@@ -95,66 +87,111 @@ Members findPrivateMembers(const Module& program) {
   return found;
 }
 
-bool isPassedOn(const Value& variable) {
-  const auto* capture = dyn_cast<LoadInst>(&variable);
-  if (capture == nullptr) return escapes(variable);
-  return any_of(instructions(*capture->getFunction()), [&](const Instruction& again) {
-    return isSpelledAlike(&again, capture) && escapes(again);
-  });
-}
-
-// The integer that an access may touch.
-struct Place {
-  // A reference may lead to any place but a private one, whose address is not passed on.
-  enum Form : std::uint8_t { Private = 0, Named = 1, Element = 2, Referred = 4 };
-
-  Place(Instruction& access, const Members& privateMembers)
-      : type(getLoadStoreType(&access)->getScalarType()) {
-    const Value* pointer = sourceOf(getLoadStorePointerOperand(&access));
-    const Value* object = getUnderlyingObject(pointer);
-    if (sourceTypeOf(access).isField) {
-      const MDNode* tag = access.getMetadata(LLVMContext::MD_tbaa);
-      name = memberOf(*tag);
-      if (isa<GlobalVariable>(object) ? !escapes(*object) : privateMembers.contains(tag))
-        form = Private;
-      return;
-    }
-    name = isa<GlobalVariable, AllocaInst>(object) ? Name(object, 0) : captureOf(*object, access);
-    if (object != pointer) {
-      form = Element;
-    } else if (name.first == nullptr) {
-      form = Referred;
-    } else if (!isPassedOn(*object)) {
-      form = Private;
-    }
-  }
-
-  Type* type;
-  Name name;
-  Form form = Named;
-};
-
-class Places {
+// Finds out, once each and only if asked, whose addresses are passed on.
+class Privacy {
  public:
-  void add(const Place& place) {
-    names_.insert(place.name);
-    forms_[place.type] |= place.form;
+  explicit Privacy(const Module& program) : program_(program) {}
+
+  bool isPrivateMember(const Instruction& access) {
+    if (!members_) members_ = findPrivateMembers(program_);
+    return members_->contains(access.getMetadata(LLVMContext::MD_tbaa));
   }
 
-  // Adding it would change nothing.
-  [[nodiscard]] bool has(const Place& place) const {
-    return names_.contains(place.name) && (forms_.lookup(place.type) & place.form) == place.form;
-  }
-
-  [[nodiscard]] bool mayHold(const Place& place) const {
-    if (place.name.first != nullptr && names_.contains(place.name)) return true;
-    const unsigned alike =
-        place.form == Place::Referred ? ~0U : Place::Referred | (place.form & Place::Element);
-    return place.form != Place::Private && (forms_.lookup(place.type) & alike) != 0;
+  bool isPrivateCapture(const LoadInst& capture, PlaceName name) {
+    const auto [known, isNew] = captures_.try_emplace(name);
+    if (isNew) {
+      known->second = none_of(instructions(*capture.getFunction()), [&](const Instruction& again) {
+        return isSpelledAlike(&again, &capture) && escapes(again);
+      });
+    }
+    return known->second;
   }
 
  private:
-  DenseSet<Name> names_;
+  const Module& program_;
+  std::optional<Members> members_;
+  DenseMap<PlaceName, bool> captures_;
+};
+
+// The integer that an access may touch.
+struct Count {
+  // A private one's address is not passed on. The callable's own captures are *outer*, and other
+  // lambdas' are *inner*.
+  enum Form : std::uint8_t { Named = 1, Element = 2, Referred = 4, Outer = 8, Inner = 16 };
+
+  Count(Instruction& access, Privacy& privacy)
+      : function(access.getFunction()), type(getLoadStoreType(&access)->getScalarType()) {
+    const Value* pointer = sourceOf(getLoadStorePointerOperand(&access));
+    const Value* object = getUnderlyingObject(pointer);
+    name = nameOfMember(access);
+    if (name.first != nullptr) {
+      const bool isPrivate =
+          isa<GlobalVariable>(object) ? !escapes(*object) : privacy.isPrivateMember(access);
+      forms = isPrivate ? 0 : Named;
+    } else if (isa<GlobalVariable, AllocaInst>(object)) {
+      name = {object, 0};
+      forms = escapes(*object) ? Named : 0;
+    } else if (isCapture(*object, access)) {
+      readCapture(*cast<LoadInst>(object), privacy);
+    }
+    if (object != pointer && !sourceTypeOf(access).isField) forms = Element;
+  }
+
+  void readCapture(const LoadInst& capture, Privacy& privacy) {
+    forms = Inner | Referred;
+    if (!isCallable(capture.getPointerOperand())) return;
+    name.first = capture.getFunction();
+    GetPointerBaseWithConstantOffset(capture.getPointerOperand(), name.second,
+                                     capture.getDataLayout());
+    forms = Outer | (privacy.isPrivateCapture(capture, name) ? 0 : Named);
+  }
+
+  // The forms of those that may be the same, under another name.
+  [[nodiscard]] unsigned aliases() const {
+    unsigned found = 0;
+    if ((forms & Referred) != 0) found |= Named | Element;
+    if ((forms & (Named | Element | Referred)) != 0) found |= Referred | (forms & Element);
+    return found;
+  }
+
+  Function* function;
+  Type* type;
+  PlaceName name;
+  unsigned forms = Referred;
+};
+
+class Counts {
+ public:
+  void add(const Count& count) {
+    names_.insert(count.name);
+    forms_[count.type] |= count.forms;
+    if ((count.forms & Count::Inner) != 0) inner_.insert({count.function, count.type});
+    if ((count.forms & Count::Outer) != 0 && outer_.insert({count.function, count.type}).second) {
+      for (Function* callee : withCallees(count.function)) belowOuter_.insert({callee, count.type});
+    }
+  }
+
+  // Adding it would change nothing.
+  [[nodiscard]] bool has(const Count& count) const {
+    return names_.contains(count.name) &&
+           (forms_.lookup(count.type) & count.forms) == count.forms &&
+           ((count.forms & Count::Inner) == 0 || inner_.contains({count.function, count.type}));
+  }
+
+  [[nodiscard]] bool mayHold(const Count& count) const {
+    const auto hasInner = [&](Function* each) { return inner_.contains({each, count.type}); };
+    return (count.name.first != nullptr && names_.contains(count.name)) ||
+           (forms_.lookup(count.type) & count.aliases()) != 0 ||
+           ((count.forms & Count::Inner) != 0 &&
+            belowOuter_.contains({count.function, count.type})) ||
+           ((count.forms & Count::Outer) != 0 && !inner_.empty() &&
+            any_of(withCallees(count.function), hasInner));
+  }
+
+ private:
+  // The callable may share a variable with a lambda that it calls.
+  DenseSet<std::pair<Function*, Type*>> inner_, outer_, belowOuter_;
+  DenseSet<PlaceName> names_;
   DenseMap<const Type*, unsigned> forms_;
 };
 
@@ -182,9 +219,9 @@ bool onlyCountsOrPrints(LoadInst& load, const DominatorTree& dominators) {
 
 void labelSteeringCounts(ArrayRef<Function*> copies) {
   if (copies.empty()) return;
-  const Members privateMembers = findPrivateMembers(*copies.front()->getParent());
+  Privacy privacy(*copies.front()->getParent());
   SmallVector<StoreInst*> stores;
-  Places counts;
+  Counts counts;
   for (Function* copy : copies) {
     for (StoreInst* store : all<StoreInst>(*copy)) {
       Value* count = store->getValueOperand();
@@ -192,22 +229,23 @@ void labelSteeringCounts(ArrayRef<Function*> copies) {
           !(match(count, m_Add(m_Value(), m_Value())) || isa<PHINode, SelectInst>(count)))
         continue;
       stores.push_back(store);
-      counts.add(Place(*store, privateMembers));
+      counts.add(Count(*store, privacy));
     }
   }
-  Places steering;
+  if (stores.empty()) return;
+  Counts steering;
   for (Function* copy : copies) {
     std::optional<DominatorTree> dominators;
     for (LoadInst* load : all<LoadInst>(*copy)) {
       if (!load->getType()->isIntOrIntVectorTy()) continue;
-      const Place place(*load, privateMembers);
+      const Count place(*load, privacy);
       if (!counts.mayHold(place) || steering.has(place)) continue;
       if (!dominators) dominators.emplace(*copy);
       if (!onlyCountsOrPrints(*load, *dominators)) steering.add(place);
     }
   }
   for (StoreInst* store : stores) {
-    if (steering.mayHold(Place(*store, privateMembers)))
+    if (steering.mayHold(Count(*store, privacy)))
       store->setMetadata(kSteers, MDNode::get(store->getContext(), {}));
   }
 }

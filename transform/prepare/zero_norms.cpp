@@ -3,6 +3,7 @@
 #include "prepare/measures.hpp"
 #include "prepare/shortcuts.hpp"
 #include "prepare/work.hpp"
+#include "prepare/zero_tests.hpp"
 
 namespace revenant::transform {
 
@@ -16,11 +17,9 @@ bool isBoundedBy(const BoundTest& test, double largest) {
 
 // As where a cache compares its last point. The bound may be relative.
 bool isOfTinyBound(const BoundTest& test) {
-  using namespace PatternMatch;
   BoundTest share = test;
-  Value* factor = nullptr;
-  if (match(test.bound, m_FMul(m_Value(), m_Value(factor)))) share.bound = factor;
-  return isBoundedBy(share, 1.1e-8);
+  share.bound = factorOf(test.bound);
+  return isBoundedBy(share, largestTolerance(*test.bound->getType()));
 }
 
 bool mayTestDistance(const BoundTest& test, const LoopInfo& loops) {
@@ -31,7 +30,8 @@ bool mayTestDistance(const BoundTest& test, const LoopInfo& loops) {
 bool isDistance(const Measure& measure) {
   using namespace PatternMatch;
   return all_of(measure.components(), [](Value* each) {
-    return match(each, m_FSub(m_Load(m_Value()), m_Load(m_Value())));
+    return match(each, m_FSub(m_Value(), m_Value())) &&
+           any_of(cast<User>(each)->operand_values(), IsaPred<LoadInst>);
   });
 }
 
@@ -54,12 +54,13 @@ bool mayTestZeroNorm(const BoundTest& test, const DominatorTree& dominators,
 void markZeroNorms(Function& copy) {
   const DominatorTree dominators(copy);
   const LoopInfo loops(dominators);
-  if (loops.empty()) return;
   for (const BoundTest& test : findBoundTests(copy, dominators)) {
     if (!mayTestZeroNorm(test, dominators, loops)) continue;
     const std::optional<Measure> measure = Measure::of(*test.size, nullptr);
     // A patch's trial can move a few numbers that are at hand.
-    if (!measure || none_of(measure->steps(), IsaPred<PHINode>)) continue;
+    if (!measure || (none_of(measure->steps(), IsaPred<PHINode>) &&
+                     measure->components().size() <= ZeroTest::kMostComponents))
+      continue;
     const bool isOfKey = !guardsLoop(test, dominators, loops);
     if (isOfKey && !(isDistance(*measure) && decidesWork(*test.comparison, dominators))) continue;
     settle(*test.comparison);

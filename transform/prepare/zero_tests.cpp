@@ -1,6 +1,7 @@
 #include "prepare/zero_tests.hpp"
 
 #include "prepare/bound_tests.hpp"
+#include "prepare/choices.hpp"
 #include "prepare/shortcuts.hpp"
 #include "rules/effects.hpp"
 
@@ -10,45 +11,44 @@ namespace {
 
 using namespace PatternMatch;
 
-constexpr std::size_t kMostComponents = 4;
-
-// False unless the number is a sum of squares, or the root of one.
+// False unless the number is a sum or the largest of squares or absolute values, or the root of
+// one.
 bool addComponents(Value* number, SetVector<Value*>& found) {
   Value* a = nullptr;
   Value* b = nullptr;
-  const StringRef callee = calleeName(number);
-  if (is_contained({"hypot", "hypotf"}, callee)) {
+  if (isLibm(number, "hypot")) {
     found.insert(cast<CallBase>(number)->arg_begin(), cast<CallBase>(number)->arg_end());
     return true;
   }
-  if (is_contained({"sqrt", "sqrtf"}, callee) || callee.starts_with("llvm.sqrt."))
-    return addComponents(cast<CallBase>(number)->getArgOperand(0), found);
-  if (match(number, m_FAdd(m_Value(a), m_Value(b))))
-    return addComponents(a, found) && addComponents(b, found);
-  if (!match(number, m_FMul(m_Value(a), m_Deferred(a))) &&
-      !match(number, m_Intrinsic<Intrinsic::fmuladd>(m_Value(a), m_Deferred(a), m_Value(b))))
+  if (isLibm(number, "sqrt")) return addComponents(cast<CallBase>(number)->getArgOperand(0), found);
+  if (match(number, m_FAdd(m_Value(), m_Value())) ||
+      (isLargestOrLeast(*number) && !isLeast(*number))) {
+    const SmallVector<Value*> parts = dataOf(*cast<Instruction>(number));
+    return addComponents(parts[0], found) && addComponents(parts[1], found);
+  }
+  if (match(number, m_FMul(m_Value(a), m_ConstantFP())) &&
+      !cast<ConstantFP>(cast<User>(number)->getOperand(1))->isNegative())
+    return addComponents(a, found);
+  Value* again = nullptr;
+  const bool isFused =
+      match(number, m_Intrinsic<Intrinsic::fmuladd>(m_Value(again), m_Value(a), m_Value(b)));
+  if (isFused || match(number, m_FMul(m_Value(again), m_Value(a)))) {
+    if (match(a, m_FMul(m_Specific(again), m_ConstantFP()))) std::swap(a, again);
+    // A square may have a weight.
+    if (again != a &&
+        !match(again, m_c_FMul(m_Specific(a), m_CombineOr(m_ConstantFP(), m_Load(m_Value())))))
+      return false;
+  } else if (!match(number, m_FAbs(m_Value(a)))) {
     return match(number, m_AnyZeroFP());
+  }
   found.insert(a);
-  return found.size() <= kMostComponents && (b == nullptr || addComponents(b, found));
+  return found.size() <= ZeroTest::kMostComponents && (!isFused || addComponents(b, found));
 }
 
 SetVector<Value*> componentsOf(Value* number) {
   SetVector<Value*> found;
-  if (!addComponents(number, found)) found.clear();
+  if (match(number, m_FAbs(m_Value())) || !addComponents(number, found)) found.clear();
   return found;
-}
-
-// Below the step of any finite difference. A larger one may be meant as a dead zone.
-double largestTolerance(const Type& type) { return type.isFloatTy() ? 1.1e-5 : 1.1e-8; }
-
-// That of a relative bound, and otherwise the bound itself.
-Value* factorOf(Value* bound) {
-  ConstantFP* factor = nullptr;
-  const auto fused = m_Intrinsic<Intrinsic::fmuladd>(m_Value(), m_ConstantFP(factor), m_Constant());
-  return match(bound, m_CombineOr(m_FMul(m_Value(), m_ConstantFP(factor)), fused)) &&
-                 !factor->isNegative()
-             ? factor
-             : bound;
 }
 
 // One that is computed is another of the problem's numbers, as in a limiter or a search.
@@ -66,12 +66,25 @@ bool mayBeTolerance(Value* bound, Value* size) {
 
 }  // namespace
 
+double largestTolerance(const Type& type) { return type.isFloatTy() ? 1.1e-5 : 1.1e-8; }
+
+Value* factorOf(Value* bound) {
+  ConstantFP* factor = nullptr;
+  const auto fused = m_Intrinsic<Intrinsic::fmuladd>(m_Value(), m_ConstantFP(factor), m_Constant());
+  return match(bound, m_CombineOr(m_FMul(m_Value(), m_ConstantFP(factor)), fused)) &&
+                 !factor->isNegative()
+             ? factor
+             : bound;
+}
+
 std::optional<ZeroTest> ZeroTest::of(FCmpInst& comparison) {
   Value* a = comparison.getOperand(0);
   Value* b = comparison.getOperand(1);
   if (!a->getType()->isFloatingPointTy() || isa<Constant>(a)) return std::nullopt;
   const auto predicate = comparison.getOrderedPredicate();
   if (comparison.isEquality()) {
+    // An absolute value has no slope at zero.
+    if (match(b, m_AnyZeroFP())) match(a, m_FAbs(m_Value(a)));
     return ZeroTest{&comparison, a,
                     b,           predicate == FCmpInst::FCMP_OEQ,
                     nullptr,     match(b, m_AnyZeroFP()) ? componentsOf(a) : SetVector<Value*>()};
@@ -96,10 +109,28 @@ std::optional<ZeroTest> ZeroTest::ofTie(FCmpInst& comparison) {
   return ZeroTest{&comparison, a, comparison.getOperand(1), false, nullptr, {}};
 }
 
+Value* ZeroTest::emitHasVanished(IRBuilderBase& builder) const {
+  if (isRemainder) return builder.getTrue();
+  // Infinities have no difference.
+  Value* gap = builder.CreateFSub(a, b);
+  const SmallVector<Value*> terms = match(b, m_AnyZeroFP()) ? termsOf(*a) : SmallVector<Value*>{b};
+  if (tolerance == nullptr || terms.empty() || !components.empty())
+    return builder.CreateFCmpOEQ(gap, ConstantFP::getZero(a->getType()));
+  const auto size = [&](Value* each) {
+    return builder.CreateUnaryIntrinsic(Intrinsic::fabs, each);
+  };
+  Constant* rounding = ConstantFP::get(a->getType(), a->getType()->isFloatTy() ? 5e-7 : 1e-15);
+  return builder.CreateFCmpOLE(size(gap), builder.CreateFMul(size(terms.front()), rounding));
+}
+
 Value* ZeroTest::emitIsEqual(IRBuilderBase& builder) const {
   if (tolerance == nullptr && !comparison->isEquality()) return builder.CreateFCmpOEQ(a, b);
   Value* isEqual = holdsIfEqual ? comparison : builder.CreateNot(comparison);
   if (tolerance == nullptr) return isEqual;
+  // A weight may be negative.
+  if (!components.empty()) isEqual = builder.CreateAnd(isEqual, builder.CreateFCmpOGE(a, b));
+  if (otherEdge != nullptr)
+    isEqual = builder.CreateAnd(isEqual, otherEdgeHolds ? otherEdge : builder.CreateNot(otherEdge));
   Constant* largest = ConstantFP::get(a->getType(), largestTolerance(*a->getType()));
   return builder.CreateAnd(isEqual, builder.CreateFCmpOLE(tolerance, largest));
 }

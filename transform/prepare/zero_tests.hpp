@@ -6,15 +6,27 @@
 
 namespace revenant::transform {
 
+// Below the step of any finite difference. A larger one may be meant as a dead zone.
+double largestTolerance(const Type& type);
+// That of a relative bound, and otherwise the bound itself.
+Value* factorOf(Value* bound);
+
 struct ZeroTest {
   FCmpInst* comparison;
-  // With a tolerance, the second is 0.
   Value *a, *b;
   bool holdsIfEqual;
   // Null for an exact test.
   Value* tolerance = nullptr;
   // If it tests a norm, what that is made of.
-  SetVector<Value*> components;
+  SetVector<Value*> components{};
+  // For a band (bands.hpp), its earlier ordering, and whether that holds inside it.
+  FCmpInst* otherEdge = nullptr;
+  bool otherEdgeHolds = false;
+  // What is tested is left over from far larger numbers.
+  bool isRemainder = false;
+
+  // Each is moved in a trial of its own.
+  static constexpr std::size_t kMostComponents = 4;
 
   static std::optional<ZeroTest> of(FCmpInst& comparison);
   // For a strict comparison whose other side is left only with the tie.
@@ -25,6 +37,9 @@ struct ZeroTest {
   [[nodiscard]] unsigned unequalSide() const { return 1 - equalSide(); }
 
   Value* emitIsEqual(IRBuilderBase& builder) const;
+  // Exactly, or but for the rounding of a difference. A number that is only small tends to have a
+  // small slope, and a probe would cost whole sweeps.
+  Value* emitHasVanished(IRBuilderBase& builder) const;
   // A number with the slope of `a - b`.
   Value* emitDifference(IRBuilderBase& builder) const {
     return isa<Constant>(b) ? a : builder.CreateFSub(a, b);

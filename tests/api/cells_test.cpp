@@ -1,0 +1,270 @@
+// A number on the edge of two cells, of a table, a grid or a run of steps. Each function here is
+// smooth, so its slope must be right or refused.
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <random>
+#include <vector>
+
+#include "errors.hpp"
+
+namespace {
+
+using Numbers = std::vector<double>;
+
+// The plain program cannot know these.
+volatile int cells = 4;
+volatile double unit = 1;
+
+const Numbers kKnots{0, 1, 2, 3, 4};
+const Numbers kTable{0, 3, 6, 9, 12};
+
+// All have a slope of 3.
+template <class F>
+void expectRight(F f, std::source_location test = std::source_location::current()) {
+  for (const double x : {1.0, 2.0, 2.5, 3.0}) expectSlopeNear(f, 3, x, 1e-14, test);
+}
+
+template <class F>
+void expectRefusedOnEdge(F f, std::source_location test = std::source_location::current()) {
+  expectRefusal(f, "cannot differentiate a", 2, test);
+  std::minstd_rand random(test.line());
+  for (int k = 0; k < 8; ++k)
+    expectSlopeNear(f, 3, std::uniform_real_distribution(0.5, 3.5)(random), 1e-14, test);
+  expectSlope([&](double x) { return x + f(2 + 0 * x); }, 1, 0.5, test);
+}
+
+double between(std::ptrdiff_t cell, double fraction) {
+  return (1 - fraction) * kTable[cell] + fraction * kTable[cell + 1];
+}
+
+std::ptrdiff_t cellUpTo(double x) {
+  return std::lower_bound(kKnots.begin(), kKnots.end(), x) - kKnots.begin() - 1;
+}
+std::ptrdiff_t cellFrom(double x) {
+  return std::upper_bound(kKnots.begin(), kKnots.end(), x) - kKnots.begin() - 1;
+}
+
+double fractionIn(std::ptrdiff_t cell, double x) {
+  return (x - kKnots[cell]) / (kKnots[cell + 1] - kKnots[cell]);
+}
+
+TEST(Cells, ATestForTheKnotThatASearchFoundIsRefused) {
+  expectRefusedOnEdge([](double x) {
+    const auto k = cellUpTo(x) + 1;
+    return kKnots[k] == x ? kTable[k]
+                          : kTable[k - 1] + (kTable[k] - kTable[k - 1]) * (x - kKnots[k - 1]);
+  });
+  expectRefusedOnEdge([](double x) {
+    const auto k = cellFrom(x);
+    return x <= kKnots[k] ? kTable[k] : between(k, fractionIn(k, x));
+  });
+  expectRefusedOnEdge([](double x) {
+    const auto k = cellFrom(x);
+    const double fraction = fractionIn(k, x);
+    return fraction < 1e-12 ? kTable[k] : between(k, fraction);
+  });
+  expectRefusedOnEdge([](double x) {
+    int k = 0;
+    while (kKnots[k + 1] < x) ++k;
+    const double fraction = fractionIn(k, x);
+    return fraction >= 1 ? kTable[k + 1] : between(k, fraction);
+  });
+}
+
+TEST(Cells, SoIsARangeThatHoldsJustTheNumber) {
+  expectRefusedOnEdge([](double x) {
+    const auto [first, end] = std::equal_range(kKnots.begin(), kKnots.end(), x);
+    return first != end ? kTable[first - kKnots.begin()] : 3 * x;
+  });
+  static const std::map<double, double> kKnown{{1, 3}, {2, 6}, {4, 12}};
+  expectRefusedOnEdge([](double x) {
+    const auto next = kKnown.lower_bound(x);
+    return next != kKnown.end() && !(x < next->first) ? next->second : 3 * x;
+  });
+}
+
+TEST(Cells, AndATestOfWhatRoundingLeaves) {
+  expectRefusedOnEdge([](double x) {
+    const int k = static_cast<int>(x);
+    return x > k ? between(k, x - k) : kTable[k];
+  });
+  expectRefusedOnEdge([](double x) {
+    const double fraction = x - std::floor(x);
+    const int k = static_cast<int>(std::floor(x));
+    return fraction > 1e-9 ? between(k, fraction) : kTable[k];
+  });
+  expectRefusedOnEdge([](double x) {
+    const double rest = std::fmod(x, unit);
+    const double whole = kTable[static_cast<int>(x)];
+    return rest > 0 ? whole + 3 * rest : whole;
+  });
+}
+
+TEST(Cells, AClampedFractionStaysInItsCell) {
+  expectRight([](double x) { return between(cellFrom(x), fractionIn(cellFrom(x), x)); });
+  expectRight([](double x) {
+    const auto k = cellFrom(x);
+    return between(k, std::max(0.0, std::min(1.0, fractionIn(k, x))));
+  });
+  expectRight([](double x) {
+    const auto k = cellUpTo(x);
+    return between(k, std::max(0.0, std::min(1.0, fractionIn(k, x))));
+  });
+  expectRight([](double x) {
+    const int k = static_cast<int>(x);
+    return between(k, std::fmax(0.0, std::fmin(1.0, x - k)));
+  });
+}
+
+// The sum of what each cell gives.
+template <class Share>
+auto overCells(Share share) {
+  return [=](double x) {
+    double sum = 0;
+    for (int k = 0, count = cells; k < count; ++k) sum += share(x, k);
+    return sum;
+  };
+}
+
+TEST(Cells, ClampsOfALevelShareItsSlope) {
+  expectRight(
+      overCells([](double x, int k) { return 3 * std::clamp(fractionIn(k, x), 0.0, 1.0); }));
+  expectRight(overCells([](double x, int k) { return 3 * std::max(0.0, std::min(1.0, x - k)); }));
+  expectRight(overCells(
+      [](double x, int k) { return 3 * (std::clamp(x, kKnots[k], kKnots[k + 1]) - kKnots[k]); }));
+  expectRight(overCells(
+      [](double x, int k) { return 3 * std::max(0.0, std::min(kKnots[k + 1], x) - kKnots[k]); }));
+  expectRight(overCells([](double x, int k) {
+    const double part = x - kKnots[k];
+    return 3 * (part < 0 ? 0 : (part > 1 ? 1 : part));
+  }));
+}
+
+TEST(Cells, AKinkOfALevelFollowsItsBranch) {
+  expectRight(overCells([](double x, int k) {
+    return x > kKnots[k] ? 3 * (std::min(kKnots[k + 1], x) - kKnots[k]) : 0;
+  }));
+  expectRight(overCells([](double x, int k) {
+    return x >= kKnots[k] ? 3 * (std::min(x, kKnots[k + 1]) - kKnots[k]) : 0;
+  }));
+}
+
+TEST(Cells, BranchesOnALevelMustAgree) {
+  expectRight(overCells([](double x, int k) {
+    return kKnots[k + 1] < x ? 3 : (kKnots[k] < x ? 3 * (x - kKnots[k]) : 0);
+  }));
+  expectRefusedOnEdge(overCells([](double x, int k) {
+    return kKnots[k + 1] <= x ? 3 : (kKnots[k] < x ? 3 * (x - kKnots[k]) : 0);
+  }));
+}
+
+TEST(Cells, ATentsPeakAndASharedEdgeAreRefused) {
+  expectRefusedOnEdge(overCells([](double x, int k) {
+    return kTable[k + 1] * std::max(0.0, 1 - std::abs(x - kKnots[k + 1]));
+  }));
+  expectRefusedOnEdge([](double x) {
+    const int k = static_cast<int>(x);
+    return (1 - std::abs(x - k)) * kTable[k] + (1 - std::abs(x - (k + 1))) * kTable[k + 1];
+  });
+  expectRefusedOnEdge([](double x) {
+    const Numbers edges{-unit, x};
+    double length = 0;
+    for (int k = 0, count = cells; k < count; ++k)
+      length += std::max(0.0, std::min(kKnots[k + 1], edges[1]) - std::max(kKnots[k], edges[0]));
+    return 3 * length;
+  });
+}
+
+TEST(Cells, ABoxKeepsItsStatedChoice) {
+  const auto f = [](double x) {
+    const double low = unit;
+    double sum = 0;
+    for (const double each : Numbers(cells, x)) sum += std::clamp(each, low, 2 * low);
+    return sum;
+  };
+  expectSlope(f, 4, 1);
+  expectSlope(f, 4, 2);
+}
+
+struct Clock {
+  double end, step;
+  double time = 0, distance = 0;
+
+  [[nodiscard]] bool runs() const { return time < end - 1e-12; }
+  [[nodiscard, gnu::noinline]] double nextStep() const { return std::min(step, end - time); }
+  void advance(double length) {
+    distance += 3 * length;
+    time += length;
+  }
+  [[gnu::noinline]] void cutAndAdvance() {
+    if (time + step > end) step = end - time;
+    advance(step);
+  }
+};
+
+TEST(Cells, AFullStepThatLandsOnTheEndHasItsSlope) {
+  // The second lands but for rounding.
+  for (const double longest : {0.25, 0.1}) {
+    expectRight([=](double end) {
+      Clock clock{end, longest};
+      while (clock.runs()) clock.advance(clock.nextStep());
+      return clock.distance;
+    });
+    expectRight([=](double end) {
+      double distance = 0;
+      for (double time = 0, step = longest; time < end - 1e-12; time += step) {
+        if (time + step > end) step = end - time;
+        distance += 3 * step;
+      }
+      return distance;
+    });
+    expectRight([=](double left) {
+      double distance = 0;
+      while (left > 1e-12) {
+        const double step = std::min(longest, left);
+        distance += 3 * step;
+        left -= step;
+      }
+      return distance;
+    });
+    expectRight([=](double end) {
+      double distance = 0;
+      for (double time = 0; time < end - 1e-12;) {
+        const double next = std::min(time + longest, end);
+        distance += 3 * (next - time);
+        time = next;
+      }
+      return distance;
+    });
+  }
+}
+
+// Which it is depends on whether the flags leave the step in memory.
+TEST(Cells, OneThatABranchCutsHasItOrIsRefused) {
+  const auto f = [](double end) {
+    Clock clock{end, unit / 4};
+    while (clock.runs()) clock.cutAndAdvance();
+    return clock.distance;
+  };
+  const std::string message = errorOf([&] { expectSlope(f, 3, 2); });
+  EXPECT_TRUE(mentions(message, "nothing was thrown") ||
+              mentions(message, "a last step that is not cut"))
+      << message;
+  expectSlope(f, 3, 2.1);
+}
+
+TEST(Cells, ARestThatIsLeftOutIsRefused) {
+  expectRefusedOnEdge([](double left) {
+    double distance = 0;
+    for (; left >= 0.25; left -= 0.25) distance += 0.75;
+    return left > 0 ? distance + 3 * left : distance;
+  });
+  expectRefusedOnEdge([](double end) {
+    double time = 0;
+    while (time + 0.1 <= end + 1e-12) time += 0.1;
+    return end - time > 1e-12 ? 3 * time + 3 * (end - time) : 3 * time;
+  });
+}
+
+}  // namespace

@@ -1,0 +1,243 @@
+#include "prepare/knots.hpp"
+
+#include <cmath>
+
+#include "prepare/bands.hpp"
+#include "prepare/bound_tests.hpp"
+#include "prepare/keys.hpp"
+#include "prepare/shortcuts.hpp"
+#include "rules/effects.hpp"
+
+namespace revenant::transform {
+
+namespace {
+
+using namespace PatternMatch;
+
+bool isNumber(const Value* value) { return value->getType()->isFloatingPointTy(); }
+
+bool isEntry(const Value* value) {
+  return isa<LoadInst>(value) ||
+         (isa<PHINode>(value) &&
+          all_of(cast<PHINode>(value)->incoming_values(), IsaPred<LoadInst>));
+}
+
+bool onlyLooks(const Loop& loop) {
+  return loop.isInnermost() && all_of(loop.blocks(), [](const BasicBlock* block) {
+           return none_of(*block, [](const Instruction& step) {
+             return isa<StoreInst>(step) ||
+                    (isa<BinaryOperator, CallBase>(step) && isNumber(&step));
+           });
+         });
+}
+
+// What is held between constants, or null.
+Value* clampedBy(Value* step) {
+  if (!isLargestOrLeast(*step)) return nullptr;
+  const SmallVector<Value*> arms = dataOf(*cast<Instruction>(step));
+  return isa<Constant>(arms[0]) ? arms[1] : (isa<Constant>(arms[1]) ? arms[0] : nullptr);
+}
+
+}  // namespace
+
+Knots::Knots(Function& copy, const LoopInfo& loops) : loops_(loops) {
+  for (Instruction& step : instructions(copy)) {
+    const Loop* loop = loops.getLoopFor(step.getParent());
+    if (auto* comparison = dyn_cast<FCmpInst>(&step);
+        comparison != nullptr && loop != nullptr && isDecisiveOrdering(*comparison)) {
+      addLook(*comparison, *loop);
+      addWholeSteps(*comparison, *loop);
+    }
+    addRounding(step);
+  }
+}
+
+void Knots::addRounding(Instruction& step) {
+  constexpr std::size_t kMostSources = 8;
+  const bool goesUp = isLibm(&step, "ceil");
+  if (!goesUp && !isLibm(&step, "floor") && !isLibm(&step, "trunc") &&
+      !isa<FPToSIInst, FPToUIInst>(step))
+    return;
+  // The nearest whole number lies between two ties.
+  if (match(step.getOperand(0), m_FAdd(m_Value(), m_SpecificFP(0.5)))) return;
+  const auto sources = sliceOf(step.getOperand(0), [](Instruction& each) {
+    if (Value* inner = clampedBy(&each)) return SmallVector<Value*>{inner};
+    // What is subtracted, or divides, moves it the other way.
+    if (is_contained({Instruction::FSub, Instruction::FDiv}, each.getOpcode()))
+      return SmallVector<Value*>{each.getOperand(0)};
+    return isa<BinaryOperator>(each) || isMultiplyAdd(each) ? dataOf(each) : SmallVector<Value*>();
+  });
+  SmallVector<Origin> origins;
+  for (Value* each : sources | std::views::take(kMostSources))
+    origins.push_back({each, goesUp ? -1 : 1});
+  SetVector<Value*> whole;
+  whole.insert(&step);
+  spread(whole, origins);
+}
+
+void Knots::addLook(FCmpInst& comparison, const Loop& loop) {
+  const bool isFirst =
+      isEntry(comparison.getOperand(1)) && !isFixedIn(loop, comparison.getOperand(1));
+  Value* number = comparison.getOperand(isFirst ? 0 : 1);
+  Value* entry = comparison.getOperand(isFirst ? 1 : 0);
+  if (isa<Constant>(number) || !isFixedIn(loop, number) || !isEntry(entry) ||
+      isFixedIn(loop, entry) || !onlyLooks(loop))
+    return;
+  const Origin origin{number, (isFirst ? 1 : -1) * sideOfTie(comparison), &loop};
+  looks_.push_back({origin, &comparison, entry});
+  SetVector<Value*> found;
+  for (BasicBlock* block : loop.blocks()) {
+    for (Instruction& step : *block) {
+      if (!step.getType()->isIntegerTy(1) && (!isNumber(&step) || &step == entry))
+        found.insert(&step);
+    }
+  }
+  spread(found, origin);
+}
+
+// As in `while (t + h <= end) t += h` or `while (left >= h) left -= h`. What is left of the second
+// is its own fraction, and counts as the knot of zero.
+void Knots::addWholeSteps(FCmpInst& comparison, const Loop& loop) {
+  const BasicBlock* latch = loop.getLoopLatch();
+  if (latch == nullptr || !loop.isLoopExiting(comparison.getParent())) return;
+  for (PHINode& clock : loop.getHeader()->phis()) {
+    Value* next = clock.getIncomingValueForBlock(latch);
+    const SmallVector<Value*> terms = termsOf(*next);
+    if (terms.size() != 2 || !is_contained(terms, &clock)) continue;
+    Value* step = terms[terms[0] == &clock ? 1 : 0];
+    if (!isFixedIn(loop, step)) continue;
+    for (const unsigned k : {0, 1}) {
+      Value* own = comparison.getOperand(k);
+      Value* end = comparison.getOperand(1 - k);
+      const auto isClock = [&](const Value* each) { return each == &clock || each == next; };
+      SmallVector<Origin> origins;
+      if (isClock(own) && (isa<Constant>(end) || isSpelledAlike(end, step) ||
+                           Operator::getOpcode(next) == Instruction::FSub)) {
+        const bool falls = Operator::getOpcode(next) == Instruction::FSub ||
+                           (isa<ConstantFP>(step) && cast<ConstantFP>(step)->isNegative());
+        if (falls && !match(end, m_AnyZeroFP()))
+          origins.push_back({Constant::getNullValue(end->getType()), 1, &loop});
+      } else if (isFixedIn(loop, end) && any_of(termsOf(*own), isClock)) {
+        origins.push_back({end, 1, &loop});
+        if (match(end, m_FAdd(m_Value(end), m_ConstantFP()))) origins.push_back({end, 1, &loop});
+      }
+      if (origins.empty()) continue;
+      SetVector<Value*> times;
+      times.insert(&clock);
+      times.insert(next);
+      for (Value* time : growing(times)) {
+        append_range(origins_[time], origins);
+        for (User* user : time->users()) {
+          if (isa<PHINode>(user) && !loops_.isLoopHeader(cast<PHINode>(user)->getParent()))
+            times.insert(user);
+        }
+      }
+    }
+  }
+}
+
+void Knots::spread(SetVector<Value*> knots, ArrayRef<Origin> origins) {
+  constexpr std::size_t kMostSteps = 96;
+  const auto isOrigin = [&](const Value* each) {
+    return any_of(origins, [&](const Origin& origin) { return origin.number == each; });
+  };
+  for (Value* knot : growing(knots) | std::views::take(kMostSteps)) {
+    append_range(origins_[knot], origins);
+    // A grid's points are computed from an index, and a table's are loaded.
+    const bool isLoaded = isNumber(knot) && isEntry(knot);
+    for (User* user : knot->users()) {
+      auto* step = cast<Instruction>(user);
+      const bool isArithmetic =
+          isa<BinaryOperator, UnaryOperator, CastInst, MinMaxIntrinsic, SelectInst>(step) ||
+          isMultiplyAdd(*step);
+      // A loop's next pass is for another number.
+      if (isa<PHINode>(step) ? !loops_.isLoopHeader(step->getParent())
+                             : isa<LoadInst, GetElementPtrInst>(step) ||
+                                   (isArithmetic && !isLoaded && !isOrigin(step->getOperand(0))))
+        knots.insert(step);
+    }
+  }
+}
+
+int Knots::sideAt(const Value* number, const Value* knot, const Instruction& place) const {
+  const auto found = origins_.find(knot);
+  if (found == origins_.end()) return 0;
+  const auto* origin = find_if(found->second, [&](const Origin& each) {
+    return isSpelledAlike(each.number, number) &&
+           (each.loop == nullptr || !each.loop->contains(&place));
+  });
+  return origin != found->second.end() ? origin->side : 0;
+}
+
+int Knots::sideOfFraction(Value* fraction, const Instruction& place) const {
+  if (Value* inner = clampedBy(fraction)) return sideOfFraction(inner, place);
+  // The model of modf gives its result a slope.
+  if (calleeName(fraction) == "revenant_mark_linear")
+    fraction = cast<User>(fraction)->getOperand(0);
+  if (isLibm(fraction, "modf") || isLibm(fraction, "fmod") ||
+      Operator::getOpcode(fraction) == Instruction::FRem)
+    return 1;
+  Value* a = nullptr;
+  Value* b = nullptr;
+  Value* c = nullptr;
+  if (match(fraction, m_FSub(m_Value(a), m_Value(b)))) return sideAt(a, b, place);
+  if (match(fraction, m_FAdd(m_Value(a), m_Value(b))))
+    return sideAt(a, b, place) | sideAt(b, a, place);
+  if (match(fraction, m_Intrinsic<Intrinsic::fmuladd>(m_Value(b), m_Value(c), m_Value(a))))
+    return sideAt(a, b, place) | sideAt(a, c, place);
+  Value* unscaled = withoutScale(fraction);
+  return unscaled != fraction && !isa<UnaryOperator>(fraction) ? sideOfFraction(unscaled, place)
+                                                               : 0;
+}
+
+int Knots::sideOf(const Pair& pair, const Instruction& place) const {
+  if (match(pair.second, m_AnyZeroFP()) && sideAt(pair.second, pair.first, place) != 0) return 1;
+  if (match(pair.second, m_AnyZeroFP())) return std::max(sideOfFraction(pair.first, place), 0);
+  if (match(pair.second, m_FPOne())) return std::min(sideOfFraction(pair.first, place), 0);
+  const int side = sideAt(pair.first, pair.second, place);
+  return side != 0 ? side : -sideAt(pair.second, pair.first, place);
+}
+
+std::optional<ZeroTest> Knots::testOf(FCmpInst& ordering) const {
+  if (!isDecisiveOrdering(ordering) || isSettled(ordering)) return std::nullopt;
+  Value* a = ordering.getOperand(0);
+  Value* b = ordering.getOperand(1);
+  double margin = 0;
+  if (const auto* constant = dyn_cast<ConstantFP>(b)) {
+    const double bound = constant->getValue().convertToDouble();
+    margin = bound - std::round(bound);
+    b = ConstantFP::get(a->getType(), std::round(bound));
+  }
+  const Pair pair = Pair::of(a, b);
+  const int side = pair.sign * sideOf(pair, ordering);
+  const bool opposes = margin != 0 ? margin * side > 0 : side == -sideOfTie(ordering);
+  if (!opposes || std::abs(margin) > largestTolerance(*a->getType()) ||
+      !isWatched(askerOf(lineOf(ordering))))
+    return std::nullopt;
+  const bool holdsBelow = (ordering.getPredicate() & FCmpInst::FCMP_OLT) != 0;
+  ZeroTest test{&ordering, a, b, holdsBelow == (side > 0)};
+  if (margin == 0) return test;
+  // Beyond the table's end, the test only holds the number there.
+  test.tolerance = ConstantFP::get(a->getType(), std::abs(margin));
+  test.otherEdge = new FCmpInst(
+      ordering.getIterator(), side > 0 ? FCmpInst::FCMP_OGE : FCmpInst::FCMP_OLE, a,
+      ConstantFP::get(a->getType(), cast<ConstantFP>(b)->getValue().convertToDouble() - margin));
+  test.isRemainder = true;
+  test.otherEdgeHolds = true;
+  return test;
+}
+
+void Knots::markRanges() const {
+  for (const Look& look : looks_) {
+    // Within one loop of the user's, the two are a band.
+    const auto closesRange = [&](const Look& other) {
+      return other.side < look.side && isSpelledAlike(look.number, other.number) &&
+             (other.loop != look.loop || !isWatched(askerOf(lineOf(*look.comparison))));
+    };
+    if (none_of(looks_, closesRange)) continue;
+    IRBuilder<> builder(look.comparison);
+    markEqualKeys(builder, look.number, look.entry);
+  }
+}
+
+}  // namespace revenant::transform

@@ -1,0 +1,76 @@
+#include "prepare/shared_edges.hpp"
+
+#include "prepare/choices.hpp"
+#include "prepare/shortcuts.hpp"
+#include "rules/effects.hpp"
+
+namespace revenant::transform {
+
+namespace {
+
+using namespace PatternMatch;
+
+bool isComparedWith(const Value& number, double constant) {
+  return any_of(number.users(), [&](const User* each) {
+    return (isa<FCmpInst>(each) || isLargestOrLeast(*each)) &&
+           any_of(each->operand_values(),
+                  [&](const Value* other) { return match(other, m_SpecificFP(constant)); });
+  });
+}
+
+// As in a smooth kernel, which is flat at its peak.
+bool isRaised(const Value& number) {
+  return any_of(number.users(), [&](const User* each) {
+    if (isLargestOrLeast(*each)) return isRaised(*each);
+    return isLibm(each, "pow") || isLibm(each, "powi") ||
+           (!isa<FCmpInst>(each) && count(each->operand_values(), &number) > 1);
+  });
+}
+
+void markIfTent(Instruction& step) {
+  Value* distance = nullptr;
+  Value* offset = nullptr;
+  if (!match(&step, m_FSub(m_FPOne(), m_Value(distance))) &&
+      !match(&step, m_Intrinsic<Intrinsic::fmuladd>(m_Value(distance), m_Value(), m_FPOne())))
+    return;
+  if (!match(withoutScale(distance), m_FAbs(m_Value(offset))) || isRaised(step)) return;
+  offset = withoutScale(offset);
+  Value* knot = nullptr;
+  if (!match(offset, m_FSub(m_Value(), m_Value(knot))) &&
+      !match(offset, m_FAdd(m_Value(), m_ConstantFP())))
+    return;
+  const bool isOfGrid =
+      knot != nullptr && (isa<SIToFPInst, UIToFPInst>(knot) || isLibm(knot, "floor"));
+  if (!isOfGrid && !isComparedWith(step, 0) && !isComparedWith(*distance, 1)) return;
+  IRBuilder<> builder(&step);
+  markShortcut(builder, offset,
+               builder.CreateFCmpOEQ(offset, ConstantFP::getZero(offset->getType())),
+               ShortcutKind::SharedEdge);
+}
+
+void markIfOverlap(Instruction& step) {
+  if (step.getOpcode() != Instruction::FSub || !isLeast(*step.getOperand(0)) ||
+      !isLargestOrLeast(*step.getOperand(1)) || isLeast(*step.getOperand(1)) ||
+      all_of(step.users(), IsaPred<FCmpInst>))
+    return;
+  IRBuilder<> builder(&step);
+  Value* isPositive = builder.CreateFCmpOGT(step.getOperand(0), step.getOperand(1));
+  for (Value* end : step.operand_values()) {
+    const SmallVector<Value*> edges = dataOf(*cast<Instruction>(end));
+    markShortcut(builder, builder.CreateFSub(edges[0], edges[1]),
+                 builder.CreateAnd(isPositive, builder.CreateFCmpOEQ(edges[0], edges[1])),
+                 ShortcutKind::SharedEdge);
+  }
+}
+
+}  // namespace
+
+void markSharedEdges(Function& copy, const LoopInfo& loops) {
+  for (Instruction* step : all<Instruction>(copy)) {
+    if (!step->getType()->isFloatingPointTy()) continue;
+    markIfTent(*step);
+    if (loops.getLoopFor(step->getParent()) != nullptr) markIfOverlap(*step);
+  }
+}
+
+}  // namespace revenant::transform
