@@ -1,9 +1,11 @@
 // Integrators and quadratures that choose their steps by an error, which is zero while the solution
 // is at rest or the integrand is flat.
 #include <algorithm>
+#include <array>
 #include <boost/math/quadrature/gauss_kronrod.hpp>
 #include <boost/numeric/odeint/integrate/integrate_adaptive.hpp>
 #include <boost/numeric/odeint/stepper/generation.hpp>
+#include <boost/numeric/odeint/stepper/runge_kutta4.hpp>
 #include <cmath>
 #include <functional>
 #include <queue>
@@ -261,6 +263,19 @@ TEST(AdaptiveSteps, ThoseOfOdeintAreRefusedAtRest) {
   };
   expectSlopeNear(end, 1 - std::cos(10), 0.5, 1e-7);
   expectRefusal(end, "an adaptive step", 0);
+}
+
+TEST(AdaptiveSteps, OdeintsLastFixedStepMayBeLeftOut) {
+  const auto f = [](double end) {
+    namespace odeint = boost::numeric::odeint;
+    using State = std::array<double, 1>;
+    State y{};
+    const auto rate = [](const State&, State& slope, double) { slope[0] = 3; };
+    odeint::integrate_adaptive(odeint::runge_kutta4<State>(), rate, y, 0.0, end, 0.25);
+    return y[0];
+  };
+  expectRefusal(f, "cannot differentiate a", 1);
+  expectSlopeNear(f, 3, 1.1, 1e-14);
 }
 
 }  // namespace

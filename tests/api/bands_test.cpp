@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 #include <valarray>
 #include <vector>
 
@@ -75,6 +76,20 @@ TEST(Bands, ASortThatMeetsATieHasNone) {
     return x + all[0] + all[1] + all[2];
   };
   expectSlope(f, 1, 1);
+}
+
+TEST(Bands, NorHasALongOneThatBreaksTies) {
+  const auto f = [](double x) {
+    std::vector<std::pair<double, int>> all;
+    for (int k = 0; k < 40 * last; ++k) all.emplace_back(k * x, k);
+    std::ranges::sort(all, [](const auto& a, const auto& b) {
+      return a.first < b.first || (a.first == b.first && a.second < b.second);
+    });
+    double sum = 0;
+    for (const auto& each : all) sum += each.first;
+    return sum;
+  };
+  expectSlope(f, 780, 0);
 }
 
 TEST(Bands, ANormOfAFewNumbersMayFindAKey) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <random>
+#include <utility>
 #include <vector>
 
 #include "errors.hpp"
@@ -117,6 +118,21 @@ TEST(Cells, AClampedFractionStaysInItsCell) {
   });
 }
 
+[[gnu::noinline]] std::pair<std::ptrdiff_t, double> locate(double x) {
+  return {cellFrom(x), fractionIn(cellFrom(x), x)};
+}
+
+[[gnu::noinline]] double partBelow(double level, double bottom) {
+  return std::clamp(level - bottom, 0.0, 1.0);
+}
+
+TEST(Cells, ASmallFunctionMayFindTheCell) {
+  expectRefusedOnEdge([](double x) {
+    const auto [k, fraction] = locate(x);
+    return fraction > 0 ? between(k, fraction) : kTable[k];
+  });
+}
+
 // The sum of what each cell gives.
 template <class Share>
 auto overCells(Share share) {
@@ -128,6 +144,7 @@ auto overCells(Share share) {
 }
 
 TEST(Cells, ClampsOfALevelShareItsSlope) {
+  expectRight(overCells([](double x, int k) { return 3 * partBelow(x, kKnots[k]); }));
   expectRight(
       overCells([](double x, int k) { return 3 * std::clamp(fractionIn(k, x), 0.0, 1.0); }));
   expectRight(overCells([](double x, int k) { return 3 * std::max(0.0, std::min(1.0, x - k)); }));
@@ -139,6 +156,23 @@ TEST(Cells, ClampsOfALevelShareItsSlope) {
     const double part = x - kKnots[k];
     return 3 * (part < 0 ? 0 : (part > 1 ? 1 : part));
   }));
+}
+
+TEST(Cells, SoDoThoseOfALoopThatIsUnrolled) {
+  expectRight([](double x) {
+    double sum = 0;
+    for (int k = 0; k < 4; ++k) sum += 3 * std::clamp(x - k, 0.0, 1.0);
+    return sum;
+  });
+}
+
+TEST(Cells, ThoseOfCellsThatWereFoundEarlierDoNot) {
+  expectRight([](double x) {
+    const std::vector<int> found(cells, static_cast<int>(x));
+    double sum = 0;
+    for (const int k : found) sum += between(k, std::clamp(fractionIn(k, x), 0.0, 1.0)) / 4;
+    return sum;
+  });
 }
 
 TEST(Cells, AKinkOfALevelFollowsItsBranch) {
@@ -174,6 +208,15 @@ TEST(Cells, ATentsPeakAndASharedEdgeAreRefused) {
       length += std::max(0.0, std::min(kKnots[k + 1], edges[1]) - std::max(kKnots[k], edges[0]));
     return 3 * length;
   });
+}
+
+TEST(Cells, ASmoothKernelIsNoTent) {
+  const auto f = overCells([](double x, int k) {
+    const double q = std::abs(x - kKnots[k]);
+    const double rest = 1 - q;
+    return q < 1 ? kTable[k] * rest * rest * (1 + 2 * q) : 0;
+  });
+  expectSlope(f, 0, 2);
 }
 
 TEST(Cells, ABoxKeepsItsStatedChoice) {
@@ -255,6 +298,16 @@ TEST(Cells, OneThatABranchCutsHasItOrIsRefused) {
 }
 
 TEST(Cells, ARestThatIsLeftOutIsRefused) {
+  expectRefusedOnEdge([](double left) {
+    double filled = 0;
+    for (int k = 0; k < cells && left > 0; ++k) {
+      const double room = kKnots[k + 1] - kKnots[k];
+      if (left < room) return filled + 3 * left;
+      filled += 3 * room;
+      left -= room;
+    }
+    return filled;
+  });
   expectRefusedOnEdge([](double left) {
     double distance = 0;
     for (; left >= 0.25; left -= 0.25) distance += 0.75;

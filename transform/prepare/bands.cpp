@@ -178,13 +178,15 @@ SmallVector<ZeroTest, 0> findBands(Function& copy, const DominatorTree& dominato
   for (BasicBlock* block : ReversePostOrderTraversal(&copy)) {
     for (Instruction& step : *block) {
       auto* comparison = dyn_cast<FCmpInst>(&step);
-      if (comparison == nullptr || !isDecisiveOrdering(*comparison) || isSettled(*comparison) ||
+      if (comparison == nullptr || !isDecisiveOrdering(*comparison) ||
           !isWatched(askerOf(lineOf(*comparison))))
         continue;
       SmallVector<Edge> edges = edgesOf(*comparison);
       for (const auto& others : earlier | std::views::reverse | std::views::take(kMostTried)) {
         if (!dominators.dominates(others.front().comparison, comparison)) continue;
-        if (const auto band = bandOf(others, edges)) {
+        const auto band = bandOf(others, edges);
+        // An iteration may end anywhere within its tolerance.
+        if (band && (band->tolerance == nullptr || !isSettled(*comparison))) {
           bands.push_back(*band);
           break;
         }

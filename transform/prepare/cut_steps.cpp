@@ -37,6 +37,8 @@ bool advancesClock(const Value& step) {
   return any_of(step.users(), [](const User* each) {
     if (Operator::getOpcode(each) == Instruction::FAdd)
       return any_of(each->operand_values(), isClock);
+    // As where the direction of time decides between the least and the largest.
+    if (isa<SelectInst>(each)) return advancesClock(*each);
     return isa<ReturnInst, PHINode>(each) ||
            (isa<StoreInst>(each) && !isIndexed(each->getOperand(1)));
   });
@@ -72,6 +74,12 @@ Value* scaleIfCut(Instruction& choice, Value* cut, Value* full) {
       advancesClock(choice))
     return cast<User>(cut)->getOperand(0);
   if (!isOfLeast) return nullptr;
+  // The loop's test has computed the next rest.
+  if (isa<PHINode>(cut) &&
+      all_of(cast<PHINode>(cut)->incoming_values(),
+             [](const Value* each) { return Operator::getOpcode(each) == Instruction::FSub; }) &&
+      advancesClock(choice))
+    return full;
   // As in `left -= min(longest, left)`.
   if (const Value* left = isClock(cut) ? restAfter(choice, cut) : nullptr)
     return isTested(left, choice) || isTested(cut, choice) ? full : nullptr;

@@ -1,9 +1,13 @@
 #include "prepare/hidden_kinks.hpp"
 
+#include <llvm/Analysis/ValueTracking.h>
+
 #include <algorithm>
 
 #include "prepare/drives.hpp"
 #include "prepare/kinks.hpp"
+#include "prepare/knots.hpp"
+#include "prepare/levels.hpp"
 #include "prepare/shortcuts.hpp"
 #include "prepare/zero_tests.hpp"
 #include "rules/effects.hpp"
@@ -47,7 +51,7 @@ class Uncoverer {
     SmallVector<CallBase*> chosen;
     for (CallBase* call : all<CallBase>(copy)) {
       Roots roots = rootsOf(*call);
-      if (testsEquality(*call)) {
+      if (testsEquality(*call) || findsCellOrClamps(*call)) {
         chosen.push_back(call);
       } else if (!roots.empty() && calls.size() < kMostCalls) {
         calls.emplace_back(call, std::move(roots));
@@ -63,6 +67,11 @@ class Uncoverer {
     }
     if (count_if(chosen, inlineCall) == 0) return false;
     promoteSlots(copy);
+    // A cell and a fraction may have been returned together.
+    for (ExtractValueInst* part : all<ExtractValueInst>(copy)) {
+      if (Value* known = FindInsertedValue(part->getAggregateOperand(), part->getIndices()))
+        replaceAndErase(*part, known);
+    }
     return true;
   }
 
@@ -79,6 +88,21 @@ class Uncoverer {
            any_of(all<FCmpInst>(*call.getCalledFunction()), [](FCmpInst* each) {
              return ZeroTest::of(*each) && none_of(each->users(), IsaPred<BranchInst>);
            });
+  }
+
+  // Its caller may have the other side of an edge.
+  bool findsCellOrClamps(CallBase& call) {
+    if (!mayInline(call) || sizeOf(*call.getCalledFunction()) > kMostInstructions) return false;
+    Function& callee = *call.getCalledFunction();
+    const auto [known, isNew] = hasEdge_.try_emplace(&callee);
+    if (!isNew) return known->second;
+    if (call.getType()->isFloatingPointTy()) {
+      return known->second = any_of(all<ReturnInst>(callee), [](ReturnInst* each) {
+               return isClamp(*each->getReturnValue());
+             });
+    }
+    const LoopInfo loops{DominatorTree(callee)};
+    return known->second = Knots(callee, loops).areOfParameter();
   }
 
   // The arguments that a small callee has a kink of, or a branch on.
@@ -116,6 +140,7 @@ class Uncoverer {
   }
 
   DenseMap<const Function*, unsigned> sizes_;
+  DenseMap<const Function*, bool> hasEdge_;
   DenseMap<const Function*, SmallVector<unsigned>> tiedParameters_;
 };
 

@@ -1,5 +1,6 @@
 // Kinks are made to agree within a function. So where one number meets several in small callees,
-// those are inlined. So are small tests for equality, since their callers act on them.
+// those are inlined. So are small tests for equality, since their callers act on them, and
+// small functions that clamp a number or find its cell.
 #pragma once
 
 #include "ir.hpp"

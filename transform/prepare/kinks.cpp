@@ -291,7 +291,9 @@ SmallVector<Pair> findTiedPairs(Function& copy) {
 SmallPtrSet<FCmpInst*, 4> findThreeWayTests(Function& copy) {
   const auto leavesOutTie = [](const Test& test) {
     return any_of(test.comparison->users(), [](const User* each) {
-      return isa<BranchInst>(each) || each->getType()->isFloatingPointTy();
+      const bool isJoined =
+          match(each, m_LogicalOp()) && any_of(each->users(), IsaPred<BranchInst>);
+      return isa<BranchInst>(each) || each->getType()->isFloatingPointTy() || isJoined;
     });
   };
   const auto isStrict = [](const Test& test) {

@@ -5,6 +5,7 @@
 #include "prepare/bands.hpp"
 #include "prepare/bound_tests.hpp"
 #include "prepare/keys.hpp"
+#include "prepare/looks.hpp"
 #include "prepare/shortcuts.hpp"
 #include "rules/effects.hpp"
 
@@ -29,6 +30,50 @@ bool onlyLooks(const Loop& loop) {
                     (isa<BinaryOperator, CallBase>(step) && isNumber(&step));
            });
          });
+}
+
+// A loop that may be skipped has converted it, or else gives zero.
+bool isCount(const Value* number) {
+  const auto* join = dyn_cast<PHINode>(number);
+  return isa<SIToFPInst, UIToFPInst>(number) ||
+         (join != nullptr &&
+          all_of(join->incoming_values(), IsaPred<SIToFPInst, UIToFPInst, Constant>));
+}
+
+bool isWholeSteps(const Value* time) {
+  const auto* product = dyn_cast<Instruction>(time);
+  return product != nullptr &&
+         (product->getOpcode() == Instruction::FMul || isMultiplyAdd(*product)) &&
+         (isCount(product->getOperand(0)) || isCount(product->getOperand(1)));
+}
+
+// One that is not only tested. The direction of time may choose the order of its terms.
+bool isRestOfWholeSteps(Value* rest) {
+  if (isa<SelectInst>(rest)) return any_of(dataOf(*cast<SelectInst>(rest)), isRestOfWholeSteps);
+  return Operator::getOpcode(rest) == Instruction::FSub && rest->hasNUsesOrMore(2) &&
+         isWholeSteps(cast<User>(rest)->getOperand(1));
+}
+
+// What a clock takes whole steps towards, with and without a tolerance.
+SmallVector<Value*> endsOf(PHINode& clock, Value& next, FCmpInst& test, const Loop& loop) {
+  const SmallVector<Value*> terms = termsOf(next);
+  if (terms.size() != 2 || !is_contained(terms, &clock)) return {};
+  Value* step = terms[terms[0] == &clock ? 1 : 0];
+  if (!isFixedIn(loop, step)) return {};
+  const bool falls = Operator::getOpcode(&next) == Instruction::FSub ||
+                     (isa<ConstantFP>(step) && cast<ConstantFP>(step)->isNegative());
+  const auto isClock = [&](const Value* each) { return each == &clock || each == &next; };
+  for (const unsigned k : {0, 1}) {
+    Value* own = test.getOperand(k);
+    Value* end = test.getOperand(1 - k);
+    if (!isFixedIn(loop, end)) continue;
+    if (falls && isClock(own) && !match(end, m_AnyZeroFP()))
+      return {Constant::getNullValue(end->getType())};
+    if (falls || none_of(termsOf(*own), isClock)) continue;
+    if (!match(end, m_FAdd(m_Value(), m_ConstantFP()))) return {end};
+    return {end, cast<User>(end)->getOperand(0)};
+  }
+  return {};
 }
 
 // What is held between constants, or null.
@@ -102,35 +147,17 @@ void Knots::addWholeSteps(FCmpInst& comparison, const Loop& loop) {
   if (latch == nullptr || !loop.isLoopExiting(comparison.getParent())) return;
   for (PHINode& clock : loop.getHeader()->phis()) {
     Value* next = clock.getIncomingValueForBlock(latch);
-    const SmallVector<Value*> terms = termsOf(*next);
-    if (terms.size() != 2 || !is_contained(terms, &clock)) continue;
-    Value* step = terms[terms[0] == &clock ? 1 : 0];
-    if (!isFixedIn(loop, step)) continue;
-    for (const unsigned k : {0, 1}) {
-      Value* own = comparison.getOperand(k);
-      Value* end = comparison.getOperand(1 - k);
-      const auto isClock = [&](const Value* each) { return each == &clock || each == next; };
-      SmallVector<Origin> origins;
-      if (isClock(own) && (isa<Constant>(end) || isSpelledAlike(end, step) ||
-                           Operator::getOpcode(next) == Instruction::FSub)) {
-        const bool falls = Operator::getOpcode(next) == Instruction::FSub ||
-                           (isa<ConstantFP>(step) && cast<ConstantFP>(step)->isNegative());
-        if (falls && !match(end, m_AnyZeroFP()))
-          origins.push_back({Constant::getNullValue(end->getType()), 1, &loop});
-      } else if (isFixedIn(loop, end) && any_of(termsOf(*own), isClock)) {
-        origins.push_back({end, 1, &loop});
-        if (match(end, m_FAdd(m_Value(end), m_ConstantFP()))) origins.push_back({end, 1, &loop});
-      }
-      if (origins.empty()) continue;
-      SetVector<Value*> times;
-      times.insert(&clock);
-      times.insert(next);
-      for (Value* time : growing(times)) {
-        append_range(origins_[time], origins);
-        for (User* user : time->users()) {
-          if (isa<PHINode>(user) && !loops_.isLoopHeader(cast<PHINode>(user)->getParent()))
-            times.insert(user);
-        }
+    SmallVector<Origin> origins;
+    for (Value* end : endsOf(clock, *next, comparison, loop)) origins.push_back({end, 1, &loop});
+    if (origins.empty()) continue;
+    SetVector<Value*> times;
+    times.insert(&clock);
+    times.insert(next);
+    for (Value* time : growing(times)) {
+      append_range(origins_[time], origins);
+      for (User* user : time->users()) {
+        if (isa<PHINode>(user) && !loops_.isLoopHeader(cast<PHINode>(user)->getParent()))
+          times.insert(user);
       }
     }
   }
@@ -152,7 +179,7 @@ void Knots::spread(SetVector<Value*> knots, ArrayRef<Origin> origins) {
           isMultiplyAdd(*step);
       // A loop's next pass is for another number.
       if (isa<PHINode>(step) ? !loops_.isLoopHeader(step->getParent())
-                             : isa<LoadInst, GetElementPtrInst>(step) ||
+                             : isa<LoadInst>(step) || step->getType()->isPointerTy() ||
                                    (isArithmetic && !isLoaded && !isOrigin(step->getOperand(0))))
         knots.insert(step);
     }
@@ -198,6 +225,12 @@ int Knots::sideOf(const Pair& pair, const Instruction& place) const {
   return side != 0 ? side : -sideAt(pair.second, pair.first, place);
 }
 
+bool Knots::areOfParameter() const {
+  return any_of(make_second_range(origins_), [](ArrayRef<Origin> origins) {
+    return any_of(origins, [](const Origin& each) { return isa<Argument>(each.number); });
+  });
+}
+
 std::optional<ZeroTest> Knots::testOf(FCmpInst& ordering) const {
   if (!isDecisiveOrdering(ordering) || isSettled(ordering)) return std::nullopt;
   Value* a = ordering.getOperand(0);
@@ -209,7 +242,12 @@ std::optional<ZeroTest> Knots::testOf(FCmpInst& ordering) const {
     b = ConstantFP::get(a->getType(), std::round(bound));
   }
   const Pair pair = Pair::of(a, b);
-  const int side = pair.sign * sideOf(pair, ordering);
+  int side = pair.sign * sideOf(pair, ordering);
+  // As in `if (end - count * step > 1e-12)`, wherever the steps were counted.
+  const Loop* loop = loops_.getLoopFor(ordering.getParent());
+  if (side == 0 && margin > 0 && isRestOfWholeSteps(a) &&
+      (loop == nullptr || !loop->isLoopExiting(ordering.getParent())))
+    side = 1;
   const bool opposes = margin != 0 ? margin * side > 0 : side == -sideOfTie(ordering);
   if (!opposes || std::abs(margin) > largestTolerance(*a->getType()) ||
       !isWatched(askerOf(lineOf(ordering))))
@@ -228,13 +266,14 @@ std::optional<ZeroTest> Knots::testOf(FCmpInst& ordering) const {
 }
 
 void Knots::markRanges() const {
+  // A sort's partition has two such loops too.
+  static const Regex searches("((lower|upper)_bound|equal_range)(<|$)");
   for (const Look& look : looks_) {
-    // Within one loop of the user's, the two are a band.
     const auto closesRange = [&](const Look& other) {
-      return other.side < look.side && isSpelledAlike(look.number, other.number) &&
-             (other.loop != look.loop || !isWatched(askerOf(lineOf(*look.comparison))));
+      return other.side < look.side && isSpelledAlike(look.number, other.number);
     };
-    if (none_of(looks_, closesRange)) continue;
+    if (none_of(looks_, closesRange) || algorithmOf(*look.comparison, searches) == nullptr)
+      continue;
     IRBuilder<> builder(look.comparison);
     markEqualKeys(builder, look.number, look.entry);
   }

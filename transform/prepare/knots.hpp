@@ -17,6 +17,8 @@ class Knots {
   // The pair is a number and its knot, or 0 or 1 and the *fraction* of the way to the next.
   [[nodiscard]] int sideOf(const Pair& pair, const Instruction& place) const;
 
+  [[nodiscard]] bool areOfParameter() const;
+
   [[nodiscard]] std::optional<ZeroTest> testOf(FCmpInst& ordering) const;
   // Where two loops send a tie to both sides, as those of `equal_range` do, the number is a key.
   void markRanges() const;

@@ -3,6 +3,7 @@
 #include "prepare/bands.hpp"
 #include "prepare/bound_tests.hpp"
 #include "prepare/shortcuts.hpp"
+#include "rules/effects.hpp"
 
 namespace revenant::transform {
 
@@ -10,21 +11,12 @@ namespace {
 
 using namespace PatternMatch;
 
-// What a sum is made of, within a loop.
-struct Terms {
-  Terms(Value* sum, const Loop& loop) {
-    const auto terms = sliceOf(sum, [&](Instruction& step) {
-      if (!loop.contains(&step)) return SmallVector<Value*>();
-      return withoutScale(&step) != &step ? SmallVector<Value*>{withoutScale(&step)}
-                                          : termsOf(step);
-    });
-    hasFixed =
-        any_of(terms, [&](Value* each) { return !isa<Constant>(each) && isFixedIn(loop, each); });
-    varies = !isFixedIn(loop, sum);
-  }
-
-  bool hasFixed, varies;
-};
+// Its terms, with their own in turn.
+SetVector<Value*> allTermsOf(Value* sum) {
+  return sliceOf(sum, [](Instruction& step) {
+    return withoutScale(&step) != &step ? SmallVector<Value*>{withoutScale(&step)} : termsOf(step);
+  });
+}
 
 bool isKink(const Value* step) {
   const auto* choice = dyn_cast<SelectInst>(step);
@@ -32,22 +24,62 @@ bool isKink(const Value* step) {
   return isLargestOrLeast(*step) || (test != nullptr && isContinuous(*choice, *test));
 }
 
-// The inner kink, or null. A box that holds each of an array's numbers is left out.
-const Instruction* findClampOfLevel(Instruction& outer, const Loop& loop) {
-  const SmallVector<Value*> arms = dataOf(outer);
-  for (auto [held, bound] : {std::pair{arms[0], arms[1]}, {arms[1], arms[0]}}) {
-    match(withoutScale(held), m_FSub(m_Value(held), m_Value(bound)));
-    if (!isLargestOrLeast(*held)) continue;
-    const SmallVector<Value*> inner = dataOf(*cast<Instruction>(held));
-    const Terms a(inner[0], loop);
-    const Terms b(inner[1], loop);
-    const bool isFraction = (a.hasFixed && a.varies) || (b.hasFixed && b.varies);
-    const bool isLayer =
-        (a.hasFixed || b.hasFixed) && (a.varies || b.varies) && !isFixedIn(loop, bound);
-    if (isFraction || isLayer) return cast<Instruction>(held);
+// A kink of another's result, less an edge perhaps.
+struct Clamp {
+  Instruction *outer, *inner;
+  // The outer one's.
+  Value* bound;
+
+  static std::optional<Clamp> at(Instruction& outer) {
+    if (!outer.getType()->isFloatingPointTy() || !isKink(&outer)) return std::nullopt;
+    const SmallVector<Value*> arms = dataOf(outer);
+    for (auto [held, bound] : {std::pair{arms[0], arms[1]}, {arms[1], arms[0]}}) {
+      if (Operator::getOpcode(withoutScale(held)) == Instruction::FSub)
+        match(withoutScale(held), m_FSub(m_Value(held), m_Value(bound)));
+      if (isLargestOrLeast(*held)) return Clamp{&outer, cast<Instruction>(held), bound};
+    }
+    return std::nullopt;
   }
-  return nullptr;
-}
+
+  // Its cell has then been found, and is not one of a row that is gone through.
+  [[nodiscard]] bool isOfChosenCell(const Loop* loop) const {
+    const auto isOutside = [&](const Value* each) {
+      return loop != nullptr && loop->isLoopInvariant(each);
+    };
+    const auto sources = sliceOf(inner, [&](Instruction& step) {
+      return isa<PHINode>(step) || isOutside(&step) ? SmallVector<Value*>() : dataOf(step);
+    });
+    return any_of(sources, [&](const Value* each) {
+      const bool isCount = loop != nullptr && isVariable(each, *loop);
+      const bool isIndex =
+          each->getType()->isIntegerTy() &&
+          isa<LoadInst, CallBase, Argument, PHINode, FPToSIInst, FPToUIInst, ExtractValueInst>(
+              each);
+      return (isIndex || isLibm(each, "floor")) && !isCount && !isOutside(each);
+    });
+  }
+
+  // A box that holds each of an array's numbers has none.
+  [[nodiscard]] bool hasLevelIn(const Loop& loop) const {
+    const auto varies = [&](Value* each) { return !isFixedIn(loop, each); };
+    const auto hasFixedTerm = [&](Value* sum) {
+      return any_of(allTermsOf(sum),
+                    [&](Value* each) { return !isa<Constant>(each) && !varies(each); });
+    };
+    SmallVector<Value*> arms = dataOf(*inner);
+    arms.truncate(2);
+    return any_of(arms, [&](Value* each) { return varies(each) && hasFixedTerm(each); }) ||
+           (varies(bound) && any_of(arms, varies) && any_of(arms, hasFixedTerm));
+  }
+
+  // Where the loop has been unrolled: what an edge is taken from, between constants.
+  [[nodiscard]] Value* likelyLevel() const {
+    const SmallVector<Value*> arms = dataOf(*inner);
+    if (!isa<Constant>(arms[0]) && !isa<Constant>(arms[1])) return nullptr;
+    Value* held = withoutScale(arms[isa<Constant>(arms[0]) ? 1 : 0]);
+    return Pair::of(held, Constant::getNullValue(held->getType())).first;
+  }
+};
 
 bool isUsedIn(const Loop& loop, const Value& level) {
   return any_of(loop.blocks(), [&](const BasicBlock* block) {
@@ -99,13 +131,26 @@ std::pair<Value*, int> levelOf(Pair pair, const Loop& loop) {
 
 }  // namespace
 
+bool isClamp(Value& number) {
+  return isa<Instruction>(number) && Clamp::at(cast<Instruction>(number));
+}
+
 Levels::Levels(Function& copy, const LoopInfo& loops) : loops_(loops) {
+  DenseMap<Value*, Clamp> firstOfLevel;
+  const auto add = [&](const Clamp& each) { clamps_.insert({each.outer, each.inner}); };
   for (Instruction& step : instructions(copy)) {
     const Loop* loop = loops.getLoopFor(step.getParent());
-    if (loop == nullptr) continue;
-    if (auto* comparison = dyn_cast<FCmpInst>(&step)) addTest(*comparison, *loop);
-    if (!step.getType()->isFloatingPointTy() || !isKink(&step)) continue;
-    if (const Instruction* inner = findClampOfLevel(step, *loop)) clamps_.insert({&step, inner});
+    if (auto* comparison = dyn_cast<FCmpInst>(&step); comparison != nullptr && loop != nullptr)
+      addTest(*comparison, *loop);
+    const std::optional<Clamp> clamp = Clamp::at(step);
+    if (!clamp || clamp->isOfChosenCell(loop)) continue;
+    if (loop != nullptr && clamp->hasLevelIn(*loop)) add(*clamp);
+    Value* level = clamp->likelyLevel();
+    if (level == nullptr) continue;
+    if (const auto [first, isNew] = firstOfLevel.try_emplace(level, *clamp); !isNew) {
+      add(first->second);
+      add(*clamp);
+    }
   }
 }
 

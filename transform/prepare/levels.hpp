@@ -6,6 +6,8 @@
 
 namespace revenant::transform {
 
+bool isClamp(Value& number);
+
 class Levels {
  public:
   Levels(Function& copy, const LoopInfo& loops);

@@ -22,16 +22,28 @@ bool isComparedWith(const Value& number, double constant) {
 bool isRaised(const Value& number) {
   return any_of(number.users(), [&](const User* each) {
     if (isLargestOrLeast(*each)) return isRaised(*each);
+    const auto isMultiple = [&](const Value* factor) {
+      return factor == &number || (Operator::getOpcode(factor) == Instruction::FMul &&
+                                   is_contained(number.users(), factor));
+    };
     return isLibm(each, "pow") || isLibm(each, "powi") ||
-           (!isa<FCmpInst>(each) && count(each->operand_values(), &number) > 1);
+           (!isa<FCmpInst>(each) &&
+            count_if(
+                drop_end(each->operand_values(), isMultiplyAdd(*cast<Instruction>(each)) ? 2 : 0),
+                isMultiple) > 1);
   });
 }
 
 void markIfTent(Instruction& step) {
   Value* distance = nullptr;
   Value* offset = nullptr;
+  const auto negated = m_FNeg(m_Value(distance));
+  ConstantFP* scale = nullptr;
   if (!match(&step, m_FSub(m_FPOne(), m_Value(distance))) &&
-      !match(&step, m_Intrinsic<Intrinsic::fmuladd>(m_Value(distance), m_Value(), m_FPOne())))
+      !match(&step, m_Intrinsic<Intrinsic::fmuladd>(negated, m_Value(), m_FPOne())) &&
+      !(match(&step,
+              m_Intrinsic<Intrinsic::fmuladd>(m_Value(distance), m_ConstantFP(scale), m_FPOne())) &&
+        scale->isNegative()))
     return;
   if (!match(withoutScale(distance), m_FAbs(m_Value(offset))) || isRaised(step)) return;
   offset = withoutScale(offset);

@@ -83,7 +83,10 @@ bool passesOver(const Steered& steered, const LoopInfo& loops) {
 
 bool isOrdering(const Value* value) {
   if (const auto* choice = dyn_cast<SelectInst>(value)) value = choice->getCondition();
-  return isa<CmpInst>(value) && cast<CmpInst>(value)->isRelational();
+  const auto* comparison = dyn_cast<CmpInst>(value);
+  // That of a loop's count puts nothing in order.
+  return comparison != nullptr && comparison->isRelational() &&
+         !match(comparison->getOperand(0), m_Add(m_Value(), m_One()));
 }
 
 bool areOrderedToo(const ZeroTest& test) {
@@ -102,10 +105,14 @@ bool breaksTie(const ZeroTest& test, const Consequences& consequences) {
            any_of(make_pointer_range(*each.favoured), isOrdering) &&
            none_of(*each.favoured, [](Instruction& step) { return step.mayWriteToMemory(); });
   };
-  const auto isOfOrder = [](const Flag& flag) {
-    return any_of(flag.value->users(), [](const User* each) {
+  // The test may itself be made of orderings.
+  const auto ordersOthers = [&](const Value* each) {
+    return isOrdering(each) && each != test.comparison && each != test.otherEdge;
+  };
+  const auto isOfOrder = [&](const Flag& flag) {
+    return any_of(flag.value->users(), [&](const User* each) {
       return isa<ReturnInst>(each) ||
-             (each->getType()->isIntegerTy() && any_of(each->operand_values(), isOrdering));
+             (each->getType()->isIntegerTy() && any_of(each->operand_values(), ordersOthers));
     });
   };
   return areOrderedToo(test) &&

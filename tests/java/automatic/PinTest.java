@@ -115,6 +115,85 @@ class PinTest {
     }
   }
 
+  private static int cellOf(double[] knots, double x) {
+    int k = 0;
+    while (knots[k + 1] <= x) ++k;
+    return k;
+  }
+
+  private static double clamp(double x, double low, double high) {
+    return Math.max(low, Math.min(high, x));
+  }
+
+  private static final class Clock {
+    double end;
+    double step = 0.25;
+    double time;
+
+    void cutAndAdvance() {
+      if (time + step > end) step = end - time;
+      time += step;
+    }
+
+    double nextStep() {
+      return Math.min(step, end - time);
+    }
+  }
+
+  @Test
+  void oneOfTheTwoMayBeInAnotherMethod() {
+    assertAllRefusedOnEdge(
+        x -> {
+          int k = cellOf(KNOTS, x);
+          return x <= KNOTS[k] ? TABLE[k] : between(k, x - KNOTS[k]);
+        },
+        x -> {
+          int k = (int) x;
+          return between(k, clamp(x - k, 0, 1));
+        },
+        x -> {
+          double sum = 0;
+          for (int k = 0; k < 4; ++k) sum += 3 * clamp(x - KNOTS[k], 0, 1);
+          return sum;
+        },
+        end -> {
+          var clock = new Clock();
+          for (clock.end = end; clock.time < end - 1e-12; ) clock.cutAndAdvance();
+          return 3 * clock.time;
+        },
+        end -> {
+          var clock = new Clock();
+          for (clock.end = end; clock.time < end - 1e-12; ) clock.time += clock.nextStep();
+          return 3 * clock.time;
+        });
+  }
+
+  @Test
+  void aPivotOrASquaredHingeIsNotPinned() {
+    assertSlope(
+        3,
+        x -> {
+          double[] all = {x, 2, 4 - x};
+          double pivot = all[1];
+          int low = 0;
+          int high = 2;
+          while (all[low] < pivot) ++low;
+          while (all[high] > pivot) --high;
+          return all[0] + all[2] + 3 * x + 0 * (low + high);
+        },
+        2);
+    assertSlope(
+        3,
+        x -> {
+          double sum = 3 * x;
+          for (double knot : new double[] {2, 2}) {
+            sum += Math.pow(Math.max(x - knot, 0), 2) + Math.pow(Math.min(x - 2 * knot + 2, 0), 2);
+          }
+          return sum;
+        },
+        2);
+  }
+
   @Test
   void tiesThatAgreeOrDoNotMeetPass() {
     for (DoubleUnaryOperator f :

@@ -56,6 +56,60 @@ class SpecialCaseTest {
     assertRefusedAt(2, CAUSE, order -> BesselJ.value(order, 1.5));
   }
 
+  private static final class Cache {
+    double key = 1;
+    double value = Math.sin(1);
+    boolean isValid = true;
+
+    double ifValid(double x) {
+      if (x == key && isValid) return value;
+      return Math.sin(x);
+    }
+
+    double ifNear(double x) {
+      return Math.abs(x - key) + Math.abs(x * x - key) < 1e-12 ? value : Math.sin(x);
+    }
+
+    double distanceTo(double x) {
+      return Math.hypot(x - key, x * x - key);
+    }
+
+    double byDistance(double x) {
+      return distanceTo(x) == 0 ? value : Math.sin(x);
+    }
+  }
+
+  @Test
+  void oneThatGivesAKeptNumberIsRefused() {
+    var cache = new Cache();
+    for (var f : List.<DoubleUnaryOperator>of(cache::ifValid, cache::ifNear, cache::byDistance)) {
+      assertRefusedAt(1, "the branch for that", f);
+      assertSlope(Math.cos(2), f, 2);
+    }
+    assertSlope(1, x -> x == KNOTS[1] ? TABLE[0] : x, 2);
+  }
+
+  @Test
+  void soIsOneThatFindsAZeroByItsQuotientOrByANormsSign() {
+    for (var f :
+        List.<DoubleUnaryOperator>of(
+            x -> {
+              double ratio = Math.expm1(x) / x;
+              return Double.isNaN(ratio) ? 1 : ratio;
+            },
+            x -> {
+              double inverse = 1 / x;
+              return Double.isInfinite(inverse) ? 1 : Math.expm1(x) * inverse;
+            },
+            x -> {
+              double angle = Math.sqrt(x * x + 4 * x * x);
+              return angle > 0 ? 1 + Math.sin(angle) * x / angle : 1;
+            })) {
+      assertRefusedAt(0, "but not its slope", f);
+      assertSlope((f.applyAsDouble(1 + 1e-5) - f.applyAsDouble(1 - 1e-5)) / 2e-5, f, 1);
+    }
+  }
+
   @Test
   void aCheckOfTheDomainIsNone() {
     check(x -> Gamma.gamma(x[0]), 3);

@@ -117,10 +117,10 @@ final class LibraryRules {
     declare(BOXES, "isNaN isInfinite isFinite compare", passive);
     declare(
         Models.class.getName(),
-        "valueAlone compareStep compareFactor compareFraction bitsOf largerBits arraysIn"
-            + " sidesAfterOrdering sidesAfterRounding",
+        "valueAlone compareStep compareFactor compareFraction bitsOf largerBits arraysIn",
         passive);
     declare(Models.class.getName(), "ask boundIfAsked", passive);
+    declare(Sides.class.getName(), "afterOrdering afterRounding", passive);
     declare(KeptKeys.class.getName(), "equalTo checkTexts checkText checkHash", passive);
     declare("java.util.Arrays", "equals compare mismatch binarySearch toString", passive);
     declare(COMMONS + "MathUtils", "equals", passive);

@@ -13,10 +13,6 @@ import revenant.detail.Convergence.Form;
  * Each runs after the call, which has checked the bounds, but sort needs the old order.
  */
 public final class Models {
-  private static final int ABOVE = 1;
-  private static final int BELOW = 2;
-  private static final int IS_TIE = 4;
-
   private Models() {}
 
   public static void arraycopy(
@@ -157,25 +153,6 @@ public final class Models {
   /** Those of the larger of two sizes. */
   public static long largerBits(long bits, double number) {
     return Math.max(bits, bitsOf(Math.abs(number)));
-  }
-
-  /** The sides after a tie that pins a number. */
-  public static final int PINNED = ABOVE | BELOW | IS_TIE;
-
-  /** Adds the side to which a tie sends a number that has that sign in {@code a - b}. */
-  public static int sidesAfterOrdering(
-      double a, double b, double slack, int tieSide, int sign, int sides) {
-    // A sum of equal steps misses its end by rounding.
-    boolean isTie = Math.abs(a - b) <= slack + 1e-14 * Math.abs(b) && Double.isFinite(b);
-    if (!isTie) return sides & ~IS_TIE;
-    int side = a == b ? tieSide : a > b ? 1 : -1;
-    return sides | IS_TIE | (side == sign ? ABOVE : BELOW);
-  }
-
-  /** The same for rounding down to a whole number of steps. */
-  public static int sidesAfterRounding(
-      double number, double step, double slack, int sign, int sides) {
-    return Math.abs(number % step) <= slack ? sides | (sign > 0 ? ABOVE : BELOW) : sides;
   }
 
   /** Positive unless it is whole. */

@@ -153,6 +153,7 @@ public record Effects(Hierarchy hierarchy) {
           "java/lang/Math",
           "java/lang/StrictMath",
           "revenant/detail/Models",
+          "revenant/detail/Sides",
           "revenant/detail/Ties");
   private static final Set<String> CATCH_ERRORS =
       Set.of(

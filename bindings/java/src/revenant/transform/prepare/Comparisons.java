@@ -95,7 +95,11 @@ final class Comparisons {
   }
 
   private static boolean mayBeShortcut(AbstractInsnNode node) {
-    return ZeroTest.compares(node) || Keys.mayBeFoundBy(node) || Ceilings.isOne(node);
+    return ZeroTest.compares(node)
+        || Keys.mayBeFoundBy(node)
+        || Ceilings.isOne(node)
+        || Quotients.isTest(node)
+        || Pins.isClamp(node);
   }
 
   private void findAll(String file) {
@@ -116,6 +120,10 @@ final class Comparisons {
       } else if (Ceilings.isOne(node)) {
         Ceilings.Report report = new Ceilings(code, sources).reportOf(node, place);
         if (report != null) ceilings.add(report);
+      } else if (Quotients.isTest(node)) {
+        for (AbstractInsnNode each : Quotients.replacedAfter(node, sources)) {
+          ceilings.add(new Ceilings.Report(each, ShortcutKind.PATCH, place));
+        }
       } else if (Tents.isPeak(node, code, sources)) {
         ceilings.add(new Ceilings.Report(node, ShortcutKind.TENT, place));
       }
@@ -197,10 +205,13 @@ final class Comparisons {
     if (threeWay.contains(test.comparison()) && SkippedTerms.areInThirdCase(code, sources, test)) {
       return Optional.of(ShortcutKind.THIRD_CASE);
     }
-    if (!ZeroTest.mayBe(test.comparison())) return Optional.empty();
+    if (!ZeroTest.mayBe(test.comparison()) && !test.asksIfNormIsPositive(sources)) {
+      return Optional.empty();
+    }
     if ((test.isExact() || test.absolute() != null) && SPECIAL_CASES.matcher(name).matches()) {
       return Optional.of(ShortcutKind.LIBRARY);
     }
+    if (new KeptValues(code, sources).isFoundByNorm(test)) return Optional.of(ShortcutKind.NORM);
     boolean isOfZero = test.comparison().getPrevious().getOpcode() == Opcodes.DCONST_0;
     if ((isFilter && isOfZero && test.isExact()) || SkippedTerms.areIn(code, sources, test)) {
       return Optional.of(ShortcutKind.TERM);

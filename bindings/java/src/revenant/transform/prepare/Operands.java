@@ -39,6 +39,11 @@ record Operands(ZeroTest test, int a) implements Opcodes {
     if (!test.isWide()) code.visitInsn(F2D);
   }
 
+  void loadBoth(MethodVisitor code) {
+    load(code, a);
+    load(code, b());
+  }
+
   /** The number that is tested for zero. */
   void loadGap(MethodVisitor code) {
     // An absolute value has no slope at zero, but elsewhere it is what equals the other.
@@ -47,8 +52,7 @@ record Operands(ZeroTest test, int a) implements Opcodes {
       load(code, signed());
       return;
     }
-    load(code, a);
-    load(code, b());
+    loadBoth(code);
     code.visitInsn(DSUB);
   }
 

@@ -106,7 +106,14 @@ final class Outcomes implements Opcodes {
     if (breaksTie(test) || isOfSentinel(test) || failsAt(test.unequalSide())) return false;
     if (dropsStale(test, sides)) return false;
     return sides.stream().anyMatch(side -> side.nodes().anyMatch(node -> isWork(node, side)))
-        || addsUnseenTerm(test, sides);
+        || addsUnseenTerm(test, sides)
+        || givesKeptValue(test);
+  }
+
+  private boolean givesKeptValue(ZeroTest test) {
+    var kept = new KeptValues(code, sources);
+    return kept.isGivenAt(whereAllHolds(test))
+        && specialCases.numbersOf(test).stream().anyMatch(x -> kept.isComputedWithAfter(test, x));
   }
 
   /** No change of the inputs moves a number away from one that stands for infinity. */

@@ -7,8 +7,8 @@ import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.InsnList;
 import org.objectweb.asm.tree.MethodNode;
-import revenant.detail.Models;
 import revenant.detail.ShortcutKind;
+import revenant.detail.Sides;
 import revenant.transform.Code;
 import revenant.transform.prepare.Pins.Edge;
 import revenant.transform.prepare.Sum.Term;
@@ -19,6 +19,7 @@ final class Pin implements Opcodes {
   private final List<AbstractInsnNode> stores;
   // With the largest gap that counts as a tie.
   private final Map<Edge, Double> edges = new LinkedHashMap<>();
+  private int firstSides;
 
   Pin(Term number, List<AbstractInsnNode> stores) {
     this.number = number;
@@ -32,23 +33,42 @@ final class Pin implements Opcodes {
     edges.merge(second, slack, Math::max);
   }
 
+  /** The loop around it will take a tie for the end. */
+  void addCut(Edge edge) {
+    edges.putIfAbsent(edge, 0.0);
+    firstSides = Sides.BELOW;
+  }
+
   /** After the kinks have been made to agree. It takes {@link Operands} from {@code scratch} on. */
   void insert(MethodNode method, int scratch) {
     int sides = Code.addLocals(method, List.of(INTEGER));
-    method.instructions.insert(clear(sides));
-    for (AbstractInsnNode store : stores) method.instructions.insertBefore(store, clear(sides));
-    edges.forEach(
-        (edge, slack) -> {
-          var steps = new MethodNode();
-          if (edge.rounds()) {
-            noteRounding(new Code(steps, Code.NO_TASK), edge, slack, sides);
-            method.instructions.insertBefore(edge.node(), steps.instructions);
-          } else if (Kinks.isOrdering(edge.node()) || Kinks.isHingeOfDoubles(edge.node())) {
-            var operands = new Operands(new ZeroTest(edge.node(), null, null), scratch);
-            note(steps, operands, edge, slack, sides);
-            operands.insert(steps, method);
-          }
-        });
+    method.instructions.insert(set(sides, firstSides));
+    for (AbstractInsnNode store : stores) method.instructions.insertBefore(store, set(sides, 0));
+    edges.forEach((edge, slack) -> insertAt(edge, slack, method, scratch, sides));
+  }
+
+  private void insertAt(Edge edge, double slack, MethodNode method, int scratch, int sides) {
+    var steps = new MethodNode();
+    var code = new Code(steps, Code.NO_TASK);
+    if (Kinks.isOrdering(edge.node()) || Kinks.isHingeOfDoubles(edge.node())) {
+      var operands = new Operands(new ZeroTest(edge.node(), null, null), scratch);
+      note(steps, () -> operands.loadBoth(code), edge, slack, sides);
+      operands.insert(steps, method);
+      return;
+    }
+    if (Pins.isClamp(edge.node())) {
+      List.of(4, 2, 0).forEach(k -> code.visitVarInsn(DSTORE, scratch + k));
+      for (int bound : List.of(2, 4)) {
+        Runnable load = () -> List.of(0, bound).forEach(k -> code.visitVarInsn(DLOAD, scratch + k));
+        note(steps, load, edge, slack, sides);
+      }
+      List.of(0, 2, 4).forEach(k -> code.visitVarInsn(DLOAD, scratch + k));
+    } else if (edge.side() == 0) {
+      steps.instructions.add(set(sides, Sides.ABOVE | Sides.BELOW));
+    } else if (edge.rounds()) {
+      noteRounding(code, edge, slack, sides);
+    }
+    method.instructions.insertBefore(edge.node(), steps.instructions);
   }
 
   private void noteRounding(Code code, Edge edge, double slack, int sides) {
@@ -61,33 +81,31 @@ final class Pin implements Opcodes {
     code.visitLdcInsn(slack);
     code.visitLdcInsn(edge.gap().signs().get(number));
     code.visitVarInsn(ILOAD, sides);
-    code.invoke(Models.class, "sidesAfterRounding");
+    code.invoke(Sides.class, "afterRounding");
     code.visitVarInsn(ISTORE, sides);
   }
 
-  private void note(MethodNode steps, Operands operands, Edge edge, double slack, int sides) {
+  private void note(MethodNode steps, Runnable loadBoth, Edge edge, double slack, int sides) {
     var code = new Code(steps, Code.NO_TASK);
-    Runnable loadBoth =
-        () -> List.of(operands.a(), operands.b()).forEach(x -> operands.load(code, x));
     loadBoth.run();
     code.visitLdcInsn(slack);
     code.visitLdcInsn(edge.side());
     code.visitLdcInsn(edge.gap().signs().get(number));
     code.visitVarInsn(ILOAD, sides);
-    code.invoke(Models.class, "sidesAfterOrdering");
+    code.invoke(Sides.class, "afterOrdering");
     code.visitVarInsn(ISTORE, sides);
     loadBoth.run();
     code.visitInsn(DSUB);
-    code.visitLdcInsn(Models.PINNED);
+    code.visitLdcInsn(Sides.PINNED);
     code.visitVarInsn(ILOAD, sides);
     code.visitInsn(ISUB);
     code.visitInsn(ICONST_0);
-    Mark.callShortcut(steps, ShortcutKind.PIN, operands.test().isWide(), edge.place());
+    Mark.callShortcut(steps, ShortcutKind.PIN, edge.node().getOpcode() >= DCMPL, edge.place());
   }
 
-  private static InsnList clear(int sides) {
+  private static InsnList set(int sides, int value) {
     var code = new MethodNode();
-    code.visitInsn(ICONST_0);
+    code.visitLdcInsn(value);
     code.visitVarInsn(ISTORE, sides);
     return code.instructions;
   }

@@ -1,14 +1,19 @@
 package revenant.transform.prepare;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.InsnList;
+import org.objectweb.asm.tree.MethodInsnNode;
 import revenant.transform.prepare.Sum.Term;
 
 /**
@@ -17,14 +22,18 @@ import revenant.transform.prepare.Sum.Term;
  * slope means nothing. This finds the pairs that may do so, and {@link Pin} watches them.
  */
 final class Pins implements Opcodes {
-  /** {@code side} is 1 if a gap of zero counts as positive, and otherwise -1. */
+  /**
+   * {@code side} is 1 if a gap of zero counts as positive, and -1 if as negative. It is 0 for a
+   * method that clamps the number or finds its cell, since that may do either.
+   */
   record Edge(AbstractInsnNode node, Sum gap, int side, String place) {
     boolean rounds() {
-      return isRounding(node);
+      return isRounding(node) || findsCell(node);
     }
 
     /** A tolerance, with the sign that it has in the gap. Zero if it has none. */
     double margin() {
+      if (side == 0) return 0;
       double margin = rounds() ? 0 : gap.constant() - Math.rint(gap.constant());
       return Math.abs(margin) <= ZeroTest.largestTolerance(node) ? margin : 0;
     }
@@ -34,6 +43,7 @@ final class Pins implements Opcodes {
     }
   }
 
+  private static final Pattern CLAMPS = Pattern.compile("(clamp|clip|constrain)[(]DDD[)]D");
   // A method may have thousands, and a pair's lie close together.
   private static final int MOST_TRIED = 24;
 
@@ -57,11 +67,27 @@ final class Pins implements Opcodes {
         || SpecialCases.isMath(node, Set.of("floor"));
   }
 
+  private static boolean findsCell(AbstractInsnNode node) {
+    return node instanceof MethodInsnNode call
+        && call.desc.endsWith(")I")
+        && Collections.frequency(argumentsOf(call), Type.DOUBLE_TYPE) == 1;
+  }
+
+  private static List<Type> argumentsOf(MethodInsnNode call) {
+    return List.of(Type.getArgumentTypes(call.desc));
+  }
+
+  static boolean isClamp(AbstractInsnNode node) {
+    return node instanceof MethodInsnNode call && CLAMPS.matcher(call.name + call.desc).matches();
+  }
+
   /** In the method's order. */
   void visit(AbstractInsnNode node, String place) {
     Edge edge = edgeAt(node, place);
     if (edge == null) return;
     Stretch.loopsAround(node, code).stream().findFirst().ifPresent(loop -> loops.put(edge, loop));
+    if (!loops.containsKey(edge)) addIfCut(edge);
+    if (isClamp(node)) addIfPair(edge, edge);
     for (Edge earlier : edges.subList(Math.max(0, edges.size() - MOST_TRIED), edges.size())) {
       if (!edge.rounds()) addIfPair(earlier, edge);
     }
@@ -74,7 +100,14 @@ final class Pins implements Opcodes {
       // The nearest whole number lies between two ties.
       return number.constant() == 0.5 ? null : new Edge(node, number, 1, place);
     }
+    if (findsCell(node) || isClamp(node)) {
+      List<Type> arguments = argumentsOf((MethodInsnNode) node);
+      int number = sources.of(node).size() - arguments.size() + arguments.indexOf(Type.DOUBLE_TYPE);
+      return new Edge(node, Sum.of(sources.only(node, number), sources), 0, place);
+    }
     if (Kinks.isHingeOfDoubles(node)) {
+      // Its square is flat on both sides.
+      if (Tents.isRaised(node, code, sources)) return null;
       int side = SpecialCases.isMath(node, Set.of("max")) ? 1 : -1;
       return new Edge(node, Sum.ofGap(node, sources), side, place);
     }
@@ -90,13 +123,51 @@ final class Pins implements Opcodes {
     for (Term number : second.gap.signs().keySet()) {
       if (!first.gap.signs().containsKey(number)) continue;
       double width = widthOfBand(first, second, number);
-      boolean opposes = first.sideOf(number) != second.sideOf(number);
+      boolean opposes = first.sideOf(number) * second.sideOf(number) <= 0;
       if (width > 0 || (opposes && mayTieTogether(first, second, number))) {
-        Pin pin = pins.computeIfAbsent(number, each -> new Pin(each, storesOf(each)));
-        pin.add(first, second, width);
+        pinOf(number).add(first, second, width);
         return;
       }
     }
+  }
+
+  private Pin pinOf(Term number) {
+    return pins.computeIfAbsent(number, each -> new Pin(each, storesOf(each)));
+  }
+
+  /** As in {@code min(h, end - time)}, where another method's loop stops at the end. */
+  private void addIfCut(Edge edge) {
+    if (edge.gap.signs().size() != 3 || edge.side == 0 || edge.rounds()) return;
+    for (AbstractInsnNode rest : code) {
+      if (rest.getOpcode() != DSUB || sources.of(rest).isEmpty()) continue;
+      List<Term> terms = List.copyOf(Sum.of(rest, sources).signs().keySet());
+      AbstractInsnNode time = sources.only(rest, 1);
+      if (terms.size() == 2
+          && edge.gap.signs().keySet().containsAll(terms)
+          && time != null
+          && (time.getOpcode() == GETFIELD || time.getOpcode() == GETSTATIC)
+          && (edge.node.getNext().getOpcode() == DRETURN || nodes().anyMatch(x -> adds(x, time)))) {
+        pinOf(terms.get(0)).addCut(edge);
+        return;
+      }
+    }
+  }
+
+  private boolean adds(AbstractInsnNode store, AbstractInsnNode field) {
+    return Sources.nameOf(field).equals(Sources.nameWrittenBy(store))
+        && store.getPrevious().getOpcode() == DADD;
+  }
+
+  private Stream<AbstractInsnNode> nodes() {
+    return Stream.of(code.toArray()).filter(node -> !sources.of(node).isEmpty());
+  }
+
+  /** A sort's pivot is only compared. */
+  private boolean isComputedWith(Term number) {
+    return nodes()
+        .filter(node -> node.getOpcode() >= IADD && node.getOpcode() <= DNEG || isClamp(node))
+        .flatMap(node -> sources.of(node).stream().flatMap(Set::stream))
+        .anyMatch(operand -> Sum.of(operand, sources).signs().containsKey(number));
   }
 
   /** As in {@code x > c - eps && x < c + eps}. Zero if they are no such pair. */
@@ -132,14 +203,14 @@ final class Pins implements Opcodes {
       return sources.sliceOf(second.node, each -> true).contains(first.node);
     }
     // Kinks of the same two numbers are made to agree, and a third case is judged by its sides.
-    Pair one = Pair.ofOperands(first.node, sources);
-    Pair other = Pair.ofOperands(second.node, sources);
+    Pair one = first.side != 0 ? Pair.ofOperands(first.node, sources) : null;
+    Pair other = second.side != 0 ? Pair.ofOperands(second.node, sources) : null;
     if (one != null && other != null && one.agreesWith(other, sources) != 0) {
       return areOrderingsOfSameTerms(first, second) && !(isStrict(first) && isStrict(second));
     }
     Stretch loop = loops.get(first);
     if (loop == null) return false;
-    if (isLevel(number, first)) return true;
+    if (isLevel(number, first)) return isComputedWith(number);
     // As in `while (left >= h) left -= h; if (left > 0)`.
     return (isRest(first) || isRest(second))
         && loop.nodes().anyMatch(each -> drawsOn(each, number));
@@ -182,10 +253,6 @@ final class Pins implements Opcodes {
 
   /** Those that make it another number. */
   private List<AbstractInsnNode> storesOf(Term number) {
-    return new Stretch(code, 0, code.size() - 1)
-        .nodes()
-        .filter(node -> changes(node, number) && !sources.of(node).isEmpty())
-        .filter(node -> !drawsOn(node, number))
-        .toList();
+    return nodes().filter(node -> changes(node, number) && !drawsOn(node, number)).toList();
   }
 }

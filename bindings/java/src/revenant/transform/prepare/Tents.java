@@ -1,6 +1,7 @@
 package revenant.transform.prepare;
 
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.tree.AbstractInsnNode;
@@ -34,16 +35,16 @@ final class Tents implements Opcodes {
   }
 
   /** As in a smooth kernel, which is flat at its peak. */
-  private static boolean isRaised(AbstractInsnNode tent, InsnList code, Sources sources) {
+  static boolean isRaised(AbstractInsnNode tent, InsnList code, Sources sources) {
+    Predicate<AbstractInsnNode> isMultiple =
+        factor ->
+            factor != null
+                && sources.sliceOf(factor, step -> step.getOpcode() != DADD).contains(tent);
     return Stream.of(code.toArray())
-        .filter(each -> sources.of(each).size() == 2 && sources.only(each, 0) != null)
-        .filter(each -> SpecialCases.isMath(each, Set.of("pow")) || isSquare(each, sources))
-        .map(each -> sources.sliceOf(sources.only(each, 0), step -> step.getOpcode() != DADD))
-        .anyMatch(base -> base.contains(tent));
-  }
-
-  private static boolean isSquare(AbstractInsnNode step, Sources sources) {
-    return step.getOpcode() == DMUL
-        && sources.areSpelledAlike(sources.only(step, 0), sources.only(step, 1));
+        .filter(each -> sources.of(each).size() == 2 && isMultiple.test(sources.only(each, 0)))
+        .anyMatch(
+            each ->
+                SpecialCases.isMath(each, Set.of("pow"))
+                    || (each.getOpcode() == DMUL && isMultiple.test(sources.only(each, 1))));
   }
 }

@@ -1,5 +1,6 @@
 package revenant.transform.prepare;
 
+import java.util.Set;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.JumpInsnNode;
@@ -49,6 +50,26 @@ record ZeroTest(AbstractInsnNode comparison, JumpInsnNode jump, AbstractInsnNode
             && call.owner.endsWith("Math")
             && isStraight(call, comparison);
     return new ZeroTest(comparison, jump, isAbsolute ? size : null);
+  }
+
+  /** As in {@code sqrt(x * x + y * y) > 0}. */
+  boolean asksIfNormIsPositive(Sources sources) {
+    return (jump.getOpcode() == IFLE || jump.getOpcode() == IFGT)
+        && Double.valueOf(0).equals(Sum.valueOf(comparison.getPrevious()))
+        && mayBeNorm(sources.only(comparison, 0), sources);
+  }
+
+  static boolean mayBeNorm(AbstractInsnNode number, Sources sources) {
+    if (number == null) return false;
+    AbstractInsnNode size = sources.definitionOf(number);
+    if (size.getOpcode() == DADD || SpecialCases.isMath(size, Set.of("max"))) {
+      return mayBeNorm(sources.only(size, 0), sources) && mayBeNorm(sources.only(size, 1), sources);
+    }
+    if (size.getOpcode() == DMUL) {
+      return sources.areSpelledAlike(sources.only(size, 0), sources.only(size, 1));
+    }
+    return size instanceof MethodInsnNode call
+        && call.name.matches("(?i)abs|sqrt|hypot|.*(dist|norm|diff).*");
   }
 
   static boolean isStraight(AbstractInsnNode from, AbstractInsnNode to) {
