@@ -86,6 +86,13 @@ TEST(Cells, SoIsARangeThatHoldsJustTheNumber) {
 }
 
 TEST(Cells, AndATestOfWhatRoundingLeaves) {
+  const auto staggered = [](double x) {
+    const int k = static_cast<int>(x + 0.5);
+    const double fraction = x + 0.5 - k;
+    return fraction > 0 ? between(k, fraction) : kTable[k];
+  };
+  expectRefusal(staggered, "cannot differentiate a", 1.5);
+  expectSlope(staggered, 3, 2);
   expectRefusedOnEdge([](double x) {
     const int k = static_cast<int>(x);
     return x > k ? between(k, x - k) : kTable[k];
@@ -281,6 +288,18 @@ TEST(Cells, AFullStepThatLandsOnTheEndHasItsSlope) {
       return distance;
     });
   }
+}
+
+[[gnu::noinline]] float flowInto(float limit, float top, float level) {
+  return std::min(limit, top - level);
+}
+
+TEST(Cells, AShortStepFarFromZeroDoesNotLandEarly) {
+  const auto f = [](double x) {
+    const float top = 1e5F * static_cast<float>(unit);
+    return double{flowInto(static_cast<float>(x), top, top - 0.75F)};
+  };
+  expectSlope(f, 1, 0.25);
 }
 
 // Which it is depends on whether the flags leave the step in memory.

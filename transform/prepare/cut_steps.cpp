@@ -33,12 +33,12 @@ const Value* restAfter(const Value& step, const Value* left) {
 }
 
 // Or is handed on to other code, which may do so.
-bool advancesClock(const Value& step) {
-  return any_of(step.users(), [](const User* each) {
+bool advancesClock(const Value& step, bool isChosen = false) {
+  return any_of(step.users(), [&](const User* each) {
     if (Operator::getOpcode(each) == Instruction::FAdd)
       return any_of(each->operand_values(), isClock);
     // As where the direction of time decides between the least and the largest.
-    if (isa<SelectInst>(each)) return advancesClock(*each);
+    if (isa<SelectInst>(each)) return !isChosen && advancesClock(*each, true);
     return isa<ReturnInst, PHINode>(each) ||
            (isa<StoreInst>(each) && !isIndexed(each->getOperand(1)));
   });
@@ -94,12 +94,16 @@ Value* scaleIfCut(Instruction& choice, Value* cut, Value* full) {
              : nullptr;
 }
 
-Value* emitLands(IRBuilderBase& builder, Value* gap, Value* scale) {
+Value* emitIsWithin(IRBuilderBase& builder, Value* gap, double share, Value* whole) {
   const auto size = [&](Value* each) {
     return builder.CreateUnaryIntrinsic(Intrinsic::fabs, each);
   };
-  Constant* rounding = ConstantFP::get(gap->getType(), gap->getType()->isFloatTy() ? 1e-5 : 1e-10);
-  return builder.CreateFCmpOLT(size(gap), builder.CreateFMul(size(scale), rounding));
+  return builder.CreateFCmpOLT(
+      size(gap), builder.CreateFMul(size(whole), ConstantFP::get(gap->getType(), share)));
+}
+
+Value* emitLands(IRBuilderBase& builder, Value* gap, Value* scale) {
+  return emitIsWithin(builder, gap, gap->getType()->isFloatTy() ? 1e-5 : 1e-10, scale);
 }
 
 void followIfCut(Instruction& choice) {
@@ -110,7 +114,11 @@ void followIfCut(Instruction& choice) {
     IRBuilder<> builder(choice.getNextNode());
     builder.SetCurrentDebugLocation(choice.getDebugLoc());
     Value* zero = ConstantFP::getZero(choice.getType());
-    return replaceSlope(builder, choice, emitLands(builder, builder.CreateFSub(cut, full), scale),
+    Value* gap = builder.CreateFSub(cut, full);
+    // A short step far from zero may be all within the end's rounding.
+    Value* lands =
+        builder.CreateAnd(emitLands(builder, gap, scale), emitIsWithin(builder, gap, 1e-3, full));
+    return replaceSlope(builder, choice, lands,
                         {ConstantFP::get(choice.getType(), 1), cut, zero, zero});
   }
 }

@@ -90,8 +90,10 @@ void chooseNumber(LoadInst& load) {
   FCmpInst* test = least != nullptr ? least : testOfReferences(load.getPointerOperand(), "max<");
   if (test == nullptr || test->getOperand(0)->getType() != load.getType()) return;
   // Nothing may have been written since the test read its numbers.
-  for (Instruction* step = load.getPrevNode(); !is_contained(test->operand_values(), step);
-       step = step->getPrevNode()) {
+  const auto isRead = [&](Instruction* each) {
+    return isa_and_present<LoadInst, PHINode>(each) && is_contained(test->operand_values(), each);
+  };
+  for (Instruction* step = load.getPrevNode(); !isRead(step); step = step->getPrevNode()) {
     if (step == nullptr || (step->mayWriteToMemory() && !step->isLifetimeStartOrEnd())) return;
   }
   const bool holdsBelow = (test->getPredicate() & FCmpInst::FCMP_OLT) != 0;

@@ -49,9 +49,11 @@ bool isWholeSteps(const Value* time) {
 
 // One that is not only tested. The direction of time may choose the order of its terms.
 bool isRestOfWholeSteps(Value* rest) {
-  if (isa<SelectInst>(rest)) return any_of(dataOf(*cast<SelectInst>(rest)), isRestOfWholeSteps);
-  return Operator::getOpcode(rest) == Instruction::FSub && rest->hasNUsesOrMore(2) &&
-         isWholeSteps(cast<User>(rest)->getOperand(1));
+  return any_of(isa<SelectInst>(rest) ? dataOf(*cast<SelectInst>(rest)) : SmallVector<Value*>{rest},
+                [](Value* each) {
+                  return Operator::getOpcode(each) == Instruction::FSub &&
+                         each->hasNUsesOrMore(2) && isWholeSteps(cast<User>(each)->getOperand(1));
+                });
 }
 
 // What a clock takes whole steps towards, with and without a tolerance.
@@ -103,10 +105,10 @@ void Knots::addRounding(Instruction& step) {
   if (!goesUp && !isLibm(&step, "floor") && !isLibm(&step, "trunc") &&
       !isa<FPToSIInst, FPToUIInst>(step))
     return;
-  // The nearest whole number lies between two ties.
-  if (match(step.getOperand(0), m_FAdd(m_Value(), m_SpecificFP(0.5)))) return;
   const auto sources = sliceOf(step.getOperand(0), [](Instruction& each) {
     if (Value* inner = clampedBy(&each)) return SmallVector<Value*>{inner};
+    // The nearest whole number lies between two ties.
+    if (match(&each, m_FAdd(m_Value(), m_SpecificFP(0.5)))) return SmallVector<Value*>();
     // What is subtracted, or divides, moves it the other way.
     if (is_contained({Instruction::FSub, Instruction::FDiv}, each.getOpcode()))
       return SmallVector<Value*>{each.getOperand(0)};

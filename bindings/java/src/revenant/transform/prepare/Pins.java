@@ -95,11 +95,7 @@ final class Pins implements Opcodes {
   }
 
   private Edge edgeAt(AbstractInsnNode node, String place) {
-    if (isRounding(node)) {
-      Sum number = Sum.of(sources.only(node, 0), sources);
-      // The nearest whole number lies between two ties.
-      return number.constant() == 0.5 ? null : new Edge(node, number, 1, place);
-    }
+    if (isRounding(node)) return new Edge(node, Sum.of(sources.only(node, 0), sources), 1, place);
     if (findsCell(node) || isClamp(node)) {
       List<Type> arguments = argumentsOf((MethodInsnNode) node);
       int number = sources.of(node).size() - arguments.size() + arguments.indexOf(Type.DOUBLE_TYPE);

@@ -12,6 +12,8 @@ import org.objectweb.asm.tree.InsnList;
  * its neighbours, though their sum has.
  */
 final class Tents implements Opcodes {
+  private static final Set<Integer> PASS_ON = Set.of(DLOAD, DSTORE, DMUL);
+
   private Tents() {}
 
   /** Whether it is that absolute value. */
@@ -36,15 +38,13 @@ final class Tents implements Opcodes {
 
   /** As in a smooth kernel, which is flat at its peak. */
   static boolean isRaised(AbstractInsnNode tent, InsnList code, Sources sources) {
+    Predicate<AbstractInsnNode> multiplies =
+        step -> step == tent || PASS_ON.contains(step.getOpcode()) || Kinks.isHingeOfDoubles(step);
     Predicate<AbstractInsnNode> isMultiple =
-        factor ->
-            factor != null
-                && sources.sliceOf(factor, step -> step.getOpcode() != DADD).contains(tent);
+        factor -> factor != null && sources.sliceOf(factor, multiplies).contains(tent);
     return Stream.of(code.toArray())
-        .filter(each -> sources.of(each).size() == 2 && isMultiple.test(sources.only(each, 0)))
-        .anyMatch(
-            each ->
-                SpecialCases.isMath(each, Set.of("pow"))
-                    || (each.getOpcode() == DMUL && isMultiple.test(sources.only(each, 1))));
+        .filter(each -> each.getOpcode() == DMUL || SpecialCases.isMath(each, Set.of("pow")))
+        .filter(each -> !sources.of(each).isEmpty() && isMultiple.test(sources.only(each, 0)))
+        .anyMatch(each -> each.getOpcode() != DMUL || isMultiple.test(sources.only(each, 1)));
   }
 }
