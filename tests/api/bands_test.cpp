@@ -80,8 +80,8 @@ TEST(Bands, ASortThatMeetsATieHasNone) {
 
 TEST(Bands, NorHasALongOneThatBreaksTies) {
   const auto f = [](double x) {
-    std::vector<std::pair<double, int>> all;
-    for (int k = 0; k < 40 * last; ++k) all.emplace_back(k * x, k);
+    std::vector<std::pair<double, int>> all(static_cast<std::size_t>(40 * last));
+    for (int k = 0; std::cmp_less(k, all.size()); ++k) all[k] = {k * x, k};
     std::ranges::sort(all, [](const auto& a, const auto& b) {
       return a.first < b.first || (a.first == b.first && a.second < b.second);
     });

@@ -87,7 +87,7 @@ TEST(Cells, SoIsARangeThatHoldsJustTheNumber) {
 
 TEST(Cells, AndATestOfWhatRoundingLeaves) {
   const auto staggered = [](double x) {
-    const int k = static_cast<int>(x + 0.5);
+    const int k = static_cast<int>(std::floor(x + 0.5));
     const double fraction = x + 0.5 - k;
     return fraction > 0 ? between(k, fraction) : kTable[k];
   };

@@ -258,14 +258,15 @@ void markEqualityTests(Function& copy) {
     if (const auto test = knots.testOf(*comparison)) found.try_emplace(comparison, *test);
   }
   knots.markRanges();
-  Levels(copy, structure.loops).markClashes();
-  markSharedEdges(copy, structure.loops);
+  SmallVector<SharedEdge> edges = findSharedEdges(copy, structure.loops);
+  append_range(edges, Levels(copy, structure.loops).findClashes());
   const auto tests = to_vector<0>(make_second_range(found));
   markCeilings(copy);
   markReplacedQuotients(copy);
   for (const ZeroTest& test : tests) Finder(structure).visit(test);
   // Last, since its sums would look like the program's own work.
   markLooksForAny(tests, structure);
+  for (const SharedEdge& edge : edges) mark(edge);
 }
 
 }  // namespace revenant::transform

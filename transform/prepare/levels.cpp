@@ -172,22 +172,21 @@ std::optional<int> Levels::sideOf(const Instruction& kink, const Pair& pair) con
   return clamps_.contains(&kink) ? std::optional(0) : std::nullopt;
 }
 
-void Levels::markClashes() const {
+SmallVector<SharedEdge> Levels::findClashes() const {
+  SmallVector<SharedEdge> found;
   for (const auto& [loop, tests] : tests_) {
     for (const Test& test : tests) {
+      // Both meet the tie, in neighbouring cells, so the later is enough.
       const auto clashes = [&](const Test& other) {
-        return other.side != test.side && isSpelledAlike(other.level, test.level) &&
-               other.pair.agreesWith(test.pair) == 0;
+        return &other < &test && other.side != test.side &&
+               isSpelledAlike(other.level, test.level) && other.pair.agreesWith(test.pair) == 0;
       };
-      if (none_of(tests, clashes) || !isUsedIn(*loop, *test.level) || !takesEveryCell(*loop))
-        continue;
-      IRBuilder<> builder(test.comparison);
-      Value* a = test.comparison->getOperand(0);
-      Value* b = test.comparison->getOperand(1);
-      markShortcut(builder, builder.CreateFSub(a, b), builder.CreateFCmpOEQ(a, b),
-                   ShortcutKind::SharedEdge);
+      if (any_of(tests, clashes) && isUsedIn(*loop, *test.level) && takesEveryCell(*loop))
+        found.push_back(
+            {test.comparison, test.comparison->getOperand(0), test.comparison->getOperand(1)});
     }
   }
+  return found;
 }
 
 }  // namespace revenant::transform

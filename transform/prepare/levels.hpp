@@ -3,6 +3,7 @@
 #pragma once
 
 #include "prepare/choices.hpp"
+#include "prepare/shared_edges.hpp"
 
 namespace revenant::transform {
 
@@ -17,7 +18,7 @@ class Levels {
   [[nodiscard]] std::optional<int> sideOf(const Instruction& kink, const Pair& pair) const;
 
   // Branches that disagree are a shortcut.
-  void markClashes() const;
+  [[nodiscard]] SmallVector<SharedEdge> findClashes() const;
 
  private:
   struct Test {

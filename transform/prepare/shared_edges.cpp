@@ -34,7 +34,7 @@ bool isRaised(const Value& number) {
   });
 }
 
-void markIfTent(Instruction& step) {
+void addIfTent(Instruction& step, SmallVectorImpl<SharedEdge>& found) {
   Value* distance = nullptr;
   Value* offset = nullptr;
   const auto negated = m_FNeg(m_Value(distance));
@@ -54,35 +54,45 @@ void markIfTent(Instruction& step) {
   const bool isOfGrid =
       knot != nullptr && (isa<SIToFPInst, UIToFPInst>(knot) || isLibm(knot, "floor"));
   if (!isOfGrid && !isComparedWith(step, 0) && !isComparedWith(*distance, 1)) return;
-  IRBuilder<> builder(&step);
-  markShortcut(builder, offset,
-               builder.CreateFCmpOEQ(offset, ConstantFP::getZero(offset->getType())),
-               ShortcutKind::SharedEdge);
+  Value* point = knot != nullptr ? cast<User>(offset)->getOperand(0) : offset;
+  found.push_back({&step, point, knot != nullptr ? knot : ConstantFP::getZero(step.getType())});
 }
 
-void markIfOverlap(Instruction& step) {
+void addIfOverlap(Instruction& step, SmallVectorImpl<SharedEdge>& found) {
   if (step.getOpcode() != Instruction::FSub || !isLeast(*step.getOperand(0)) ||
       !isLargestOrLeast(*step.getOperand(1)) || isLeast(*step.getOperand(1)) ||
       all_of(step.users(), IsaPred<FCmpInst>))
     return;
-  IRBuilder<> builder(&step);
-  Value* isPositive = builder.CreateFCmpOGT(step.getOperand(0), step.getOperand(1));
   for (Value* end : step.operand_values()) {
     const SmallVector<Value*> edges = dataOf(*cast<Instruction>(end));
-    markShortcut(builder, builder.CreateFSub(edges[0], edges[1]),
-                 builder.CreateAnd(isPositive, builder.CreateFCmpOEQ(edges[0], edges[1])),
-                 ShortcutKind::SharedEdge);
+    found.push_back({&step, edges[0], edges[1], &step});
   }
 }
 
 }  // namespace
 
-void markSharedEdges(Function& copy, const LoopInfo& loops) {
-  for (Instruction* step : all<Instruction>(copy)) {
-    if (!step->getType()->isFloatingPointTy()) continue;
-    markIfTent(*step);
-    if (loops.getLoopFor(step->getParent()) != nullptr) markIfOverlap(*step);
+SmallVector<SharedEdge> findSharedEdges(Function& copy, const LoopInfo& loops) {
+  SmallVector<SharedEdge> found;
+  for (Instruction& step : instructions(copy)) {
+    if (!step.getType()->isFloatingPointTy()) continue;
+    addIfTent(step, found);
+    if (loops.getLoopFor(step.getParent()) != nullptr) addIfOverlap(step, found);
   }
+  return found;
+}
+
+void mark(const SharedEdge& edge) {
+  IRBuilder<> builder(edge.place);
+  Value* isTie = builder.CreateFCmpOEQ(edge.a, edge.b);
+  if (edge.overlap != nullptr)
+    isTie = builder.CreateAnd(
+        isTie, builder.CreateFCmpOGT(edge.overlap->getOperand(0), edge.overlap->getOperand(1)));
+  builder.SetInsertPoint(SplitBlockAndInsertIfThen(isTie, edge.place, false));
+  builder.SetCurrentDebugLocation(edge.place->getDebugLoc());
+  // This says how large the noise in the difference's slope can be.
+  markShortcut(builder, edge.a, builder.getFalse(), ShortcutKind::SharedEdge);
+  markShortcut(builder, builder.CreateFSub(edge.a, edge.b), builder.getTrue(),
+               ShortcutKind::SharedEdge);
 }
 
 }  // namespace revenant::transform

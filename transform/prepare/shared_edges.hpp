@@ -6,8 +6,19 @@
 
 namespace revenant::transform {
 
+// Two numbers that are equal on an edge.
+struct SharedEdge {
+  Instruction* place;
+  Value *a, *b;
+  // Null, or the ends of an overlap, which must not be empty.
+  Instruction* overlap = nullptr;
+};
+
 // The peak of a *tent*, `max(0, 1 - fabs(x - knot))`; and an edge that the two cells of an
 // *overlap* share, as in `min(right, otherRight) - max(left, otherLeft)`.
-void markSharedEdges(Function& copy, const LoopInfo& loops);
+SmallVector<SharedEdge> findSharedEdges(Function& copy, const LoopInfo& loops);
+
+// In a block of its own, so that a loop pays little for the passes that have no tie.
+void mark(const SharedEdge& edge);
 
 }  // namespace revenant::transform
