@@ -1,39 +1,14 @@
 // A number on the edge of two cells, of a table, a grid or a run of steps. Each function here is
 // smooth, so its slope must be right or refused.
+#include "cells.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <random>
 #include <utility>
 #include <vector>
 
-#include "errors.hpp"
-
 namespace {
-
-using Numbers = std::vector<double>;
-
-// The plain program cannot know these.
-volatile int cells = 4;
-volatile double unit = 1;
-
-const Numbers kKnots{0, 1, 2, 3, 4};
-const Numbers kTable{0, 3, 6, 9, 12};
-
-// All have a slope of 3.
-template <class F>
-void expectRight(F f, std::source_location test = std::source_location::current()) {
-  for (const double x : {1.0, 2.0, 2.5, 3.0}) expectSlopeNear(f, 3, x, 1e-14, test);
-}
-
-template <class F>
-void expectRefusedOnEdge(F f, std::source_location test = std::source_location::current()) {
-  expectRefusal(f, "cannot differentiate a", 2, test);
-  std::minstd_rand random(test.line());
-  for (int k = 0; k < 8; ++k)
-    expectSlopeNear(f, 3, std::uniform_real_distribution(0.5, 3.5)(random), 1e-14, test);
-  expectSlope([&](double x) { return x + f(2 + 0 * x); }, 1, 0.5, test);
-}
 
 double between(std::ptrdiff_t cell, double fraction) {
   return (1 - fraction) * kTable[cell] + fraction * kTable[cell + 1];
@@ -44,10 +19,6 @@ std::ptrdiff_t cellUpTo(double x) {
 }
 std::ptrdiff_t cellFrom(double x) {
   return std::upper_bound(kKnots.begin(), kKnots.end(), x) - kKnots.begin() - 1;
-}
-
-double fractionIn(std::ptrdiff_t cell, double x) {
-  return (x - kKnots[cell]) / (kKnots[cell + 1] - kKnots[cell]);
 }
 
 TEST(Cells, ATestForTheKnotThatASearchFoundIsRefused) {
@@ -140,17 +111,7 @@ TEST(Cells, ASmallFunctionMayFindTheCell) {
   });
 }
 
-// The sum of what each cell gives.
-template <class Share>
-auto overCells(Share share) {
-  return [=](double x) {
-    double sum = 0;
-    for (int k = 0, count = cells; k < count; ++k) sum += share(x, k);
-    return sum;
-  };
-}
-
-TEST(Cells, ClampsOfALevelShareItsSlope) {
+TEST(Cells, OneClampOfALevelHasItsSlope) {
   expectRight(overCells([](double x, int k) { return 3 * partBelow(x, kKnots[k]); }));
   expectRight(
       overCells([](double x, int k) { return 3 * std::clamp(fractionIn(k, x), 0.0, 1.0); }));
@@ -160,25 +121,32 @@ TEST(Cells, ClampsOfALevelShareItsSlope) {
   expectRight(overCells(
       [](double x, int k) { return 3 * std::max(0.0, std::min(kKnots[k + 1], x) - kKnots[k]); }));
   expectRight(overCells([](double x, int k) {
+    return 3 - 3 * std::max(kKnots[k + 1] - std::max(x, kKnots[k]), 0.0);
+  }));
+  expectRight(overCells([](double x, int k) {
     const double part = x - kKnots[k];
     return 3 * (part < 0 ? 0 : (part > 1 ? 1 : part));
   }));
 }
 
-TEST(Cells, SoDoThoseOfALoopThatIsUnrolled) {
-  expectRight([](double x) {
-    double sum = 0;
-    for (int k = 0; k < 4; ++k) sum += 3 * std::clamp(x - k, 0.0, 1.0);
-    return sum;
-  });
-}
-
-TEST(Cells, ThoseOfCellsThatWereFoundEarlierDoNot) {
+TEST(Cells, ThoseOfCellsThatWereFoundEarlierKeepTheirs) {
   expectRight([](double x) {
     const std::vector<int> found(cells, static_cast<int>(x));
     double sum = 0;
     for (const int k : found) sum += between(k, std::clamp(fractionIn(k, x), 0.0, 1.0)) / 4;
     return sum;
+  });
+}
+
+TEST(Cells, AKnotOnlyGivesAKinkItsSlope) {
+  expectRight([](double x) {
+    const int k = static_cast<int>(std::floor(x - 1e-12));
+    return between(k, std::max(0.0, std::min(1.0, x - k)));
+  });
+  expectRight([](double x) {
+    const int k = std::min(static_cast<int>(x), cells - 3);
+    return kTable[k] + 3 * (std::min(x, kKnots[k + 1]) - kKnots[k]) +
+           3 * std::max(0.0, x - kKnots[cells - 2]);
   });
 }
 
@@ -189,6 +157,16 @@ TEST(Cells, AKinkOfALevelFollowsItsBranch) {
   expectRight(overCells([](double x, int k) {
     return x >= kKnots[k] ? 3 * (std::min(x, kKnots[k + 1]) - kKnots[k]) : 0;
   }));
+}
+
+TEST(Cells, ThatBranchMayHaveAMargin) {
+  const auto part = [](double x, int k) { return 3 * (std::min(kKnots[k + 1], x) - kKnots[k]); };
+  expectRight(overCells([=](double x, int k) { return kKnots[k] + 1e-12 > x ? 0 : part(x, k); }));
+  expectRight(overCells([=](double x, int k) { return kKnots[k] > x - 1e-12 ? 0 : part(x, k); }));
+  expectRight(overCells([=](double x, int k) { return kKnots[k] >= x + 1e-12 ? 0 : part(x, k); }));
+  for (const double margin : {0.0, 1e-12})
+    expectRight(
+        overCells([=](double x, int k) { return x - kKnots[k] < margin ? 0 : part(x, k); }));
 }
 
 TEST(Cells, BranchesOnALevelMustAgree) {
@@ -287,6 +265,22 @@ TEST(Cells, AFullStepThatLandsOnTheEndHasItsSlope) {
       }
       return distance;
     });
+  }
+}
+
+TEST(Cells, SoHasJustOneStepOfAClockThatIsNotCut) {
+  for (const double longest : {0.25, 0.1}) {
+    const auto distanceWhile = [=](auto runs) {
+      return [=](double end) {
+        double distance = 0;
+        for (double time = 0; runs(time, end); time += longest)
+          distance += std::min(longest, end - time);
+        return 3 * distance;
+      };
+    };
+    expectRight(distanceWhile([](double time, double end) { return time < end; }));
+    expectRight(distanceWhile([](double time, double end) { return time <= end; }));
+    expectRight(distanceWhile([](double time, double end) { return time < end - 1e-12; }));
   }
 }
 

@@ -9,9 +9,4 @@ namespace revenant::transform {
 // Each is the test of its later ordering.
 SmallVector<ZeroTest, 0> findBands(Function& copy, const DominatorTree& dominators);
 
-// Whether it decides more than a kink's side.
-bool isDecisiveOrdering(const FCmpInst& comparison);
-// 1 if it takes a tie as it does a larger first operand, and otherwise -1.
-int sideOfTie(const FCmpInst& ordering);
-
 }  // namespace revenant::transform

@@ -16,14 +16,14 @@ bool isMarkedConstant(const Value* value) {
   return callee == "revenant_mark_constant" || callee.contains("revenant_stop_gradient");
 }
 
+}  // namespace
+
 bool writes(const Instruction& step) {
   const auto* call = dyn_cast<CallBase>(&step);
   return step.mayWriteToMemory() &&
          (call == nullptr || (!shortcutOf(step) && !isAssumeLikeIntrinsic(call) &&
                               effectOf(*call).kind != Effect::Computes));
 }
-
-}  // namespace
 
 SmallVector<Value*> conditionsOf(Instruction& choice, const DominatorTree& dominators,
                                  const BasicBlock* top) {
@@ -97,19 +97,26 @@ Pair Pair::of(Value* a, Value* b) {
   Value* zero = Constant::getNullValue(a->getType());
   if (isa<Constant>(a) && !isa<Constant>(b)) return times(-1, of(b, a));
   if (match(b, m_FNeg(m_Specific(a))) || match(a, m_FNeg(m_Specific(b)))) return of(a, zero);
-  if (!match(b, m_AnyZeroFP())) return {a, b, 1};
   Value* x = nullptr;
   Value* y = nullptr;
   const APFloat* constant = nullptr;
+  if (const APFloat* bound = nullptr;
+      match(b, m_APFloat(bound)) && match(a, m_FAdd(m_Value(x), m_APFloat(constant))))
+    return of(x, ConstantFP::get(a->getType(), *bound - *constant));
+  if (!match(b, m_AnyZeroFP())) return {a, b, 1};
   if (match(a, m_FNeg(m_Value(x)))) return times(-1, of(x, zero));
   if (match(a, m_FSub(m_Value(x), m_Value(y)))) return of(x, y);
-  if (match(a, m_FAdd(m_Value(x), m_APFloat(constant))))
-    return of(x, ConstantFP::get(a->getType(), neg(*constant)));
   if (match(a, m_CombineOr(m_FMul(m_Value(x), m_APFloat(constant)),
                            m_FDiv(m_Value(x), m_APFloat(constant)))) &&
       constant->isFiniteNonZero())
     return times(constant->isNegative() ? -1 : 1, of(x, zero));
   return {a, zero, 1};
+}
+
+Pair Pair::beyondClamp(Value* a, Value* b) {
+  Value* held = isa<Constant>(b) ? clampedBy(a) : nullptr;
+  return held != nullptr && !is_contained(cast<User>(a)->operand_values(), b) ? of(held, b)
+                                                                              : of(a, b);
 }
 
 int Pair::agreesWith(const Pair& other) const {
@@ -143,6 +150,12 @@ bool isLargestOrLeast(const Value& step) {
                m_CombineOr(m_OrdFMax(m_Value(), m_Value()), m_UnordFMax(m_Value(), m_Value())));
 }
 
+Value* clampedBy(Value* step) {
+  if (!isLargestOrLeast(*step)) return nullptr;
+  const SmallVector<Value*> arms = dataOf(*cast<Instruction>(step));
+  return isa<Constant>(arms[0]) ? arms[1] : (isa<Constant>(arms[1]) ? arms[0] : nullptr);
+}
+
 bool isContinuous(const Instruction& choice, const FCmpInst& comparison) {
   const unsigned first = isa<SelectInst>(choice) ? 1 : 0;
   if (!choice.getType()->isFloatingPointTy() || choice.getNumOperands() != first + 2) return false;
@@ -156,6 +169,12 @@ bool isContinuous(const Instruction& choice, const FCmpInst& comparison) {
   Value* a = choice.getOperand(first);
   Value* b = choice.getOperand(first + 1);
   return agrees(a, b) || clamps(a, b) || clamps(b, a);
+}
+
+bool isKink(const Value& step) {
+  const auto* choice = dyn_cast<SelectInst>(&step);
+  const auto* test = choice != nullptr ? dyn_cast<FCmpInst>(choice->getCondition()) : nullptr;
+  return isLargestOrLeast(step) || (test != nullptr && isContinuous(*choice, *test));
 }
 
 }  // namespace revenant::transform

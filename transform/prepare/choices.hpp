@@ -27,6 +27,9 @@ SetVector<Value*> sliceOf(ArrayRef<Value*> values,
 // Its operands, but for a select's condition.
 SmallVector<Value*> dataOf(Instruction& step);
 
+// Marks and libm's functions do not.
+bool writes(const Instruction& step);
+
 // False if the loop's numbers only decide things, as those do that make a Morton key, or end in
 // stop_gradient.
 bool yieldsNumber(const Loop& loop);
@@ -42,6 +45,8 @@ struct Pair {
   int sign;
 
   static Pair of(Value* a, Value* b);
+  // For a test: `min(1, x) > 0` is about x.
+  static Pair beyondClamp(Value* a, Value* b);
   // 1 for the same order, -1 for the opposite one, and 0 for other numbers.
   [[nodiscard]] int agreesWith(const Pair& other) const;
 };
@@ -52,9 +57,13 @@ Value* withoutScale(Value* number);
 // Of two numbers, which dataOf gives first.
 bool isLeast(const Value& step);
 bool isLargestOrLeast(const Value& step);
+// What such a step holds to a constant, or null.
+Value* clampedBy(Value* step);
 
 // Whether the choice is between two numbers that are equal where the comparison changes, as the
 // larger of two is.
 bool isContinuous(const Instruction& choice, const FCmpInst& comparison);
+// The larger or the smaller, or another such choice.
+bool isKink(const Value& step);
 
 }  // namespace revenant::transform

@@ -1,8 +1,11 @@
 #include "prepare/cut_steps.hpp"
 
+#include <llvm/Analysis/CFG.h>
+
 #include "prepare/bound_tests.hpp"
 #include "prepare/choices.hpp"
-#include "prepare/kinks.hpp"
+#include "prepare/kink.hpp"
+#include "prepare/orderings.hpp"
 #include "prepare/places.hpp"
 #include "prepare/shortcuts.hpp"
 
@@ -44,6 +47,45 @@ bool advancesClock(const Value& step, bool isChosen = false) {
   });
 }
 
+// As in `t += longest`, after which the next step would have the end's slope again.
+bool ignoresStep(Value* clock, Instruction& choice) {
+  const auto isMovedBy = [&](Value* next) { return sliceOf(next, dataOf).contains(&choice); };
+  if (any_of(choice.users(), IsaPred<StoreInst>)) return false;
+  if (auto* time = dyn_cast<LoadInst>(clock)) {
+    const auto stores = accessesOf<StoreInst>(
+        *time->getFunction(), placeOf(time->getPointerOperand(), *time), time->getType());
+    return any_of(stores,
+                  [&](StoreInst* each) {
+                    return any_of(termsOf(*each->getValueOperand()),
+                                  [&](Value* term) { return isSpelledAlike(term, time); });
+                  }) &&
+           none_of(stores, [&](StoreInst* each) { return isMovedBy(each->getValueOperand()); });
+  }
+  // Other code may have moved one that is read again.
+  const auto isReadAgain = [&](Value* next) {
+    if (isRest(next)) next = cast<User>(next)->getOperand(1);
+    return isa<LoadInst>(next) && isClock(next) &&
+           isPotentiallyReachable(&choice, cast<Instruction>(next));
+  };
+  return isa<PHINode>(clock) && !isMovedBy(clock) &&
+         none_of(cast<PHINode>(clock)->incoming_values(), isReadAgain);
+}
+
+// Then there is no next step, as in `while (t < end - 1e-12)`.
+bool endsWithMargin(Value* clock) {
+  SmallVector<Value*> times{clock};
+  if (auto* variable = dyn_cast<PHINode>(clock)) append_range(times, variable->incoming_values());
+  return any_of(times, [](Value* time) {
+    return !isa<Constant>(time) && any_of(time->users(), [&](User* each) {
+      auto* test = dyn_cast<FCmpInst>(each);
+      if (test == nullptr || !isDecisiveOrdering(*test)) return false;
+      const Edge edge = edgeWithoutMargin(*test);
+      return edge.offset.sign != 0 && !isa<Constant>(edge.b) &&
+             (edge.side() > 0) == (test->getOperand(0) == time);
+    });
+  });
+}
+
 // A stock that is only drawn on, or a sum that is only capped, has no test.
 bool isTested(const Value* clock, const Value& choice) {
   return clock != nullptr && any_of(clock->users(), [&](const User* each) {
@@ -70,15 +112,17 @@ bool asksIfPastEnd(const Value* condition, const User& rest) {
 // What the rounding of the steps' sum goes by, if `cut` is the arm that cuts one. Otherwise null.
 Value* scaleIfCut(Instruction& choice, Value* cut, Value* full) {
   const bool isOfLeast = isLeast(choice);
-  if (isRest(cut) && (isOfLeast || asksIfPastEnd(choice.getOperand(0), *cast<User>(cut))) &&
-      advancesClock(choice))
-    return cast<User>(cut)->getOperand(0);
+  if (isRest(cut) && (isOfLeast || asksIfPastEnd(choice.getOperand(0), *cast<User>(cut)))) {
+    Value* clock = cast<User>(cut)->getOperand(1);
+    if (ignoresStep(clock, choice) ? endsWithMargin(clock) : advancesClock(choice))
+      return cast<User>(cut)->getOperand(0);
+  }
   if (!isOfLeast) return nullptr;
   // The loop's test has computed the next rest.
   if (isa<PHINode>(cut) &&
       all_of(cast<PHINode>(cut)->incoming_values(),
              [](const Value* each) { return Operator::getOpcode(each) == Instruction::FSub; }) &&
-      advancesClock(choice))
+      advancesClock(choice) && !ignoresStep(cut, choice))
     return full;
   // As in `left -= min(longest, left)`.
   if (const Value* left = isClock(cut) ? restAfter(choice, cut) : nullptr)
@@ -123,12 +167,20 @@ void followIfCut(Instruction& choice) {
   }
 }
 
-void markIfCut(StoreInst& cut) {
+// The branch that leads to a store of the rest, if it asks whether the step would pass the end.
+BranchInst* branchThatCuts(StoreInst& cut) {
   BasicBlock* before = cut.getParent()->getSinglePredecessor();
   auto* branch = before != nullptr ? dyn_cast<BranchInst>(before->getTerminator()) : nullptr;
-  if (branch == nullptr || !branch->isConditional() || isIndexed(cut.getPointerOperand()) ||
-      !asksIfPastEnd(branch->getCondition(), *cast<User>(cut.getValueOperand())))
-    return;
+  return branch != nullptr && branch->isConditional() && isRest(cut.getValueOperand()) &&
+                 !isIndexed(cut.getPointerOperand()) &&
+                 asksIfPastEnd(branch->getCondition(), *cast<User>(cut.getValueOperand()))
+             ? branch
+             : nullptr;
+}
+
+void markIfCut(StoreInst& cut) {
+  BranchInst* branch = branchThatCuts(cut);
+  if (branch == nullptr) return;
   auto& test = *cast<FCmpInst>(branch->getCondition());
   IRBuilder<> builder(branch);
   builder.SetCurrentDebugLocation(lineOf(test));
@@ -142,10 +194,26 @@ void markIfCut(StoreInst& cut) {
 
 }  // namespace
 
+bool cutsStep(FCmpInst& test) {
+  return any_of(test.users(), [](User* each) {
+    if (auto* choice = dyn_cast<SelectInst>(each)) {
+      Value* a = choice->getTrueValue();
+      Value* b = choice->getFalseValue();
+      return scaleIfCut(*choice, a, b) != nullptr || scaleIfCut(*choice, b, a) != nullptr;
+    }
+    return isa<BranchInst>(each) &&
+           any_of(successors(cast<BranchInst>(each)), [&](BasicBlock* block) {
+             return any_of(*block, [&](Instruction& step) {
+               return isa<StoreInst>(step) && branchThatCuts(cast<StoreInst>(step)) == each;
+             });
+           });
+  });
+}
+
 void followCutSteps(Function& copy) {
   for (Instruction* step : all<Instruction>(copy)) {
     if (auto* store = dyn_cast<StoreInst>(step)) {
-      if (isRest(store->getValueOperand())) markIfCut(*store);
+      markIfCut(*store);
     } else if (step->getType()->isFloatingPointTy() && (isa<SelectInst>(step) || isLeast(*step))) {
       followIfCut(*step);
     }

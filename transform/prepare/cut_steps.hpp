@@ -8,5 +8,7 @@ namespace revenant::transform {
 
 // Gives such a step the slope of a cut one. Where a branch cuts it in memory, marks a shortcut.
 void followCutSteps(Function& copy);
+// Whether its tie is settled there.
+bool cutsStep(FCmpInst& test);
 
 }  // namespace revenant::transform

@@ -1,6 +1,5 @@
 #include "prepare/forms.hpp"
 
-#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/Transforms/Utils/Local.h>
 
 #include "prepare/atomics.hpp"
@@ -71,37 +70,6 @@ void separateTestForZero(CallBase& test) {
   replaceAndErase(test,
                   builder.CreateAnd(isNotZero, builder.createIsFPClass(x, fcNormal | fcZero)));
   hideEquality(*isNotZero);
-}
-
-// Null unless the step is the choice that std::min or std::max makes between two references.
-FCmpInst* testOfReferences(const Value* step, StringRef function) {
-  const auto* choice = dyn_cast<SelectInst>(step);
-  const DILocation* line = choice != nullptr ? choice->getDebugLoc().get() : nullptr;
-  return line != nullptr && line->getFilename().ends_with("/bits/stl_algobase.h") &&
-                 line->getScope()->getSubprogram()->getName().starts_with(function)
-             ? dyn_cast<FCmpInst>(choice->getOperand(0))
-             : nullptr;
-}
-
-// Where they are nested, as in std::clamp, simplifying chooses an address and loads the number
-// again. No kink would then be seen.
-void chooseNumber(LoadInst& load) {
-  FCmpInst* least = testOfReferences(load.getPointerOperand(), "min<");
-  FCmpInst* test = least != nullptr ? least : testOfReferences(load.getPointerOperand(), "max<");
-  if (test == nullptr || test->getOperand(0)->getType() != load.getType()) return;
-  // Nothing may have been written since the test read its numbers.
-  const auto isRead = [&](Instruction* each) {
-    return isa_and_present<LoadInst, PHINode>(each) && is_contained(test->operand_values(), each);
-  };
-  for (Instruction* step = load.getPrevNode(); !isRead(step); step = step->getPrevNode()) {
-    if (step == nullptr || (step->mayWriteToMemory() && !step->isLifetimeStartOrEnd())) return;
-  }
-  const bool holdsBelow = (test->getPredicate() & FCmpInst::FCMP_OLT) != 0;
-  const unsigned first = holdsBelow == (least != nullptr) ? 0 : 1;
-  Value* address = load.getPointerOperand();
-  replaceAndErase(load, IRBuilder<>(&load).CreateSelect(test, test->getOperand(first),
-                                                        test->getOperand(1 - first)));
-  RecursivelyDeleteTriviallyDeadInstructions(address);
 }
 
 // The test that has held wherever this one counts, as the first of `a && b`. Null if none.
@@ -217,9 +185,6 @@ void lowerToPlainForms(Function& copy) {
     }
   }
   removeUnreachableBlocks(copy);
-  for (const WeakVH& each : SmallVector<WeakVH>(ArrayRef<LoadInst*>(all<LoadInst>(copy)))) {
-    if (each != nullptr) chooseNumber(*cast<LoadInst>(each));
-  }
   splitNormalEdges(copy);
   for (BinaryOperator* operation : all<BinaryOperator>(copy)) flattenRounding(*operation);
   lowerAtomics(copy);

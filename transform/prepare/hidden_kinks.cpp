@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "prepare/clamps.hpp"
 #include "prepare/drives.hpp"
 #include "prepare/kinks.hpp"
 #include "prepare/knots.hpp"
-#include "prepare/levels.hpp"
 #include "prepare/shortcuts.hpp"
 #include "prepare/zero_tests.hpp"
 #include "rules/effects.hpp"
@@ -98,11 +98,14 @@ class Uncoverer {
     if (!isNew) return known->second;
     if (call.getType()->isFloatingPointTy()) {
       return known->second = any_of(all<ReturnInst>(callee), [](ReturnInst* each) {
-               return isClamp(*each->getReturnValue());
+               return Clamp::at(*each->getReturnValue()).has_value();
              });
     }
     const LoopInfo loops{DominatorTree(callee)};
-    return known->second = Knots(callee, loops).areOfParameter();
+    const Knots knots(callee, loops);
+    return known->second = any_of(knots.placed(), [](const Knots::Origin& each) {
+             return isa<Argument>(each.number);
+           });
   }
 
   // The arguments that a small callee has a kink of, or a branch on.

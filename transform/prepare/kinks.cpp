@@ -1,11 +1,12 @@
 #include "prepare/kinks.hpp"
 
-#include "bitcode/embedded.hpp"
 #include "prepare/choices.hpp"
+#include "prepare/clamps.hpp"
 #include "prepare/drives.hpp"
 #include "prepare/knots.hpp"
 #include "prepare/levels.hpp"
 #include "prepare/measures.hpp"
+#include "prepare/orderings.hpp"
 #include "prepare/shortcuts.hpp"
 #include "rules/effects.hpp"
 
@@ -14,14 +15,6 @@ namespace revenant::transform {
 namespace {
 
 using namespace PatternMatch;
-
-// A *side* is 1 where a pair's first number is the larger, -1 where its second is, and 0 for the
-// mean of the two.
-struct Kink {
-  Instruction* step;
-  // Where it takes its first arm, and what it does of itself at a tie.
-  int firstSide, side;
-};
 
 struct Test {
   FCmpInst* comparison;
@@ -62,10 +55,11 @@ class Ties {
 
  private:
   // With the side on which `a` is the larger.
-  std::pair<Tie&, int> find(Value* a, Value* b) {
+  std::pair<Tie&, int> find(Value* a, Value* b) { return find(Pair::of(a, b)); }
+
+  std::pair<Tie&, int> find(const Pair& pair) {
     // A function has few of one kind near each other, and may have thousands in all.
     constexpr std::size_t kMostTried = 256;
-    const Pair pair = Pair::of(a, b);
     for (Tie& tie : all | std::views::reverse | std::views::take(kMostTried)) {
       if (const int sign = tie.pair.agreesWith(pair)) return {tie, sign};
     }
@@ -77,7 +71,8 @@ class Ties {
     const unsigned holds = comparison.getPredicate();
     const bool holdsAbove = (holds & FCmpInst::FCMP_OGT) != 0;
     if (holdsAbove == ((holds & FCmpInst::FCMP_OLT) != 0)) return;
-    const auto [tie, above] = find(comparison.getOperand(0), comparison.getOperand(1));
+    const auto pairOf = isDecisiveOrdering(comparison) ? Pair::beyondClamp : Pair::of;
+    const auto [tie, above] = find(pairOf(comparison.getOperand(0), comparison.getOperand(1)));
     const int trueSide = holdsAbove ? above : -above;
     const int side = (holds & FCmpInst::FCMP_OEQ) != 0 ? trueSide : -trueSide;
     bool choosesMore = false;
@@ -111,30 +106,11 @@ class Ties {
   }
 };
 
-// A side may be known only to the run.
-using SideOf = function_ref<Value*(IRBuilderBase&, const Kink&)>;
-
-void takeSide(const Kink& kink, SideOf sideOf) {
-  Instruction& step = *kink.step;
-  IRBuilder<> builder(step.getNextNode());
-  builder.SetCurrentDebugLocation(step.getDebugLoc());
-  const auto number = [&](double value) { return ConstantFP::get(builder.getDoubleTy(), value); };
-  const unsigned first = isa<SelectInst>(step) ? 1 : 0;
-  Value* x = step.getOperand(first);
-  Value* y = isLibm(&step, "fabs") ? builder.CreateFNeg(x) : step.getOperand(first + 1);
-  Value* isTie = builder.CreateFCmpOEQ(x, y);
-  Value* lean = builder.CreateFMul(sideOf(builder, kink), number(0.5 * kink.firstSide));
-  Value* p = builder.CreateFAdd(number(0.5), lean);
-  Value* q = isLibm(&step, "fdim") ? builder.CreateFNeg(p) : builder.CreateFSub(number(0.5), lean);
-  replaceSlope(builder, step, isTie, {p, x, q, y});
-}
-
-void takeSide(const Tie& tie, int side) {
+void takeSide(const Tie& tie, Side side) {
   for (const Kink& kink : tie.kinks) {
-    if (kink.side == side) continue;
-    takeSide(kink, [&](IRBuilderBase& builder, const Kink&) {
-      return ConstantFP::get(builder.getDoubleTy(), side);
-    });
+    if (kink.side == side.plain && side.margin == nullptr) continue;
+    TieBuilder builder(kink);
+    builder.take(side.emit(builder));
   }
 }
 
@@ -147,15 +123,13 @@ Value* emitSign(IRBuilderBase& builder, Value* number) {
 void followSigns(const Tie& tie) {
   takeSide(Tie{tie.pair, to_vector<1>(make_filter_range(
                              tie.kinks, [](const Kink& each) { return each.side != 0; }))},
-           1);
+           {1});
   for (const Kink& kink : tie.kinks) {
     if (kink.side != 0) continue;
-    takeSide(kink, [](IRBuilderBase& builder, const Kink& size) {
-      Value* x = size.step->getOperand(0);
-      const Pair own = Pair::of(x, Constant::getNullValue(x->getType()));
-      return match(own.second, m_AnyZeroFP()) ? emitSign(builder, own.first)
-                                              : ConstantFP::get(builder.getDoubleTy(), 1);
-    });
+    TieBuilder builder(kink);
+    const Pair own = Pair::of(kink.arm(0), Constant::getNullValue(kink.step->getType()));
+    builder.take(match(own.second, m_AnyZeroFP()) ? emitSign(builder, own.first)
+                                                  : builder.number(1));
   }
   for (const Kink& copy : tie.signCopies) {
     Value* size = copy.step->getOperand(0);
@@ -224,48 +198,57 @@ SmallVector<int, 2> sidesAtZero(const Ties& ties) {
   return sides.takeVector();
 }
 
+// A cell that was found holds its number on both edges, so a knot may only give a kink its slope.
+bool keepsSlope(const Kink& kink, int side, const Knots& knots) {
+  if (isLibm(kink.step, "fabs") || isLibm(kink.step, "fdim")) return true;
+  const unsigned taken = side == kink.firstSide ? 0 : 1;
+  return !isa<Constant>(kink.arm(taken)) &&
+         (isa<Constant>(kink.arm(1 - taken)) || !knots.isKnot(kink.arm(taken)));
+}
+
 // That of a knot, a level or the tie's own branches. Nothing if none of them has a say.
-std::optional<int> sideGivenTo(const Tie& tie, const Knots& knots, const Levels& levels) {
-  if (tie.kinks.empty()) return std::nullopt;
+std::optional<Side> sideGivenTo(const Tie& tie, const Knots& knots, const Levels& levels) {
   if (!tie.tests.empty())
-    return agree(tie.tests) ? tie.tests.front().side : (markSignProducts(tie) ? 1 : 0);
-  const Instruction& kink = *tie.kinks.front().step;
-  const int side = knots.sideOf(tie.pair, kink);
-  return side != 0 ? side : levels.sideOf(kink, tie.pair);
+    return Side{agree(tie.tests) ? tie.tests.front().side : (markSignProducts(tie) ? 1 : 0)};
+  const Kink& kink = tie.kinks.front();
+  const int side = knots.sideOf(tie.pair, *kink.step);
+  return side != 0 && keepsSlope(kink, side, knots) ? Side{side}
+                                                    : levels.sideOf(*kink.step, tie.pair);
 }
 
 void reconcile(Function& copy, const Ties& ties, bool clashAtZero) {
-  if (ties.all.empty()) return;
-  const LoopInfo loops{DominatorTree(copy)};
+  const auto hasKinks = [](const Tie& each) { return !each.kinks.empty(); };
+  if (none_of(ties.all, hasKinks)) return;
+  const DominatorTree dominators(copy);
+  const LoopInfo loops(dominators);
   const Knots knots(copy, loops);
   const Levels levels(copy, loops);
-  // Before any kink is rewritten.
-  const auto sides =
-      map_to_vector(ties.all, [&](const Tie& each) { return sideGivenTo(each, knots, levels); });
-  for (const auto [tie, side] : zip(ties.all, sides)) {
-    if (tie.kinks.empty()) continue;
+  Rows rows(copy, dominators, loops);
+  // All is decided before any kink is rewritten.
+  SmallVector<std::pair<const Tie*, std::optional<Side>>> sides;
+  for (const Tie& tie : make_filter_range(ties.all, hasKinks)) {
+    std::optional<Side> side = sideGivenTo(tie, knots, levels);
+    const auto isReady = [&](const Kink& each) {
+      return dominators.dominates(side->margin, each.step);
+    };
+    if (side && side->margin != nullptr && !all_of(tie.kinks, isReady)) side.reset();
+    if (side) rows.follow(tie.kinks.front(), tie.pair, *side);
+    if (side || !tie.signCopies.empty() || !rows.claim(tie.kinks, tie.pair))
+      sides.emplace_back(&tie, side);
+  }
+  rows.emit();
+  for (const auto& [tie, side] : sides) {
     if (side) {
-      takeSide(tie, *side);
-    } else if (!tie.signCopies.empty()) {
-      followSigns(tie);
-    } else if (!agree(tie.kinks) || (clashAtZero && isFreeAtZero(tie))) {
-      takeSide(tie, 0);
+      takeSide(*tie, *side);
+    } else if (!tie->signCopies.empty()) {
+      followSigns(*tie);
+    } else if (!agree(tie->kinks) || (clashAtZero && isFreeAtZero(*tie))) {
+      takeSide(*tie, {0});
     }
   }
 }
 
 }  // namespace
-
-void replaceSlope(IRBuilderBase& builder, Instruction& step, Value* isTie,
-                  std::array<Value*, 4> pxqy) {
-  const SmallVector<Use*> uses(make_pointer_range(step.uses()));
-  SmallVector<Value*> arguments{emitConstant(builder, &step)};
-  for (Value* each : pxqy) arguments.push_back(builder.CreateFPCast(each, builder.getDoubleTy()));
-  Value* atTie =
-      builder.CreateFPCast(callSupport(builder, "revenant_mark_linear", arguments), step.getType());
-  Value* result = builder.CreateSelect(isTie, atTie, &step);
-  for (Use* use : uses) use->set(result);
-}
 
 void reconcileKinks(ArrayRef<Function*> copies, ArrayRef<Function*> roots) {
   DenseMap<Function*, SmallVector<int, 2>> sides;

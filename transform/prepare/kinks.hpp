@@ -11,10 +11,6 @@ namespace revenant::transform {
 // agree throughout all that one root calls.
 void reconcileKinks(ArrayRef<Function*> copies, ArrayRef<Function*> roots);
 
-// Where `isTie` holds, the step keeps its value and takes the slope of `p * x + q * y`.
-void replaceSlope(IRBuilderBase& builder, Instruction& step, Value* isTie,
-                  std::array<Value*, 4> pxqy);
-
 // Those whose order a kink or a branch turns on.
 SmallVector<Pair> findTiedPairs(Function& copy);
 

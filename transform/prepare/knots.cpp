@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-#include "prepare/bands.hpp"
 #include "prepare/bound_tests.hpp"
 #include "prepare/keys.hpp"
 #include "prepare/looks.hpp"
+#include "prepare/orderings.hpp"
 #include "prepare/shortcuts.hpp"
 #include "rules/effects.hpp"
 
@@ -78,13 +78,6 @@ SmallVector<Value*> endsOf(PHINode& clock, Value& next, FCmpInst& test, const Lo
   return {};
 }
 
-// What is held between constants, or null.
-Value* clampedBy(Value* step) {
-  if (!isLargestOrLeast(*step)) return nullptr;
-  const SmallVector<Value*> arms = dataOf(*cast<Instruction>(step));
-  return isa<Constant>(arms[0]) ? arms[1] : (isa<Constant>(arms[1]) ? arms[0] : nullptr);
-}
-
 }  // namespace
 
 Knots::Knots(Function& copy, const LoopInfo& loops) : loops_(loops) {
@@ -105,7 +98,13 @@ void Knots::addRounding(Instruction& step) {
   if (!goesUp && !isLibm(&step, "floor") && !isLibm(&step, "trunc") &&
       !isa<FPToSIInst, FPToUIInst>(step))
     return;
-  const auto sources = sliceOf(step.getOperand(0), [](Instruction& each) {
+  int side = goesUp ? -1 : 1;
+  const auto sources = sliceOf(step.getOperand(0), [&](Instruction& each) {
+    if (const APFloat* term = nullptr; match(&each, m_FAdd(m_Value(), m_APFloat(term)))) {
+      const double shift = term->convertToDouble();
+      if (const auto margin = constantOffset(each.getType(), shift - std::round(shift)))
+        side = margin->sign;
+    }
     if (Value* inner = clampedBy(&each)) return SmallVector<Value*>{inner};
     // The nearest whole number lies between two ties.
     if (match(&each, m_FAdd(m_Value(), m_SpecificFP(0.5)))) return SmallVector<Value*>();
@@ -115,8 +114,7 @@ void Knots::addRounding(Instruction& step) {
     return isa<BinaryOperator>(each) || isMultiplyAdd(each) ? dataOf(each) : SmallVector<Value*>();
   });
   SmallVector<Origin> origins;
-  for (Value* each : sources | std::views::take(kMostSources))
-    origins.push_back({each, goesUp ? -1 : 1});
+  for (Value* each : sources | std::views::take(kMostSources)) origins.push_back({each, side});
   SetVector<Value*> whole;
   whole.insert(&step);
   spread(whole, origins);
@@ -167,6 +165,7 @@ void Knots::addWholeSteps(FCmpInst& comparison, const Loop& loop) {
 
 void Knots::spread(SetVector<Value*> knots, ArrayRef<Origin> origins) {
   constexpr std::size_t kMostSteps = 96;
+  append_range(placed_, origins);
   const auto isOrigin = [&](const Value* each) {
     return any_of(origins, [&](const Origin& origin) { return origin.number == each; });
   };
@@ -225,12 +224,6 @@ int Knots::sideOf(const Pair& pair, const Instruction& place) const {
   if (match(pair.second, m_FPOne())) return std::min(sideOfFraction(pair.first, place), 0);
   const int side = sideAt(pair.first, pair.second, place);
   return side != 0 ? side : -sideAt(pair.second, pair.first, place);
-}
-
-bool Knots::areOfParameter() const {
-  return any_of(make_second_range(origins_), [](ArrayRef<Origin> origins) {
-    return any_of(origins, [](const Origin& each) { return isa<Argument>(each.number); });
-  });
 }
 
 std::optional<ZeroTest> Knots::testOf(FCmpInst& ordering) const {

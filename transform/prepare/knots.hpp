@@ -11,25 +11,28 @@ namespace revenant::transform {
 
 class Knots {
  public:
-  Knots(Function& copy, const LoopInfo& loops);
-
-  // 1 if a tie has been taken as a larger first number is, -1 for the converse, and otherwise 0.
-  // The pair is a number and its knot, or 0 or 1 and the *fraction* of the way to the next.
-  [[nodiscard]] int sideOf(const Pair& pair, const Instruction& place) const;
-
-  [[nodiscard]] bool areOfParameter() const;
-
-  [[nodiscard]] std::optional<ZeroTest> testOf(FCmpInst& ordering) const;
-  // Where two loops send a tie to both sides, as those of `equal_range` do, the number is a key.
-  void markRanges() const;
-
- private:
+  // A number, and the side to which its tie with the knot has gone.
   struct Origin {
     Value* number;
     int side;
     // Null for a rounding.
     const Loop* loop = nullptr;
   };
+
+  Knots(Function& copy, const LoopInfo& loops);
+
+  // 1 if a tie has been taken as a larger first number is, -1 for the converse, and otherwise 0.
+  // The pair is a number and its knot, or 0 or 1 and the *fraction* of the way to the next.
+  [[nodiscard]] int sideOf(const Pair& pair, const Instruction& place) const;
+
+  [[nodiscard]] bool isKnot(const Value* number) const { return origins_.contains(number); }
+  [[nodiscard]] ArrayRef<Origin> placed() const { return placed_; }
+
+  [[nodiscard]] std::optional<ZeroTest> testOf(FCmpInst& ordering) const;
+  // Where two loops send a tie to both sides, as those of `equal_range` do, the number is a key.
+  void markRanges() const;
+
+ private:
   struct Look : Origin {
     FCmpInst* comparison;
     Value* entry;
@@ -44,6 +47,7 @@ class Knots {
 
   const LoopInfo& loops_;
   SmallVector<Look> looks_;
+  SmallVector<Origin> placed_;
   DenseMap<const Value*, SmallVector<Origin, 2>> origins_;
 };
 

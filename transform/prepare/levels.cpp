@@ -1,7 +1,8 @@
 #include "prepare/levels.hpp"
 
-#include "prepare/bands.hpp"
 #include "prepare/bound_tests.hpp"
+#include "prepare/cut_steps.hpp"
+#include "prepare/orderings.hpp"
 #include "prepare/shortcuts.hpp"
 #include "rules/effects.hpp"
 
@@ -11,75 +12,25 @@ namespace {
 
 using namespace PatternMatch;
 
-// Its terms, with their own in turn.
-SetVector<Value*> allTermsOf(Value* sum) {
-  return sliceOf(sum, [](Instruction& step) {
-    return withoutScale(&step) != &step ? SmallVector<Value*>{withoutScale(&step)} : termsOf(step);
-  });
+int riseAtDepth(const Value* level, Value* number, unsigned depth) {
+  constexpr unsigned kDeepest = 6;
+  if (isSpelledAlike(level, number)) return 1;
+  auto* step = dyn_cast<Instruction>(number);
+  if (step == nullptr || depth == kDeepest) return 0;
+  const auto of = [&](Value* each) { return riseAtDepth(level, each, depth + 1); };
+  const APFloat* scale = nullptr;
+  if (isa<UnaryOperator>(step) || (match(step, m_BinOp(m_Value(), m_APFloat(scale))) &&
+                                   scale->isNegative() && termsOf(*step).empty()))
+    return -of(step->getOperand(0));
+  if (is_contained({Instruction::FMul, Instruction::FDiv}, step->getOpcode()))
+    return withoutScale(step) == step
+               ? 0
+               : of(step->getOperand(0)) | (step->isCommutative() ? of(step->getOperand(1)) : 0);
+  SmallVector<Value*> parts = isKink(*step) ? dataOf(*step) : termsOf(*step);
+  if (parts.empty()) return 0;
+  if (const int first = of(parts[0]); first != 0 || parts.size() == 1) return first;
+  return step->getOpcode() == Instruction::FSub ? -of(parts[1]) : of(parts[1]);
 }
-
-bool isKink(const Value* step) {
-  const auto* choice = dyn_cast<SelectInst>(step);
-  const auto* test = choice != nullptr ? dyn_cast<FCmpInst>(choice->getCondition()) : nullptr;
-  return isLargestOrLeast(*step) || (test != nullptr && isContinuous(*choice, *test));
-}
-
-// A kink of another's result, less an edge perhaps.
-struct Clamp {
-  Instruction *outer, *inner;
-  // The outer one's.
-  Value* bound;
-
-  static std::optional<Clamp> at(Instruction& outer) {
-    if (!outer.getType()->isFloatingPointTy() || !isKink(&outer)) return std::nullopt;
-    const SmallVector<Value*> arms = dataOf(outer);
-    for (auto [held, bound] : {std::pair{arms[0], arms[1]}, {arms[1], arms[0]}}) {
-      if (Operator::getOpcode(withoutScale(held)) == Instruction::FSub)
-        match(withoutScale(held), m_FSub(m_Value(held), m_Value(bound)));
-      if (isLargestOrLeast(*held)) return Clamp{&outer, cast<Instruction>(held), bound};
-    }
-    return std::nullopt;
-  }
-
-  // Its cell has then been found, and is not one of a row that is gone through.
-  [[nodiscard]] bool isOfChosenCell(const Loop* loop) const {
-    const auto isOutside = [&](const Value* each) {
-      return loop != nullptr && loop->isLoopInvariant(each);
-    };
-    const auto sources = sliceOf(inner, [&](Instruction& step) {
-      return isa<PHINode>(step) || isOutside(&step) ? SmallVector<Value*>() : dataOf(step);
-    });
-    return any_of(sources, [&](const Value* each) {
-      const bool isCount = loop != nullptr && isVariable(each, *loop);
-      const bool isIndex =
-          each->getType()->isIntegerTy() &&
-          isa<LoadInst, CallBase, Argument, PHINode, FPToSIInst, FPToUIInst, ExtractValueInst>(
-              each);
-      return (isIndex || isLibm(each, "floor")) && !isCount && !isOutside(each);
-    });
-  }
-
-  // A box that holds each of an array's numbers has none.
-  [[nodiscard]] bool hasLevelIn(const Loop& loop) const {
-    const auto varies = [&](Value* each) { return !isFixedIn(loop, each); };
-    const auto hasFixedTerm = [&](Value* sum) {
-      return any_of(allTermsOf(sum),
-                    [&](Value* each) { return !isa<Constant>(each) && !varies(each); });
-    };
-    SmallVector<Value*> arms = dataOf(*inner);
-    arms.truncate(2);
-    return any_of(arms, [&](Value* each) { return varies(each) && hasFixedTerm(each); }) ||
-           (varies(bound) && any_of(arms, varies) && any_of(arms, hasFixedTerm));
-  }
-
-  // Where the loop has been unrolled: what an edge is taken from, between constants.
-  [[nodiscard]] Value* likelyLevel() const {
-    const SmallVector<Value*> arms = dataOf(*inner);
-    if (!isa<Constant>(arms[0]) && !isa<Constant>(arms[1])) return nullptr;
-    Value* held = withoutScale(arms[isa<Constant>(arms[0]) ? 1 : 0]);
-    return Pair::of(held, Constant::getNullValue(held->getType())).first;
-  }
-};
 
 bool isUsedIn(const Loop& loop, const Value& level) {
   return any_of(loop.blocks(), [&](const BasicBlock* block) {
@@ -131,45 +82,60 @@ std::pair<Value*, int> levelOf(Pair pair, const Loop& loop) {
 
 }  // namespace
 
-bool isClamp(Value& number) {
-  return isa<Instruction>(number) && Clamp::at(cast<Instruction>(number));
+int riseWith(const Value* level, Value* number) { return riseAtDepth(level, number, 0); }
+
+int riseWith(const Value* level, const Pair& pair) {
+  const int first = riseWith(level, pair.first);
+  return first != 0 ? first : -riseWith(level, pair.second);
 }
 
 Levels::Levels(Function& copy, const LoopInfo& loops) : loops_(loops) {
-  DenseMap<Value*, Clamp> firstOfLevel;
-  const auto add = [&](const Clamp& each) { clamps_.insert({each.outer, each.inner}); };
-  for (Instruction& step : instructions(copy)) {
-    const Loop* loop = loops.getLoopFor(step.getParent());
-    if (auto* comparison = dyn_cast<FCmpInst>(&step); comparison != nullptr && loop != nullptr)
-      addTest(*comparison, *loop);
-    const std::optional<Clamp> clamp = Clamp::at(step);
-    if (!clamp || clamp->isOfChosenCell(loop)) continue;
-    if (loop != nullptr && clamp->hasLevelIn(*loop)) add(*clamp);
-    Value* level = clamp->likelyLevel();
-    if (level == nullptr) continue;
-    if (const auto [first, isNew] = firstOfLevel.try_emplace(level, *clamp); !isNew) {
-      add(first->second);
-      add(*clamp);
-    }
+  for (FCmpInst* comparison : all<FCmpInst>(copy)) {
+    if (const Loop* loop = loops.getLoopFor(comparison->getParent())) addTest(*comparison, *loop);
   }
 }
 
 void Levels::addTest(FCmpInst& comparison, const Loop& loop) {
-  if (!isDecisiveOrdering(comparison) || isSettled(comparison) || !mayTestBound(comparison)) return;
-  const Pair pair = Pair::of(comparison.getOperand(0), comparison.getOperand(1));
-  if (const auto [level, side] = levelOf(pair, loop); level != nullptr)
-    tests_[&loop].push_back({&comparison, pair, level, side * pair.sign * sideOfTie(comparison)});
+  // The program's own test may have been merged with that of a `std::max`.
+  const auto isUsers = [](const User* each) {
+    return isa<BranchInst>(each) && isWatched(cast<BranchInst>(each)->getDebugLoc());
+  };
+  if (!isDecisiveOrdering(comparison) || cutsStep(comparison) ||
+      !(mayTestBound(comparison) || any_of(comparison.users(), isUsers)))
+    return;
+  // The readings with a margin come first.
+  SmallVector<Edge> edges{edgeWithoutMargin(comparison)};
+  if (edges.front().offset.sign == 0) edges = to_vector(reverse(edgesOf(comparison)));
+  for (const Edge& edge : edges) {
+    Value* margin = edge.offset.tolerance;
+    const Pair pair = Pair::beyondClamp(edge.a, edge.b);
+    const auto [level, sign] = levelOf(pair, loop);
+    if (level == nullptr || (margin != nullptr && !isFixedIn(loop, margin))) continue;
+    Test test{&comparison, edge.a, edge.b, level, {edge.side()}};
+    if (margin != nullptr && !isa<Constant>(margin)) {
+      // It may be a cell's width.
+      const int plain = sideOfTie(comparison);
+      test = {&comparison,
+              comparison.getOperand(0),
+              comparison.getOperand(1),
+              level,
+              {plain, plain != edge.side() ? margin : nullptr}};
+    }
+    test.side = test.side.times(sign * pair.sign);
+    tests_[&loop].push_back(test);
+    return;
+  }
 }
 
-std::optional<int> Levels::sideOf(const Instruction& kink, const Pair& pair) const {
+std::optional<Side> Levels::sideOf(const Instruction& kink, const Pair& pair) const {
   const Loop* loop = loops_.getLoopFor(kink.getParent());
-  if (const auto* found = tests_.find(loop); found != tests_.end()) {
-    const auto [level, side] = levelOf(pair, *loop);
-    for (const Test& test : found->second) {
-      if (level != nullptr && isSpelledAlike(test.level, level)) return side * test.side;
-    }
+  const auto* found = tests_.find(loop);
+  if (found == tests_.end() || (isFixedIn(*loop, pair.first) && isFixedIn(*loop, pair.second)))
+    return std::nullopt;
+  for (const Test& test : found->second) {
+    if (const int rise = riseWith(test.level, pair)) return test.side.times(rise);
   }
-  return clamps_.contains(&kink) ? std::optional(0) : std::nullopt;
+  return std::nullopt;
 }
 
 SmallVector<SharedEdge> Levels::findClashes() const {
@@ -178,12 +144,13 @@ SmallVector<SharedEdge> Levels::findClashes() const {
     for (const Test& test : tests) {
       // Both meet the tie, in neighbouring cells, so the later is enough.
       const auto clashes = [&](const Test& other) {
-        return &other < &test && other.side != test.side &&
-               isSpelledAlike(other.level, test.level) && other.pair.agreesWith(test.pair) == 0;
+        return &other < &test && other.side.plain != test.side.plain &&
+               isSpelledAlike(other.level, test.level) &&
+               Pair::of(other.a, other.b).agreesWith(Pair::of(test.a, test.b)) == 0;
       };
-      if (any_of(tests, clashes) && isUsedIn(*loop, *test.level) && takesEveryCell(*loop))
-        found.push_back(
-            {test.comparison, test.comparison->getOperand(0), test.comparison->getOperand(1)});
+      if (any_of(tests, clashes) && !isSettled(*test.comparison) && isUsedIn(*loop, *test.level) &&
+          takesEveryCell(*loop))
+        found.push_back({test.comparison, test.a, test.b});
     }
   }
   return found;

@@ -3,19 +3,23 @@
 #pragma once
 
 #include "prepare/choices.hpp"
+#include "prepare/kink.hpp"
 #include "prepare/shared_edges.hpp"
 
 namespace revenant::transform {
 
-bool isClamp(Value& number);
+// 1 if the number rises with the level, -1 if it falls, and otherwise 0.
+int riseWith(const Value* level, Value* number);
+// The same for the pair's first number less its second.
+int riseWith(const Value* level, const Pair& pair);
 
+// The branches on levels.
 class Levels {
  public:
   Levels(Function& copy, const LoopInfo& loops);
 
-  // The side that a kink of that pair must take: the branches', or else the mean for a clamp, as in
-  // `clamp((level - z[k]) / dz, 0, 1)`. Nothing for other kinks.
-  [[nodiscard]] std::optional<int> sideOf(const Instruction& kink, const Pair& pair) const;
+  // The side that they give to a kink of that pair, if they have a say.
+  [[nodiscard]] std::optional<Side> sideOf(const Instruction& kink, const Pair& pair) const;
 
   // Branches that disagree are a shortcut.
   [[nodiscard]] SmallVector<SharedEdge> findClashes() const;
@@ -23,17 +27,17 @@ class Levels {
  private:
   struct Test {
     FCmpInst* comparison;
-    Pair pair;
+    // What it compares, without a margin.
+    Value *a, *b;
     Value* level;
     // 1 if the level counts as the larger at a tie, and otherwise -1.
-    int side;
+    Side side;
   };
 
   void addTest(FCmpInst& comparison, const Loop& loop);
 
   const LoopInfo& loops_;
   MapVector<const Loop*, SmallVector<Test>> tests_;
-  SmallPtrSet<const Instruction*, 4> clamps_;
 };
 
 }  // namespace revenant::transform
