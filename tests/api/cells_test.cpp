@@ -159,6 +159,13 @@ TEST(Cells, AKinkOfALevelFollowsItsBranch) {
   }));
 }
 
+TEST(Cells, ThatBranchMayTestTheKinksResult) {
+  expectRight(overCells([](double x, int k) {
+    const double part = std::min(kKnots[k + 1] - kKnots[k], x - kKnots[k]);
+    return part > 0 ? part * (kTable[k + 1] - kTable[k]) : 0;
+  }));
+}
+
 TEST(Cells, ThatBranchMayHaveAMargin) {
   const auto part = [](double x, int k) { return 3 * (std::min(kKnots[k + 1], x) - kKnots[k]); };
   expectRight(overCells([=](double x, int k) { return kKnots[k] + 1e-12 > x ? 0 : part(x, k); }));
@@ -175,6 +182,23 @@ TEST(Cells, BranchesOnALevelMustAgree) {
   }));
   expectRefusedOnEdge(overCells([](double x, int k) {
     return kKnots[k + 1] <= x ? 3 : (kKnots[k] < x ? 3 * (x - kKnots[k]) : 0);
+  }));
+}
+
+[[gnu::noinline]] double partWithin(double x, double bottom, double top) {
+  return x <= bottom ? 0 : (x < top ? x - bottom : top - bottom);
+}
+
+TEST(Cells, TheCellsMayBeFewOrHaveAFunction) {
+  expectRight([](double x) {
+    double sum = 0;
+    for (int k = 0; k < 4; ++k) sum += 3 * partWithin(x, kKnots[k], kKnots[k + 1]);
+    return sum;
+  });
+  expectRight(overCells([](double x, int k) {
+    const double width = unit;
+    const double part = x - k * width;
+    return part <= 1e-12 ? 0 : 3 * std::min(width, part);
   }));
 }
 

@@ -41,10 +41,19 @@ double sumOver(int first, int end, double x) {
     counts.push_back(static_cast<int>(takesEdge ? std::floor(level + 1) : std::ceil(level)));
 }
 
-TYPED_TEST(Clamps, TheLoopMayBeUnrolled) {
+TYPED_TEST(Clamps, TheCellsMayBeFew) {
+  expectRight([](double x) {
+    return 3 *
+           (TypeParam::of(x) + TypeParam::of(x - 1) + TypeParam::of(x - 2) + TypeParam::of(x - 3));
+  });
   expectRight([](double x) {
     double sum = 0;
     for (int k = 0; k < 4; ++k) sum += 3 * TypeParam::of(x - k);
+    return sum;
+  });
+  expectRight([](double x) {
+    double sum = 0;
+    for (int k = 0; k < 4; ++k) sum += partOf<TypeParam>(k, x);
     return sum;
   });
   expectRight([](double x) {
@@ -88,6 +97,17 @@ TYPED_TEST(Clamps, OrWhereOtherCodeHasCounted) {
   }
 }
 
+TEST(ClampsByBranches, AreClampsToo) {
+  struct Nested {
+    static double of(double x) { return x < 0 ? 0 : (x >= 1 ? 1 : x); }
+  };
+  expectRight([](double x) {
+    std::vector<int> counts;
+    countCells({x}, false, counts);
+    return sumOver<Nested>(0, counts[0], x);
+  });
+}
+
 TYPED_TEST(Clamps, OtherKinksMayContinueTheTable) {
   expectRight([](double x) {
     return sumOver<TypeParam>(0, cells - 2, x) + 3 * std::max(x - kKnots[cells - 2], 0.0);
@@ -111,6 +131,13 @@ TYPED_TEST(Clamps, TheResultMayBeTested) {
     const double part = TypeParam::of(fractionIn(k, x));
     return part >= 1 ? 3 : weigh(part, k);
   }));
+  expectRight([=](double x) {
+    Numbers parts(cells);
+    for (int k = cells - 1; k >= 0; --k) parts[k] = TypeParam::of(fractionIn(k, x));
+    double sum = 0;
+    for (int k = 0; k < cells; ++k) sum += parts[k] > 0 ? weigh(parts[k], k) : 0;
+    return sum;
+  });
   expectRefusedOnEdge(overCells([=](double x, int k) {
     const double part = TypeParam::of(fractionIn(k, x));
     return part >= 1 ? 3 : (part > 0 ? weigh(part, k) : 0);
@@ -140,6 +167,22 @@ TYPED_TEST(Clamps, TheCellsMayBeTheOuterLoop) {
     const double part = TypeParam::of(x - kKnots[k]);
     return part > 0 ? part * (kTable[k + 1] - kTable[k]) : 0;
   }));
+}
+
+template <class Clamp>
+[[gnu::noinline]] double sumOfLayer(const Numbers& levels, int cell) {
+  double sum = 0;
+  for (const double level : levels) sum += partOf<Clamp>(cell, level);
+  return sum;
+}
+
+TYPED_TEST(Clamps, ALayerMayHaveAFunctionOfItsOwn) {
+  expectRight([](double x) {
+    const Numbers levels(cells, x);
+    double sum = 0;
+    for (int k = 0; k < 4; ++k) sum += sumOfLayer<TypeParam>(levels, k);
+    return sum / 4;
+  });
 }
 
 TYPED_TEST(Clamps, TheEdgesMayDifferByRounding) {

@@ -10,10 +10,14 @@ inline bool isVariable(const Value* value, const Loop& loop) {
   return isa<PHINode>(value) && cast<PHINode>(value)->getParent() == loop.getHeader();
 }
 
-// Or loaded from a fixed place, which the loop is taken not to write.
-inline bool isFixedIn(const Loop& loop, const Value* value) {
+// Or loaded from a fixed place, which the loop is taken not to write; or a sum of such numbers.
+inline bool isFixedIn(const Loop& loop, const Value* value, unsigned depth = 2) {
   const Value* address = getLoadStorePointerOperand(value);
-  return loop.isLoopInvariant(address != nullptr ? address : value);
+  if (loop.isLoopInvariant(address != nullptr ? address : value)) return true;
+  return depth > 0 &&
+         is_contained({Instruction::FAdd, Instruction::FSub}, Operator::getOpcode(value)) &&
+         all_of(cast<User>(value)->operand_values(),
+                [&](const Value* each) { return isFixedIn(loop, each, depth - 1); });
 }
 
 // Those of a select; or those of the branches that lead to a phi or a store, from `top` on.

@@ -2,6 +2,7 @@
 
 #include "prepare/levels.hpp"
 #include "prepare/orderings.hpp"
+#include "prepare/places.hpp"
 #include "prepare/shortcuts.hpp"
 #include "rules/effects.hpp"
 
@@ -37,13 +38,6 @@ bool isOfChosenCell(const Clamp& clamp, const Loop* loop) {
   });
 }
 
-// Its terms, with their own in turn.
-SetVector<Value*> allTermsOf(Value* sum) {
-  return sliceOf(sum, [](Instruction& step) {
-    return withoutScale(&step) != &step ? SmallVector<Value*>{withoutScale(&step)} : termsOf(step);
-  });
-}
-
 // Without the origin and the unit of its grid, so that its other kinks are seen to be of it.
 Value* bareLevel(Value* level) {
   level = withoutScale(level);
@@ -68,42 +62,33 @@ Value* levelIn(const Loop& loop, const Clamp& clamp) {
   const auto [moving, other] = armsIn(loop, clamp);
   if (isFixedIn(loop, moving)) return nullptr;
   if (!isFixedIn(loop, clamp.bound) && isLevel(other)) return bareLevel(other);
+  // A fixed width that is made from it shows it to be an edge.
+  const auto isEdge = [&](const Value* each) {
+    return any_of(std::array{other, clamp.bound}, [&](Value* width) {
+      return isFixedIn(loop, width) && width != each && riseWith(each, width) != 0;
+    });
+  };
   for (Value* arm : {moving, other}) {
     const SetVector<Value*> terms = allTermsOf(arm);
     const auto* level = find_if(terms, isLevel);
-    if (!isFixedIn(loop, arm) && level != terms.end()) return bareLevel(*level);
+    if (!isFixedIn(loop, arm) && level != terms.end())
+      return isEdge(*level) ? nullptr : bareLevel(*level);
   }
   return nullptr;
 }
 
-// The first loop around `loop`, if any, in which the number changes.
-const Loop* loopThatMoves(const Value* number, const Loop* loop) {
-  while (loop != nullptr && isFixedIn(*loop, number)) loop = loop->getParentLoop();
-  return loop;
-}
-
-// Whether each pass of the outer loop takes the inner ones through the same numbers. Every level
-// then meets every cell, whichever of the loops is the cells'.
-bool isTable(const Clamp& clamp, const Loop& inner, const Loop* outer) {
-  if (outer == nullptr) return false;
-  SmallVector<Value*> roots;
-  for (Value* term : allTermsOf(armsIn(inner, clamp).first)) {
-    if (isa<LoadInst, CastInst>(term) && !isFixedIn(inner, term)) roots.push_back(term);
-  }
-  for (BasicBlock* block : outer->blocks()) {
-    for (Instruction& step : *block) {
-      const bool storesNumber =
-          isa<StoreInst>(step) && getLoadStoreType(&step)->isFloatingPointTy();
-      if (writes(step) && !storesNumber) return false;
-      if (isa<ICmpInst>(step) &&
-          any_of(*outer, [&](const Loop* each) { return each->contains(block); }))
-        roots.push_back(&step);
-    }
-  }
-  const auto sources = sliceOf(roots, [&](Instruction& step) {
-    return outer->contains(&step) ? to_vector<6>(step.operand_values()) : SmallVector<Value*>();
+// Otherwise the loop may be over levels, in a function that is called for each cell.
+bool isSureOfCells(const Loop& loop, const Clamp& clamp) {
+  const auto [moving, other] = armsIn(loop, clamp);
+  if (!isFixedIn(loop, clamp.bound) || !isFixedIn(loop, other)) return true;
+  return any_of(allTermsOf(moving), [&](Value* each) {
+    auto* step = dyn_cast<Instruction>(each);
+    if (step == nullptr || isFixedIn(loop, step)) return false;
+    const bool hasOwnWidth =
+        step->getOpcode() == Instruction::FDiv && !isFixedIn(loop, step->getOperand(1));
+    return hasOwnWidth || isa<PHINode>(step) ||
+           any_of(step->operand_values(), IsaPred<SIToFPInst, UIToFPInst>);
   });
-  return none_of(sources, [&](const Value* each) { return isVariable(each, *outer); });
 }
 
 // Where the loop has been unrolled: what an edge is taken from, between constants.
@@ -154,19 +139,23 @@ Rows::Rows(Function& copy, const DominatorTree& dominators, const LoopInfo& loop
   }
   for (const auto& [key, clamps] : unrolled) {
     if (clamps.size() == 1) continue;
-    for (const Clamp& each : clamps) add(each, {key.first, nullptr, key.second});
+    for (const Clamp& each : clamps) add(each, {key.first, nullptr, key.second, true});
   }
 }
 
 bool Rows::addIfInRow(const Clamp& clamp, const Loop& loop) {
   Value* level = levelIn(loop, clamp);
-  const Loop* scope = loopThatMoves(level != nullptr ? level : clamp.bound, &loop);
-  Row row{level, &loop, scope};
-  if (scope != &loop && isTable(clamp, loop, scope)) {
+  const auto [moving, other] = armsIn(loop, clamp);
+  const SetVector<Value*> terms = allTermsOf(moving);
+  // Failing that, an edge that only an outer loop moves.
+  Value* fixed = level != nullptr ? level : (isa<Constant>(other) ? clamp.bound : other);
+  Row row{level, &loop, loopThatMoves(fixed, &loop), isSureOfCells(loop, clamp)};
+  if (isTable(moving, loop, row.scope)) {
     // The inner loop may be the levels', and no one variable could keep all their sides.
     row.side = Side{0};
-    const auto [moving, other] = armsIn(loop, clamp);
-    if (level == nullptr && loopThatMoves(other, &loop) == scope) row.level = moving;
+    const auto* element = find_if(
+        terms, [&](const Value* each) { return isa<LoadInst>(each) && !isFixedIn(loop, each); });
+    if (level == nullptr && element != terms.end()) row.level = *element;
   }
   if (row.level != nullptr) add(clamp, row);
   return row.level != nullptr;
@@ -192,21 +181,33 @@ void Rows::addTestsOf(const Clamp& clamp, Row& row, Value* otherBound) {
   constexpr std::size_t kMostSteps = 8;
   auto [lower, upper] = std::pair{clamp.bound, otherBound};
   if (!isLeast(*clamp.inner)) std::swap(lower, upper);
-  SetVector<Value*> results;
-  results.insert(clamp.outer);
+  // Each with the way that it goes as the level rises.
+  SmallVector<std::pair<Value*, int>> results{{clamp.outer, riseWith(row.level, clamp.outer)}};
   // Simplifying may test it in the result's place.
-  if (isa<Constant>(clamp.bound)) results.insert(clamp.inner);
-  for (Value* result : growing(results) | std::views::take(kMostSteps)) {
+  if (isa<Constant>(clamp.bound)) results.emplace_back(clamp.inner, results.front().second);
+  for (const auto [result, rise] : growing(results) | std::views::take(kMostSteps)) {
     for (User* user : result->users()) {
-      if (isa<BinaryOperator>(user) && riseWith(result, user) != 0) results.insert(user);
+      // A weight that is tested for being positive has positive factors.
+      const bool isWeighted =
+          Operator::getOpcode(user) == Instruction::FMul && !isa<Constant>(user->getOperand(1));
+      if (const int own = isWeighted ? 1 : riseWith(result, user);
+          own != 0 && isa<BinaryOperator>(user))
+        results.emplace_back(user, own * rise);
+      if (auto* store = dyn_cast<StoreInst>(user);
+          store != nullptr && isIndexed(store->getPointerOperand())) {
+        for (const Place& array : arraysOf(store->getPointerOperand(), *store)) {
+          for (LoadInst* load : accessesOf<LoadInst>(copy_, array, result->getType()))
+            results.emplace_back(load, rise);
+        }
+      }
       auto* test = dyn_cast<FCmpInst>(user);
       if (test == nullptr || !isDecisiveOrdering(*test) || test->getOperand(0) != result) continue;
       const Edge edge = edgeWithoutMargin(*test);
       const bool isEmpty = match(edge.b, m_AnyZeroFP()) && edge.side() < 0;
       const bool isFull = isSpelledAlike(edge.b, upper) && edge.side() > 0;
-      const int side = edge.side() * riseWith(row.level, result);
+      const int side = edge.side() * rise;
       if ((!isEmpty && !isFull) || side == 0) continue;
-      if (row.side && row.side->plain == -side) {
+      if (row.side && row.side->plain == -side && !isa<LoadInst>(result)) {
         const SmallVector<Value*> arms = dataOf(*clamp.inner);
         Value* held = arms[arms[0] == otherBound ? 1 : 0];
         clashes_.push_back({test, held, isEmpty ? lower : upper});
@@ -214,6 +215,20 @@ void Rows::addTestsOf(const Clamp& clamp, Row& row, Value* otherBound) {
       row.side = Side{side};
     }
   }
+}
+
+bool Rows::needsNoSide(const Kink& kink, const FCmpInst& test) const {
+  const auto part = parts_.find(kink.step);
+  if (part == parts_.end()) return false;
+  const Row& row = rows_[part->second.row];
+  return row.isSure && !row.side && row.cells != nullptr &&
+         all_of(test.users(), [&](const User* each) {
+           const auto* branch = dyn_cast<BranchInst>(each);
+           return branch != nullptr && any_of(branch->successors(), [&](const BasicBlock* next) {
+                    return dominators_.dominates(BasicBlockEdge(branch->getParent(), next),
+                                                 kink.step->getParent());
+                  });
+         });
 }
 
 void Rows::follow(const Kink& kink, const Pair& pair, Side side) {
@@ -237,8 +252,9 @@ bool Rows::claim(ArrayRef<Kink> kinks, const Pair& pair) {
   const Value* level = rows_[index].level;
   for (const Kink& kink : kinks) {
     const int inside = riseWith(level, kink.arm(0)) != 0 ? kink.firstSide : -kink.firstSide;
-    members_.push_back({kink, isPart(kink) ? parts_[kink.step].row : index, riseWith(level, pair),
-                        isPart(kink) ? inside : kink.side});
+    const std::size_t row = isPart(kink) ? parts_[kink.step].row : index;
+    members_.push_back({kink, row, riseWith(level, pair), isPart(kink) ? inside : kink.side});
+    if (isPart(kink)) ++(inside == kink.side ? rows_[row].closedEnds : rows_[row].openEnds);
   }
   return true;
 }
@@ -269,7 +285,10 @@ void Rows::emit() {
       continue;
     }
     Value* before = builder.CreateLoad(builder.getDoubleTy(), slotOf(row));
-    Value* own = builder.CreateFMul(builder.ownSide(sideIfFirst), builder.number(rise));
+    // A cell with one end open agrees with its neighbours as it is, wherever they are.
+    const bool staysHalfOpen = !row.isSure && row.openEnds == row.closedEnds;
+    Value* own = builder.CreateFMul(builder.ownSide(staysHalfOpen ? kink.side : sideIfFirst),
+                                    builder.number(rise));
     Value* side =
         builder.CreateSelect(builder.CreateFCmpOEQ(before, builder.number(0)), own, before);
     builder.CreateStore(builder.CreateSelect(builder.isTie(), side, before), row.taken);

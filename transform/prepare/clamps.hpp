@@ -25,6 +25,9 @@ class Rows {
   // Branches on a clamp's result that disagree are a shortcut.
   [[nodiscard]] ArrayRef<SharedEdge> clashes() const { return clashes_; }
 
+  // Whether the test only keeps a clamp from being reached. Which cell is the first then settles
+  // it.
+  [[nodiscard]] bool needsNoSide(const Kink& kink, const FCmpInst& test) const;
   // A branch has given this kink its side, and its row must follow.
   void follow(const Kink& kink, const Pair& pair, Side side);
   // False unless the kinks are of a row's level. They then take their side in `emit`.
@@ -36,6 +39,10 @@ class Rows {
     Value* level;
     // The loop of the cells, and the one that moves the level. Either may be null.
     const Loop *cells, *scope;
+    // Whether that loop is known to be the cells'.
+    bool isSure;
+    // The kinks of its clamps that give the level its slope at a tie, and those that do not.
+    int closedEnds = 0, openEnds = 0;
     // The level's, if it is known before any tie.
     std::optional<Side> side{};
     AllocaInst* taken = nullptr;

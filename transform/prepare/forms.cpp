@@ -161,12 +161,18 @@ void ignoreErrno(Function& copy) {
   }
 }
 
+std::optional<CmpInst::Predicate> predicateOf(const Instruction& step) {
+  if (isa<FCmpInst>(step)) return cast<FCmpInst>(step).getPredicate();
+  if (!calleeName(&step).starts_with(kHiddenComparison)) return std::nullopt;
+  return static_cast<CmpInst::Predicate>(cast<ConstantInt>(step.getOperand(2))->getZExtValue());
+}
+
 void showEqualities(Function& copy) {
   for (CallBase* call : all<CallBase>(copy)) {
-    if (!call->getCalledOperand()->getName().starts_with(kHiddenComparison)) continue;
-    const auto predicate = cast<ConstantInt>(call->getArgOperand(2))->getZExtValue();
-    Value* shown = IRBuilder<>(call).CreateCmp(static_cast<CmpInst::Predicate>(predicate),
-                                               call->getArgOperand(0), call->getArgOperand(1));
+    const auto predicate = predicateOf(*call);
+    if (!predicate) continue;
+    Value* shown =
+        IRBuilder<>(call).CreateCmp(*predicate, call->getArgOperand(0), call->getArgOperand(1));
     // `0 == x` has been hidden from the pass that puts constants last.
     auto* comparison = dyn_cast<CmpInst>(shown);
     if (comparison != nullptr && isa<Constant>(comparison->getOperand(0)))

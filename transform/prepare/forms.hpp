@@ -9,6 +9,8 @@ namespace revenant::transform {
 void hideEquality(CmpInst& comparison);
 // After simplifying.
 void showEqualities(Function& copy);
+// That of a comparison, even while it is hidden. Nothing for another step.
+std::optional<CmpInst::Predicate> predicateOf(const Instruction& step);
 
 // Before simplifying: takes away each licence to change a value's derivative along with its form.
 void protectDerivatives(Function& copy);

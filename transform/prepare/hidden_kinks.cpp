@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "prepare/cell_loops.hpp"
 #include "prepare/clamps.hpp"
 #include "prepare/drives.hpp"
 #include "prepare/kinks.hpp"
@@ -49,9 +50,11 @@ class Uncoverer {
   bool inlineLevel(Function& copy) {
     SmallVector<std::pair<CallBase*, Roots>> calls;
     SmallVector<CallBase*> chosen;
+    const LoopInfo loops{DominatorTree(copy)};
     for (CallBase* call : all<CallBase>(copy)) {
       Roots roots = rootsOf(*call);
-      if (testsEquality(*call) || findsCellOrClamps(*call)) {
+      if (testsEquality(*call) || findsCellOrClamps(*call) ||
+          (loops.getLoopFor(call->getParent()) != nullptr && isOfCell(*call))) {
         chosen.push_back(call);
       } else if (!roots.empty() && calls.size() < kMostCalls) {
         calls.emplace_back(call, std::move(roots));
@@ -108,6 +111,14 @@ class Uncoverer {
            });
   }
 
+  // A loop may call it for one cell after another.
+  bool isOfCell(CallBase& call) {
+    if (!mayInline(call) || sizeOf(*call.getCalledFunction()) > kMostInstructions) return false;
+    const auto [known, isNew] = isOfCell_.try_emplace(call.getCalledFunction());
+    if (isNew) known->second = hasTwoEdges(*call.getCalledFunction());
+    return known->second;
+  }
+
   // The arguments that a small callee has a kink of, or a branch on.
   Roots rootsOf(CallBase& call) {
     if (!mayInline(call)) return {};
@@ -143,7 +154,7 @@ class Uncoverer {
   }
 
   DenseMap<const Function*, unsigned> sizes_;
-  DenseMap<const Function*, bool> hasEdge_;
+  DenseMap<const Function*, bool> hasEdge_, isOfCell_;
   DenseMap<const Function*, SmallVector<unsigned>> tiedParameters_;
 };
 

@@ -207,13 +207,15 @@ bool keepsSlope(const Kink& kink, int side, const Knots& knots) {
 }
 
 // That of a knot, a level or the tie's own branches. Nothing if none of them has a say.
-std::optional<Side> sideGivenTo(const Tie& tie, const Knots& knots, const Levels& levels) {
-  if (!tie.tests.empty())
-    return Side{agree(tie.tests) ? tie.tests.front().side : (markSignProducts(tie) ? 1 : 0)};
+std::optional<Side> sideGivenTo(const Tie& tie, const Knots& knots, const Levels& levels,
+                                const Rows& rows) {
   const Kink& kink = tie.kinks.front();
+  const auto isIdle = [&](const FCmpInst& test) { return rows.needsNoSide(kink, test); };
+  if (!all_of(tie.tests, [&](const Test& each) { return isIdle(*each.comparison); }))
+    return Side{agree(tie.tests) ? tie.tests.front().side : (markSignProducts(tie) ? 1 : 0)};
   const int side = knots.sideOf(tie.pair, *kink.step);
   return side != 0 && keepsSlope(kink, side, knots) ? Side{side}
-                                                    : levels.sideOf(*kink.step, tie.pair);
+                                                    : levels.sideOf(*kink.step, tie.pair, isIdle);
 }
 
 void reconcile(Function& copy, const Ties& ties, bool clashAtZero) {
@@ -227,14 +229,16 @@ void reconcile(Function& copy, const Ties& ties, bool clashAtZero) {
   // All is decided before any kink is rewritten.
   SmallVector<std::pair<const Tie*, std::optional<Side>>> sides;
   for (const Tie& tie : make_filter_range(ties.all, hasKinks)) {
-    std::optional<Side> side = sideGivenTo(tie, knots, levels);
+    std::optional<Side> side = sideGivenTo(tie, knots, levels, rows);
     const auto isReady = [&](const Kink& each) {
       return dominators.dominates(side->margin, each.step);
     };
     if (side && side->margin != nullptr && !all_of(tie.kinks, isReady)) side.reset();
-    if (side) rows.follow(tie.kinks.front(), tie.pair, *side);
     if (side || !tie.signCopies.empty() || !rows.claim(tie.kinks, tie.pair))
       sides.emplace_back(&tie, side);
+  }
+  for (const auto& [tie, side] : sides) {
+    if (side) rows.follow(tie->kinks.front(), tie->pair, *side);
   }
   rows.emit();
   for (const auto& [tie, side] : sides) {

@@ -56,6 +56,20 @@ bool isRestOfWholeSteps(Value* rest) {
                 });
 }
 
+// It is then the distance to one edge of many, and the count has not been found.
+bool followsCounter(Value* rest, const Loop& loop) {
+  const auto sources = sliceOf(rest, [](Instruction& step) {
+    return isa<LoadInst, PHINode, FPToSIInst, FPToUIInst>(step) ? SmallVector<Value*>()
+                                                                : dataOf(step);
+  });
+  for (const Loop* around = &loop; around != nullptr; around = around->getParentLoop()) {
+    if (any_of(sources,
+               [&](const Value* each) { return !isNumber(each) && isVariable(each, *around); }))
+      return true;
+  }
+  return false;
+}
+
 // What a clock takes whole steps towards, with and without a tolerance.
 SmallVector<Value*> endsOf(PHINode& clock, Value& next, FCmpInst& test, const Loop& loop) {
   const SmallVector<Value*> terms = termsOf(next);
@@ -241,7 +255,8 @@ std::optional<ZeroTest> Knots::testOf(FCmpInst& ordering) const {
   // As in `if (end - count * step > 1e-12)`, wherever the steps were counted.
   const Loop* loop = loops_.getLoopFor(ordering.getParent());
   if (side == 0 && margin > 0 && isRestOfWholeSteps(a) &&
-      (loop == nullptr || !loop->isLoopExiting(ordering.getParent())))
+      (loop == nullptr ||
+       (!loop->isLoopExiting(ordering.getParent()) && !followsCounter(a, *loop))))
     side = 1;
   const bool opposes = margin != 0 ? margin * side > 0 : side == -sideOfTie(ordering);
   if (!opposes || std::abs(margin) > largestTolerance(*a->getType()) ||
@@ -255,6 +270,7 @@ std::optional<ZeroTest> Knots::testOf(FCmpInst& ordering) const {
   test.otherEdge = new FCmpInst(
       ordering.getIterator(), side > 0 ? FCmpInst::FCMP_OGE : FCmpInst::FCMP_OLE, a,
       ConstantFP::get(a->getType(), cast<ConstantFP>(b)->getValue().convertToDouble() - margin));
+  settle(*test.otherEdge);
   test.isRemainder = true;
   test.otherEdgeHolds = true;
   return test;

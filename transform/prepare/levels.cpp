@@ -63,19 +63,40 @@ Value* withoutCap(Value* number, const Loop& loop) {
   return number;
 }
 
-// With the side of the pair on which the level is the larger. Null if it has none.
-std::pair<Value*, int> levelOf(Pair pair, const Loop& loop) {
+// The fixed number of the pair, and the other. In a table, either may be the level.
+struct Candidates {
+  Value *fixed = nullptr, *moving = nullptr;
+  // The side of the pair on which the fixed one is the larger.
+  int side = 0;
+};
+
+Candidates candidatesOf(Pair pair, const Loop& loop) {
+  // As in `min(dz, level - z[k]) > 0`.
+  if (match(pair.second, m_AnyZeroFP()) && isLeast(*pair.first)) {
+    const SmallVector<Value*> arms = dataOf(*cast<Instruction>(pair.first));
+    for (Value* arm : {arms[0], arms[1]}) {
+      const Pair own = Pair::of(arm, pair.second);
+      if (const Candidates found = candidatesOf(own, loop); found.fixed != nullptr)
+        return {found.fixed, found.moving, found.side * own.sign};
+    }
+  }
   int sign = 1;
   // A fraction of the cell is compared with 0 or 1.
   if (isa<Constant>(pair.second) && !isa<UnaryOperator>(pair.first)) {
     pair = Pair::of(withoutScale(pair.first), Constant::getNullValue(pair.first->getType()));
     sign = pair.sign;
+    // As in `level - k * dz`.
+    for (Value* term : isa<Constant>(pair.second) && !isFixedIn(loop, pair.first)
+                           ? termsOf(*pair.first)
+                           : SmallVector<Value*>()) {
+      if (!isa<Constant>(term) && isFixedIn(loop, term)) return {term, pair.first, sign};
+    }
   }
   for (const auto& [own, edge, side] :
        {std::tuple{pair.first, pair.second, sign}, {pair.second, pair.first, -sign}}) {
     Value* level = withoutCap(own, loop);
     if (!isa<Constant>(level) && isFixedIn(loop, level) && !isFixedIn(loop, edge))
-      return {level, side};
+      return {level, edge, side};
   }
   return {};
 }
@@ -85,8 +106,51 @@ std::pair<Value*, int> levelOf(Pair pair, const Loop& loop) {
 int riseWith(const Value* level, Value* number) { return riseAtDepth(level, number, 0); }
 
 int riseWith(const Value* level, const Pair& pair) {
-  const int first = riseWith(level, pair.first);
-  return first != 0 ? first : -riseWith(level, pair.second);
+  return std::clamp(riseWith(level, pair.first) - riseWith(level, pair.second), -1, 1);
+}
+
+bool isBoundOfClamp(const Value* number, const Pair& pair, const Loop& loop) {
+  return any_of(std::array{std::pair{pair.first, pair.second}, std::pair{pair.second, pair.first}},
+                [&](const auto& each) {
+                  const auto [inner, bound] = each;
+                  return isKink(*inner) && !isa<Constant>(bound) &&
+                         isFixedIn(loop, number) == isFixedIn(loop, bound) &&
+                         any_of(dataOf(*cast<Instruction>(inner)),
+                                [&](const Value* arm) { return isSpelledAlike(arm, number); });
+                });
+}
+
+SetVector<Value*> allTermsOf(Value* sum) {
+  return sliceOf(sum, [](Instruction& step) {
+    return withoutScale(&step) != &step ? SmallVector<Value*>{withoutScale(&step)} : termsOf(step);
+  });
+}
+
+const Loop* loopThatMoves(const Value* number, const Loop* loop) {
+  while (loop != nullptr && isFixedIn(*loop, number)) loop = loop->getParentLoop();
+  return loop;
+}
+
+bool isTable(Value* moving, const Loop& inner, const Loop* outer) {
+  if (outer == nullptr || outer == &inner) return false;
+  SmallVector<Value*> roots;
+  for (Value* term : allTermsOf(moving)) {
+    if (isa<LoadInst, CastInst>(term) && !isFixedIn(inner, term)) roots.push_back(term);
+  }
+  for (BasicBlock* block : outer->blocks()) {
+    for (Instruction& step : *block) {
+      const bool storesNumber =
+          isa<StoreInst>(step) && getLoadStoreType(&step)->isFloatingPointTy();
+      if (writes(step) && !storesNumber) return false;
+      if (isa<ICmpInst>(step) &&
+          any_of(*outer, [&](const Loop* each) { return each->contains(block); }))
+        roots.push_back(&step);
+    }
+  }
+  const auto sources = sliceOf(roots, [&](Instruction& step) {
+    return outer->contains(&step) ? to_vector<6>(step.operand_values()) : SmallVector<Value*>();
+  });
+  return none_of(sources, [&](const Value* each) { return isVariable(each, *outer); });
 }
 
 Levels::Levels(Function& copy, const LoopInfo& loops) : loops_(loops) {
@@ -103,13 +167,15 @@ void Levels::addTest(FCmpInst& comparison, const Loop& loop) {
   if (!isDecisiveOrdering(comparison) || cutsStep(comparison) ||
       !(mayTestBound(comparison) || any_of(comparison.users(), isUsers)))
     return;
+  // Another search has added it.
+  if (isSettled(comparison) && !comparison.getDebugLoc()) return;
   // The readings with a margin come first.
   SmallVector<Edge> edges{edgeWithoutMargin(comparison)};
   if (edges.front().offset.sign == 0) edges = to_vector(reverse(edgesOf(comparison)));
   for (const Edge& edge : edges) {
     Value* margin = edge.offset.tolerance;
     const Pair pair = Pair::beyondClamp(edge.a, edge.b);
-    const auto [level, sign] = levelOf(pair, loop);
+    const auto [level, moving, sign] = candidatesOf(pair, loop);
     if (level == nullptr || (margin != nullptr && !isFixedIn(loop, margin))) continue;
     Test test{&comparison, edge.a, edge.b, level, {edge.side()}};
     if (margin != nullptr && !isa<Constant>(margin)) {
@@ -123,17 +189,22 @@ void Levels::addTest(FCmpInst& comparison, const Loop& loop) {
     }
     test.side = test.side.times(sign * pair.sign);
     tests_[&loop].push_back(test);
+    if (isa<LoadInst>(moving) && isTable(moving, loop, loopThatMoves(level, &loop)))
+      tests_[&loop].push_back({&comparison, test.a, test.b, moving, test.side.times(-1)});
     return;
   }
 }
 
-std::optional<Side> Levels::sideOf(const Instruction& kink, const Pair& pair) const {
+std::optional<Side> Levels::sideOf(const Instruction& kink, const Pair& pair,
+                                   function_ref<bool(const FCmpInst&)> isIdle) const {
   const Loop* loop = loops_.getLoopFor(kink.getParent());
   const auto* found = tests_.find(loop);
   if (found == tests_.end() || (isFixedIn(*loop, pair.first) && isFixedIn(*loop, pair.second)))
     return std::nullopt;
   for (const Test& test : found->second) {
-    if (const int rise = riseWith(test.level, pair)) return test.side.times(rise);
+    const int rise = riseWith(test.level, pair);
+    if (rise != 0 && !isIdle(*test.comparison) && !isBoundOfClamp(test.level, pair, *loop))
+      return test.side.times(rise);
   }
   return std::nullopt;
 }

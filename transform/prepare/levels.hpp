@@ -13,13 +13,25 @@ int riseWith(const Value* level, Value* number);
 // The same for the pair's first number less its second.
 int riseWith(const Value* level, const Pair& pair);
 
+// As `low` is for the pair of `max(x, low)` and `high`, which turns on x alone.
+bool isBoundOfClamp(const Value* number, const Pair& pair, const Loop& loop);
+
+// Its terms, with their own in turn.
+SetVector<Value*> allTermsOf(Value* sum);
+// The first loop around `loop`, if any, in which the number changes.
+const Loop* loopThatMoves(const Value* number, const Loop* loop);
+// Whether each pass of the outer loop takes the inner ones through the same terms of `moving`.
+// Every level then meets every cell, whichever of the loops is the cells'.
+bool isTable(Value* moving, const Loop& inner, const Loop* outer);
+
 // The branches on levels.
 class Levels {
  public:
   Levels(Function& copy, const LoopInfo& loops);
 
   // The side that they give to a kink of that pair, if they have a say.
-  [[nodiscard]] std::optional<Side> sideOf(const Instruction& kink, const Pair& pair) const;
+  [[nodiscard]] std::optional<Side> sideOf(const Instruction& kink, const Pair& pair,
+                                           function_ref<bool(const FCmpInst&)> isIdle) const;
 
   // Branches that disagree are a shortcut.
   [[nodiscard]] SmallVector<SharedEdge> findClashes() const;

@@ -8,7 +8,7 @@
 #include "prepare/bit_keys.hpp"
 #include "prepare/call_targets.hpp"
 #include "prepare/calls.hpp"
-#include "prepare/chosen_references.hpp"
+#include "prepare/clamp_forms.hpp"
 #include "prepare/convergence.hpp"
 #include "prepare/cut_steps.hpp"
 #include "prepare/drives.hpp"
@@ -227,7 +227,7 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
   for (Function* copy : prepared.copies) uncoverBisections(*copy);
   markConvergenceTests(prepared.copies);
   uncoverSearches(prepared.copies);
-  for (Function* copy : prepared.copies) chooseNumbersForReferences(*copy);
+  for (Function* copy : prepared.copies) restateClamps(*copy);
   uncoverKinks(prepared.copies);
   labelSteeringCounts(prepared.copies);
   prepared.retyped = takeRetypedPlaces(prepared.copies);

@@ -7,6 +7,7 @@
 #include <llvm/Transforms/Scalar/Scalarizer.h>
 
 #include "ir.hpp"
+#include "prepare/cell_loops.hpp"
 #include "prepare/vector_idioms.hpp"
 #include "prepare/vector_loops.hpp"
 
@@ -34,6 +35,14 @@ struct ScalarizeAll : PassInfoMixin<ScalarizeAll> {
     scalarizer.run(function, analyses);
     for (CallInst* copy : copies) replaceAndErase(*copy, copy->getArgOperand(0));
     return PreservedAnalyses::none();
+  }
+};
+
+struct KeepLoopsOverCells : PassInfoMixin<KeepLoopsOverCells> {
+  static PreservedAnalyses run(Loop& loop, LoopAnalysisManager&,
+                               LoopStandardAnalysisResults& results, LPMUpdater&) {
+    if (results.SE.getSmallConstantMaxTripCount(&loop) != 0) keepIfOverCells(loop);
+    return PreservedAnalyses::all();
   }
 };
 
@@ -77,6 +86,8 @@ void run(Module& module, StringRef pipeline) {
   builder.registerPipelineParsingCallback(
       [&](StringRef name, ModulePassManager& passes, ArrayRef<PassBuilder::PipelineElement>) {
         if (name != "simplify") return false;
+        builder.registerLateLoopOptimizationsEPCallback(
+            [](LoopPassManager& late, OptimizationLevel) { late.addPass(KeepLoopsOverCells()); });
         passes.addPass(builder.buildModuleSimplificationPipeline(OptimizationLevel::O2,
                                                                  ThinOrFullLTOPhase::None));
         return true;

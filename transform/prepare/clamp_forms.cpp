@@ -1,6 +1,7 @@
-#include "prepare/chosen_references.hpp"
+#include "prepare/clamp_forms.hpp"
 
 #include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 
 #include "prepare/choices.hpp"
@@ -19,6 +20,7 @@ FCmpInst* testOfReferences(const Value* step, StringRef function) {
              : nullptr;
 }
 
+// Where they are nested, as in std::clamp, an address is chosen and the number loaded again.
 bool chooseNumber(LoadInst& load) {
   FCmpInst* least = testOfReferences(load.getPointerOperand(), "min<");
   FCmpInst* test = least != nullptr ? least : testOfReferences(load.getPointerOperand(), "max<");
@@ -48,9 +50,33 @@ bool chooseNumber(LoadInst& load) {
   return true;
 }
 
+// `x < low ? low : (x >= high ? high : x)` keeps its branch while the second test is hidden.
+void foldBranch(PHINode& join) {
+  if (join.getNumIncomingValues() != 2 || !hasSingleElement(join.getParent()->phis())) return;
+  const unsigned own = isLargestOrLeast(*join.getIncomingValue(0)) ? 0 : 1;
+  BasicBlock* arm = join.getIncomingBlock(own);
+  BasicBlock* head = join.getIncomingBlock(1 - own);
+  auto* branch = dyn_cast<BranchInst>(head->getTerminator());
+  const auto isPure = [](const Instruction& each) {
+    return isa<FCmpInst, SelectInst, BranchInst>(each);
+  };
+  if (!isLargestOrLeast(*join.getIncomingValue(own)) || branch == nullptr ||
+      arm == join.getParent() || arm->getSinglePredecessor() != head ||
+      arm->getSingleSuccessor() == nullptr || !all_of(*arm, isPure))
+    return;
+  auto* test = dyn_cast<FCmpInst>(branch->getCondition());
+  if (test == nullptr || test->isEquality() || !isContinuous(join, *test)) return;
+  while (!arm->front().isTerminator()) arm->front().moveBefore(branch);
+  const unsigned ifTrue = branch->getSuccessor(0) == arm ? own : 1 - own;
+  replaceAndErase(join, IRBuilder<>(branch).CreateSelect(test, join.getIncomingValue(ifTrue),
+                                                         join.getIncomingValue(1 - ifTrue)));
+  ReplaceInstWithInst(branch, BranchInst::Create(arm));
+}
+
 }  // namespace
 
-void chooseNumbersForReferences(Function& copy) {
+void restateClamps(Function& copy) {
+  for (PHINode* join : all<PHINode>(copy)) foldBranch(*join);
   bool isChanged = false;
   for (const WeakVH& each : SmallVector<WeakVH>(ArrayRef<LoadInst*>(all<LoadInst>(copy)))) {
     if (each != nullptr) isChanged |= chooseNumber(*cast<LoadInst>(each));
