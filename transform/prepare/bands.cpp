@@ -2,6 +2,7 @@
 
 #include "prepare/bound_tests.hpp"
 #include "prepare/choices.hpp"
+#include "prepare/cut_steps.hpp"
 #include "prepare/orderings.hpp"
 #include "prepare/shortcuts.hpp"
 
@@ -73,7 +74,7 @@ SmallVector<ZeroTest, 0> findBands(Function& copy, const DominatorTree& dominato
   for (BasicBlock* block : ReversePostOrderTraversal(&copy)) {
     for (Instruction& step : *block) {
       auto* comparison = dyn_cast<FCmpInst>(&step);
-      if (comparison == nullptr || !isDecisiveOrdering(*comparison) ||
+      if (comparison == nullptr || !isDecisiveOrdering(*comparison) || cutsStep(*comparison) ||
           !isWatched(askerOf(lineOf(*comparison))))
         continue;
       SmallVector<Edge> edges = edgesOf(*comparison);

@@ -156,6 +156,13 @@ Value* clampedBy(Value* step) {
   return isa<Constant>(arms[0]) ? arms[1] : (isa<Constant>(arms[1]) ? arms[0] : nullptr);
 }
 
+Value* withoutFloor(Value* number) {
+  if (!isa<SelectInst>(number) && !isLargestOrLeast(*number)) return number;
+  const SmallVector<Value*> arms = dataOf(*cast<Instruction>(number));
+  if (match(arms[0], m_AnyZeroFP())) return arms[1];
+  return match(arms[1], m_AnyZeroFP()) ? arms[0] : number;
+}
+
 bool isContinuous(const Instruction& choice, const FCmpInst& comparison) {
   const unsigned first = isa<SelectInst>(choice) ? 1 : 0;
   if (!choice.getType()->isFloatingPointTy() || choice.getNumOperands() != first + 2) return false;

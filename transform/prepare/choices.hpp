@@ -63,6 +63,8 @@ bool isLeast(const Value& step);
 bool isLargestOrLeast(const Value& step);
 // What such a step holds to a constant, or null.
 Value* clampedBy(Value* step);
+// The other arm of a choice with zero, and otherwise the number itself.
+Value* withoutFloor(Value* number);
 
 // Whether the choice is between two numbers that are equal where the comparison changes, as the
 // larger of two is.

@@ -12,19 +12,6 @@ namespace {
 
 using namespace PatternMatch;
 
-// As an index, an entry or an edge that was looked for is.
-bool mayBeFound(const Value& source) {
-  if (const auto* join = dyn_cast<PHINode>(&source))
-    return !join->getType()->isPointerTy() ||
-           !all_of(join->incoming_values(), IsaPred<CallBase, Constant>);
-  if (const auto* call = dyn_cast<CallBase>(&source);
-      call != nullptr && is_contained({Effect::Body, Effect::Foreign}, effectOf(*call).kind))
-    return true;
-  return isLibm(&source, "floor") ||
-         (source.getType()->isIntegerTy() &&
-          isa<LoadInst, CallBase, Argument, FPToSIInst, FPToUIInst, ExtractValueInst>(source));
-}
-
 // Its cell has then been found, and is not one of a row that is gone through.
 bool isOfChosenCell(const Clamp& clamp, const Loop* loop) {
   const auto isOutside = [&](const Value* each) {

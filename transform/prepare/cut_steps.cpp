@@ -1,10 +1,10 @@
 #include "prepare/cut_steps.hpp"
 
-#include <llvm/Analysis/CFG.h>
-
 #include "prepare/bound_tests.hpp"
 #include "prepare/choices.hpp"
+#include "prepare/clocks.hpp"
 #include "prepare/kink.hpp"
+#include "prepare/levels.hpp"
 #include "prepare/orderings.hpp"
 #include "prepare/places.hpp"
 #include "prepare/shortcuts.hpp"
@@ -15,127 +15,121 @@ namespace {
 
 using namespace PatternMatch;
 
-// A variable of a loop or of an object, and not one of an array's many.
-bool isClock(const Value* number) {
-  return isa<PHINode, Argument>(number) ||
-         (isa<LoadInst>(number) && !isIndexed(getLoadStorePointerOperand(number)));
-}
-
-bool isRest(const Value* number) {
-  return Operator::getOpcode(number) == Instruction::FSub &&
-         isClock(cast<User>(number)->getOperand(1));
-}
-
-// Null unless the step is subtracted from it.
-const Value* restAfter(const Value& step, const Value* left) {
-  for (const User* each : step.users()) {
-    if (Operator::getOpcode(each) == Instruction::FSub && isSpelledAlike(each->getOperand(0), left))
-      return each;
-  }
-  return nullptr;
-}
-
-// Or is handed on to other code, which may do so.
-bool advancesClock(const Value& step, bool isChosen = false) {
-  return any_of(step.users(), [&](const User* each) {
-    if (Operator::getOpcode(each) == Instruction::FAdd)
-      return any_of(each->operand_values(), isClock);
-    // As where the direction of time decides between the least and the largest.
-    if (isa<SelectInst>(each)) return !isChosen && advancesClock(*each, true);
-    return isa<ReturnInst, PHINode>(each) ||
-           (isa<StoreInst>(each) && !isIndexed(each->getOperand(1)));
-  });
-}
-
-// As in `t += longest`, after which the next step would have the end's slope again.
-bool ignoresStep(Value* clock, Instruction& choice) {
-  const auto isMovedBy = [&](Value* next) { return sliceOf(next, dataOf).contains(&choice); };
-  if (any_of(choice.users(), IsaPred<StoreInst>)) return false;
-  if (auto* time = dyn_cast<LoadInst>(clock)) {
-    const auto stores = accessesOf<StoreInst>(
-        *time->getFunction(), placeOf(time->getPointerOperand(), *time), time->getType());
-    return any_of(stores,
-                  [&](StoreInst* each) {
-                    return any_of(termsOf(*each->getValueOperand()),
-                                  [&](Value* term) { return isSpelledAlike(term, time); });
-                  }) &&
-           none_of(stores, [&](StoreInst* each) { return isMovedBy(each->getValueOperand()); });
-  }
-  // Other code may have moved one that is read again.
-  const auto isReadAgain = [&](Value* next) {
-    if (isRest(next)) next = cast<User>(next)->getOperand(1);
-    return isa<LoadInst>(next) && isClock(next) &&
-           isPotentiallyReachable(&choice, cast<Instruction>(next));
-  };
-  return isa<PHINode>(clock) && !isMovedBy(clock) &&
-         none_of(cast<PHINode>(clock)->incoming_values(), isReadAgain);
-}
-
-// Then there is no next step, as in `while (t < end - 1e-12)`.
-bool endsWithMargin(Value* clock) {
-  SmallVector<Value*> times{clock};
-  if (auto* variable = dyn_cast<PHINode>(clock)) append_range(times, variable->incoming_values());
-  return any_of(times, [](Value* time) {
-    return !isa<Constant>(time) && any_of(time->users(), [&](User* each) {
-      auto* test = dyn_cast<FCmpInst>(each);
-      if (test == nullptr || !isDecisiveOrdering(*test)) return false;
-      const Edge edge = edgeWithoutMargin(*test);
-      return edge.offset.sign != 0 && !isa<Constant>(edge.b) &&
-             (edge.side() > 0) == (test->getOperand(0) == time);
-    });
-  });
-}
+// A choice between a step that is cut and a full one, or between the times after them.
+struct Cut {
+  Value *cut, *full;
+  // What the rounding of the steps' sum goes by.
+  Value* scale;
+  // A full step's. It is `full`, unless the choice is of times.
+  Value* length;
+  // The clock may then stop just short of the end, or on it, and leave a *sliver* of a step.
+  bool ignoresCut = false;
+};
 
 // A stock that is only drawn on, or a sum that is only capped, has no test.
 bool isTested(const Value* clock, const Value& choice) {
-  return clock != nullptr && any_of(clock->users(), [&](const User* each) {
-           return isa<FCmpInst>(each) && !is_contained(each->users(), &choice);
-         });
+  return any_of(clock->users(), [&](const User* each) {
+    return isa<FCmpInst>(each) && !is_contained(each->users(), &choice);
+  });
 }
 
 // Whether it compares `time + step` with the end, or the step with the rest.
-bool asksIfPastEnd(const Value* condition, const User& rest) {
-  const auto* comparison = dyn_cast<FCmpInst>(condition);
-  return comparison != nullptr && !comparison->isEquality() &&
-         any_of(comparison->operands(), [&](const Use& side) {
-           const Value* other = comparison->getOperand(1 - side.getOperandNo());
-           const auto isTime = [&](const Value* each) {
-             return isSpelledAlike(each, rest.getOperand(1));
-           };
-           return (isSpelledAlike(side, &rest) && !match(other, m_AnyZeroFP())) ||
-                  (isSpelledAlike(side, rest.getOperand(0)) &&
-                   Operator::getOpcode(other) == Instruction::FAdd &&
-                   any_of(cast<User>(other)->operand_values(), isTime));
-         });
+bool asksIfPastEnd(Value* condition, Value* rest) {
+  auto* comparison = dyn_cast<FCmpInst>(condition);
+  if (comparison == nullptr || comparison->isEquality() ||
+      all_of(comparison->operand_values(), IsaPred<Constant>))
+    return false;
+  const std::optional<Rest> parts = Rest::at(rest);
+  const auto isTime = [&](const Value* each) { return isSpelledAlike(each, parts->clock); };
+  const auto asks = [&](const Value* side, Value* other) {
+    if (isSpelledAlike(side, rest)) return !match(other, m_AnyZeroFP());
+    if (!parts) return isClock(side) && stepTo(other) != nullptr;
+    if (!isSpelledAlike(side, parts->end) || stepTo(other) == nullptr) return false;
+    return parts->clock == nullptr || isWholeSteps(parts->clock) || any_of(termsOf(*other), isTime);
+  };
+  const Edge edge = edgeWithoutMargin(*comparison);
+  return asks(edge.a, edge.b) || asks(edge.b, edge.a);
 }
 
-// What the rounding of the steps' sum goes by, if `cut` is the arm that cuts one. Otherwise null.
-Value* scaleIfCut(Instruction& choice, Value* cut, Value* full) {
-  const bool isOfLeast = isLeast(choice);
-  if (isRest(cut) && (isOfLeast || asksIfPastEnd(choice.getOperand(0), *cast<User>(cut)))) {
-    Value* clock = cast<User>(cut)->getOperand(1);
-    if (ignoresStep(clock, choice) ? endsWithMargin(clock) : advancesClock(choice))
-      return cast<User>(cut)->getOperand(0);
-  }
-  if (!isOfLeast) return nullptr;
-  // The loop's test has computed the next rest.
-  if (isa<PHINode>(cut) &&
-      all_of(cast<PHINode>(cut)->incoming_values(),
-             [](const Value* each) { return Operator::getOpcode(each) == Instruction::FSub; }) &&
-      advancesClock(choice) && !ignoresStep(cut, choice))
-    return full;
-  // As in `left -= min(longest, left)`.
-  if (const Value* left = isClock(cut) ? restAfter(choice, cut) : nullptr)
-    return isTested(left, choice) || isTested(cut, choice) ? full : nullptr;
-  // As in `t = min(t + h, end)`.
-  const auto takesChoice = [&](const Value* each) {
-    return isa<PHINode>(each) && is_contained(cast<PHINode>(each)->incoming_values(), &choice) &&
-           (isTested(&choice, choice) || isTested(each, choice));
+// Otherwise the end is a level whose kinks must all take one side (clamps.hpp).
+bool hasNoOtherKink(const Value* end, Instruction& choice) {
+  const auto isMadeFrom = [](Instruction& step, Value* source) {
+    return sliceOf(&step,
+                   [](Instruction& each) {
+                     return isa<PHINode, LoadInst>(each) ? SmallVector<Value*>() : dataOf(each);
+                   })
+        .contains(source);
   };
-  return Operator::getOpcode(full) == Instruction::FAdd &&
-                 any_of(cast<User>(full)->operand_values(), takesChoice)
-             ? cut
-             : nullptr;
+  return none_of(instructions(*choice.getFunction()), [&](Instruction& step) {
+    return step.getType() == choice.getType() &&
+           (isa<SelectInst>(step) || isLargestOrLeast(step)) &&
+           any_of(dataOf(step), [&](Value* arm) { return riseWith(end, arm) != 0; }) &&
+           !isMadeFrom(step, &choice) && !isMadeFrom(choice, &step);
+  });
+}
+
+// `step` is the length that the choice comes to.
+std::optional<Cut> ifOfClock(Cut cut, Instruction& choice, const Value& step, Value* clock) {
+  cut.ignoresCut = ignoresStep(clock, choice);
+  return (cut.ignoresCut ? takesSteps(clock) && hasNoOtherKink(cut.scale, choice)
+                         : advancesClock(step))
+             ? std::optional(cut)
+             : std::nullopt;
+}
+
+// As in `t = min(t + h, end)` and `step = min(t + h, end) - t`.
+std::optional<Cut> cutOfNextTime(Instruction& choice, Value* end, Value* next) {
+  Cut cut{end, next, end, stepTo(next)};
+  if (cut.length == nullptr) return std::nullopt;
+  for (Value* time : termsOf(*next)) {
+    if (isa<PHINode>(time) && is_contained(cast<PHINode>(time)->incoming_values(), &choice))
+      return isTested(&choice, choice) || isTested(time, choice) ? std::optional(cut)
+                                                                 : std::nullopt;
+  }
+  for (User* step : choice.users()) {
+    const std::optional<Rest> rest = Rest::at(step);
+    if (!rest || rest->end != &choice) continue;
+    const auto isTime = [&](const Value* each) { return isSpelledAlike(each, rest->clock); };
+    if (rest->clock == nullptr || isWholeSteps(rest->clock) || any_of(termsOf(*next), isTime))
+      return ifOfClock(cut, choice, *step, rest->clock);
+  }
+  return std::nullopt;
+}
+
+// If `cut` is the arm that cuts a step.
+std::optional<Cut> cutOf(Instruction& choice, Value* cut, Value* full) {
+  if (match(full, m_AnyZeroFP())) return std::nullopt;
+  const bool isOfLeast = isLeast(choice);
+  Value* rest = withoutFloor(cut);
+  if (isOfLeast || asksIfPastEnd(choice.getOperand(0), rest)) {
+    if (const std::optional<Rest> parts = Rest::at(rest))
+      return ifOfClock({cut, full, parts->end, full}, choice, choice, parts->clock);
+    // The loop's test has computed the next rest, from an end that it reads again.
+    if (isa<PHINode>(rest) && all_of(cast<PHINode>(rest)->incoming_values(), [](const Value* each) {
+          return Operator::getOpcode(each) == Instruction::FSub;
+        })) {
+      Value* end = cast<User>(cast<PHINode>(rest)->getIncomingValue(0))->getOperand(0);
+      if (std::optional<Cut> found = ifOfClock({cut, full, end, full}, choice, choice, rest)) {
+        found->scale = full;
+        return found;
+      }
+    }
+  }
+  if (!isOfLeast) return std::nullopt;
+  // As in `left -= min(longest, left)`.
+  for (const User* left : choice.users()) {
+    if (isClock(cut) && Operator::getOpcode(left) == Instruction::FSub &&
+        isSpelledAlike(left->getOperand(0), cut) &&
+        (isTested(left, choice) || isTested(cut, choice)))
+      return Cut{cut, full, full, full};
+  }
+  return cutOfNextTime(choice, cut, full);
+}
+
+std::optional<Cut> cutOf(Instruction& choice) {
+  const SmallVector<Value*> arms = dataOf(choice);
+  const std::optional<Cut> cut = cutOf(choice, arms[0], arms[1]);
+  return cut ? cut : cutOf(choice, arms[1], arms[0]);
 }
 
 Value* emitIsWithin(IRBuilderBase& builder, Value* gap, double share, Value* whole) {
@@ -150,30 +144,44 @@ Value* emitLands(IRBuilderBase& builder, Value* gap, Value* scale) {
   return emitIsWithin(builder, gap, gap->getType()->isFloatTy() ? 1e-5 : 1e-10, scale);
 }
 
-void followIfCut(Instruction& choice) {
-  const SmallVector<Value*> arms = dataOf(choice);
-  for (const auto& [cut, full] : {std::pair{arms[0], arms[1]}, {arms[1], arms[0]}}) {
-    Value* scale = scaleIfCut(choice, cut, full);
-    if (scale == nullptr) continue;
-    IRBuilder<> builder(choice.getNextNode());
-    builder.SetCurrentDebugLocation(choice.getDebugLoc());
-    Value* zero = ConstantFP::getZero(choice.getType());
-    Value* gap = builder.CreateFSub(cut, full);
-    // A short step far from zero may be all within the end's rounding.
-    Value* lands =
-        builder.CreateAnd(emitLands(builder, gap, scale), emitIsWithin(builder, gap, 1e-3, full));
-    return replaceSlope(builder, choice, lands,
-                        {ConstantFP::get(choice.getType(), 1), cut, zero, zero});
+// `loop` is needed where the clock ignores the cut.
+void follow(Instruction& choice, const Cut& step, const Loop* loop) {
+  IRBuilder<> builder(choice.getNextNode());
+  builder.SetCurrentDebugLocation(choice.getDebugLoc());
+  Type* type = choice.getType();
+  Value* zero = ConstantFP::getZero(type);
+  // A short step far from zero may be all within the end's rounding.
+  const auto emitIsEnd = [&](Value* point) {
+    Value* gap = builder.CreateFSub(step.cut, point);
+    return builder.CreateAnd(emitLands(builder, gap, step.scale),
+                             emitIsWithin(builder, gap, 1e-3, step.length));
+  };
+  Value* isTie = emitIsEnd(step.full);
+  Value* slope = step.cut;
+  if (step.ignoresCut) {
+    const auto exchange = [&](Value* now) {
+      AllocaInst* slot = newSlotFor(*loop, now->getType());
+      Value* before = builder.CreateLoad(now->getType(), slot);
+      builder.CreateStore(now, slot);
+      return before;
+    };
+    Value* start = step.length == step.full ? zero : exchange(step.full);
+    // The step that landed has the end's slope already.
+    Value* hasLanded = exchange(isTie);
+    Value* isSliver = builder.CreateAnd(hasLanded, emitIsEnd(start));
+    isTie = builder.CreateOr(isTie, isSliver);
+    slope = builder.CreateSelect(isSliver, start, slope);
   }
+  replaceSlope(builder, choice, isTie, {ConstantFP::get(type, 1), slope, zero, zero});
 }
 
 // The branch that leads to a store of the rest, if it asks whether the step would pass the end.
 BranchInst* branchThatCuts(StoreInst& cut) {
   BasicBlock* before = cut.getParent()->getSinglePredecessor();
   auto* branch = before != nullptr ? dyn_cast<BranchInst>(before->getTerminator()) : nullptr;
-  return branch != nullptr && branch->isConditional() && isRest(cut.getValueOperand()) &&
+  return branch != nullptr && branch->isConditional() && Rest::at(cut.getValueOperand()) &&
                  !isIndexed(cut.getPointerOperand()) &&
-                 asksIfPastEnd(branch->getCondition(), *cast<User>(cut.getValueOperand()))
+                 asksIfPastEnd(branch->getCondition(), cut.getValueOperand())
              ? branch
              : nullptr;
 }
@@ -196,11 +204,7 @@ void markIfCut(StoreInst& cut) {
 
 bool cutsStep(FCmpInst& test) {
   return any_of(test.users(), [](User* each) {
-    if (auto* choice = dyn_cast<SelectInst>(each)) {
-      Value* a = choice->getTrueValue();
-      Value* b = choice->getFalseValue();
-      return scaleIfCut(*choice, a, b) != nullptr || scaleIfCut(*choice, b, a) != nullptr;
-    }
+    if (auto* choice = dyn_cast<SelectInst>(each)) return cutOf(*choice).has_value();
     return isa<BranchInst>(each) &&
            any_of(successors(cast<BranchInst>(each)), [&](BasicBlock* block) {
              return any_of(*block, [&](Instruction& step) {
@@ -211,13 +215,25 @@ bool cutsStep(FCmpInst& test) {
 }
 
 void followCutSteps(Function& copy) {
+  if (none_of(instructions(copy),
+              [](Instruction& each) { return isa<FCmpInst>(each) || isLeast(each); }))
+    return;
+  const DominatorTree dominators(copy);
+  const LoopInfo loops(dominators);
+  // All are found before any is rewritten.
+  SmallVector<std::pair<Instruction*, Cut>> cuts;
   for (Instruction* step : all<Instruction>(copy)) {
     if (auto* store = dyn_cast<StoreInst>(step)) {
       markIfCut(*store);
     } else if (step->getType()->isFloatingPointTy() && (isa<SelectInst>(step) || isLeast(*step))) {
-      followIfCut(*step);
+      const std::optional<Cut> cut = cutOf(*step);
+      if (cut && (!cut->ignoresCut || loops.getLoopFor(step->getParent()) != nullptr))
+        cuts.emplace_back(step, *cut);
     }
   }
+  for (const auto& [choice, cut] : cuts)
+    follow(*choice, cut, loops.getLoopFor(choice->getParent()));
+  if (!cuts.empty()) promoteSlots(copy);
 }
 
 }  // namespace revenant::transform

@@ -2,6 +2,7 @@
 
 #include "prepare/choices.hpp"
 #include "prepare/clamps.hpp"
+#include "prepare/cut_steps.hpp"
 #include "prepare/drives.hpp"
 #include "prepare/knots.hpp"
 #include "prepare/levels.hpp"
@@ -277,7 +278,7 @@ SmallVector<Pair> findTiedPairs(Function& copy) {
 
 SmallPtrSet<FCmpInst*, 4> findThreeWayTests(Function& copy) {
   const auto leavesOutTie = [](const Test& test) {
-    return any_of(test.comparison->users(), [](const User* each) {
+    return !cutsStep(*test.comparison) && any_of(test.comparison->users(), [](const User* each) {
       const bool isJoined =
           match(each, m_LogicalOp()) && any_of(each->users(), IsaPred<BranchInst>);
       return isa<BranchInst>(each) || each->getType()->isFloatingPointTy() || isJoined;

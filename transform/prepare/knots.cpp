@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "prepare/bound_tests.hpp"
+#include "prepare/clocks.hpp"
 #include "prepare/keys.hpp"
 #include "prepare/looks.hpp"
 #include "prepare/orderings.hpp"
@@ -30,21 +31,6 @@ bool onlyLooks(const Loop& loop) {
                     (isa<BinaryOperator, CallBase>(step) && isNumber(&step));
            });
          });
-}
-
-// A loop that may be skipped has converted it, or else gives zero.
-bool isCount(const Value* number) {
-  const auto* join = dyn_cast<PHINode>(number);
-  return isa<SIToFPInst, UIToFPInst>(number) ||
-         (join != nullptr &&
-          all_of(join->incoming_values(), IsaPred<SIToFPInst, UIToFPInst, Constant>));
-}
-
-bool isWholeSteps(const Value* time) {
-  const auto* product = dyn_cast<Instruction>(time);
-  return product != nullptr &&
-         (product->getOpcode() == Instruction::FMul || isMultiplyAdd(*product)) &&
-         (isCount(product->getOperand(0)) || isCount(product->getOperand(1)));
 }
 
 // One that is not only tested. The direction of time may choose the order of its terms.
@@ -104,6 +90,7 @@ Knots::Knots(Function& copy, const LoopInfo& loops) : loops_(loops) {
     }
     addRounding(step);
   }
+  weights_ = Weights(copy, loops, [&](Instruction& each) { return sideOfFraction(&each, each); });
 }
 
 void Knots::addRounding(Instruction& step) {
@@ -234,8 +221,10 @@ int Knots::sideOfFraction(Value* fraction, const Instruction& place) const {
 
 int Knots::sideOf(const Pair& pair, const Instruction& place) const {
   if (match(pair.second, m_AnyZeroFP()) && sideAt(pair.second, pair.first, place) != 0) return 1;
-  if (match(pair.second, m_AnyZeroFP())) return std::max(sideOfFraction(pair.first, place), 0);
-  if (match(pair.second, m_FPOne())) return std::min(sideOfFraction(pair.first, place), 0);
+  if (match(pair.second, m_AnyZeroFP()))
+    return weights_.mayBeZero(pair.first) ? 1 : std::max(sideOfFraction(pair.first, place), 0);
+  if (match(pair.second, m_FPOne()))
+    return weights_.mayBeOne(pair.first) ? -1 : std::min(sideOfFraction(pair.first, place), 0);
   const int side = sideAt(pair.first, pair.second, place);
   return side != 0 ? side : -sideAt(pair.second, pair.first, place);
 }

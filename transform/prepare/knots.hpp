@@ -5,6 +5,7 @@
 #pragma once
 
 #include "prepare/choices.hpp"
+#include "prepare/weights.hpp"
 #include "prepare/zero_tests.hpp"
 
 namespace revenant::transform {
@@ -49,6 +50,7 @@ class Knots {
   SmallVector<Look> looks_;
   SmallVector<Origin> placed_;
   DenseMap<const Value*, SmallVector<Origin, 2>> origins_;
+  Weights weights_;
 };
 
 }  // namespace revenant::transform

@@ -1,6 +1,7 @@
 #include "prepare/levels.hpp"
 
 #include "prepare/bound_tests.hpp"
+#include "prepare/clocks.hpp"
 #include "prepare/cut_steps.hpp"
 #include "prepare/orderings.hpp"
 #include "prepare/shortcuts.hpp"
@@ -71,11 +72,12 @@ struct Candidates {
 };
 
 Candidates candidatesOf(Pair pair, const Loop& loop) {
-  // As in `min(dz, level - z[k]) > 0`.
-  if (match(pair.second, m_AnyZeroFP()) && isLeast(*pair.first)) {
-    const SmallVector<Value*> arms = dataOf(*cast<Instruction>(pair.first));
-    for (Value* arm : {arms[0], arms[1]}) {
-      const Pair own = Pair::of(arm, pair.second);
+  // As in `min(dz, level - z[k]) > 0`, which may be written with branches.
+  const bool isJoin = isa<PHINode>(pair.first) && !isVariable(pair.first, loop);
+  if (match(pair.second, m_AnyZeroFP()) && (isJoin || isLeast(*pair.first))) {
+    for (Value* arm : dataOf(*cast<Instruction>(pair.first))) {
+      const Pair own = Pair::of(isJoin ? withoutFloor(arm) : arm, pair.second);
+      if (isJoin && match(own.second, m_AnyZeroFP()) && !Rest::at(own.first)) continue;
       if (const Candidates found = candidatesOf(own, loop); found.fixed != nullptr)
         return {found.fixed, found.moving, found.side * own.sign};
     }
@@ -126,6 +128,18 @@ SetVector<Value*> allTermsOf(Value* sum) {
   });
 }
 
+bool mayBeFound(const Value& source) {
+  if (const auto* join = dyn_cast<PHINode>(&source))
+    return !join->getType()->isPointerTy() ||
+           !all_of(join->incoming_values(), IsaPred<CallBase, Constant>);
+  if (const auto* call = dyn_cast<CallBase>(&source);
+      call != nullptr && is_contained({Effect::Body, Effect::Foreign}, effectOf(*call).kind))
+    return true;
+  return isLibm(&source, "floor") ||
+         (source.getType()->isIntegerTy() &&
+          isa<LoadInst, CallBase, Argument, FPToSIInst, FPToUIInst, ExtractValueInst>(source));
+}
+
 const Loop* loopThatMoves(const Value* number, const Loop* loop) {
   while (loop != nullptr && isFixedIn(*loop, number)) loop = loop->getParentLoop();
   return loop;
@@ -169,14 +183,18 @@ void Levels::addTest(FCmpInst& comparison, const Loop& loop) {
     return;
   // Another search has added it.
   if (isSettled(comparison) && !comparison.getDebugLoc()) return;
-  // The readings with a margin come first.
+  // The readings with a margin come first. `x >= z + h` also reads as one of h, with x for a
+  // margin.
   SmallVector<Edge> edges{edgeWithoutMargin(comparison)};
   if (edges.front().offset.sign == 0) edges = to_vector(reverse(edgesOf(comparison)));
+  SmallPtrSet<const Value*, 2> seen;
   for (const Edge& edge : edges) {
     Value* margin = edge.offset.tolerance;
     const Pair pair = Pair::beyondClamp(edge.a, edge.b);
     const auto [level, moving, sign] = candidatesOf(pair, loop);
-    if (level == nullptr || (margin != nullptr && !isFixedIn(loop, margin))) continue;
+    if (level == nullptr || (margin != nullptr && !isFixedIn(loop, margin)) ||
+        !seen.insert(level).second)
+      continue;
     Test test{&comparison, edge.a, edge.b, level, {edge.side()}};
     if (margin != nullptr && !isa<Constant>(margin)) {
       // It may be a cell's width.
@@ -191,7 +209,6 @@ void Levels::addTest(FCmpInst& comparison, const Loop& loop) {
     tests_[&loop].push_back(test);
     if (isa<LoadInst>(moving) && isTable(moving, loop, loopThatMoves(level, &loop)))
       tests_[&loop].push_back({&comparison, test.a, test.b, moving, test.side.times(-1)});
-    return;
   }
 }
 

@@ -18,6 +18,8 @@ bool isBoundOfClamp(const Value* number, const Pair& pair, const Loop& loop);
 
 // Its terms, with their own in turn.
 SetVector<Value*> allTermsOf(Value* sum);
+// As an index, an entry or an edge that was looked for is.
+bool mayBeFound(const Value& source);
 // The first loop around `loop`, if any, in which the number changes.
 const Loop* loopThatMoves(const Value* number, const Loop* loop);
 // Whether each pass of the outer loop takes the inner ones through the same terms of `moving`.

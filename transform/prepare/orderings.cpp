@@ -36,8 +36,11 @@ SmallVector<std::pair<Value*, Offset>, 2> centresOf(Value* bound) {
   Value* a = nullptr;
   Value* b = nullptr;
   if (match(bound, m_FSub(m_Value(a), m_Value(b)))) add(a, times(-1, offsetOf(b)));
-  if (match(bound, m_Intrinsic<Intrinsic::fmuladd>(m_Value(), m_Value(b), m_Value(a))))
+  if (match(bound, m_Intrinsic<Intrinsic::fmuladd>(m_Value(), m_Value(b), m_Value(a)))) {
     add(a, offsetOf(b));
+    // The product has no value of its own, so the sum stands for it.
+    if (isa<ConstantFP>(a)) add(bound, offsetOf(a));
+  }
   if (match(bound, m_FAdd(m_Value(a), m_Value(b)))) {
     add(a, offsetOf(b));
     add(b, offsetOf(a));

@@ -9,6 +9,7 @@
 #include "prepare/call_targets.hpp"
 #include "prepare/calls.hpp"
 #include "prepare/clamp_forms.hpp"
+#include "prepare/clocks.hpp"
 #include "prepare/convergence.hpp"
 #include "prepare/cut_steps.hpp"
 #include "prepare/drives.hpp"
@@ -240,6 +241,7 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
     lowerToPlainForms(*copy);
     markBisections(*copy);
     markSearches(*copy);
+    restateRests(*copy);
     markEqualityTests(*copy);
     followCutSteps(*copy);
   }
