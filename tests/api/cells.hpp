@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <random>
+#include <string>
 #include <vector>
 
 #include "errors.hpp"
@@ -28,6 +29,16 @@ void expectRefusedOnEdge(F f, std::source_location test = std::source_location::
   for (int k = 0; k < 8; ++k)
     expectSlopeNear(f, 3, std::uniform_real_distribution(0.5, 3.5)(random), 1e-14, test);
   expectSlope([&](double x) { return x + f(2 + 0 * x); }, 1, 0.5, test);
+}
+
+// For a form that the flags decide.
+template <class F>
+void expectRightOrRefused(F f, std::source_location test = std::source_location::current()) {
+  const std::string message = errorOf([&] { expectSlopeNear(f, 3, 2, 1e-14, test); });
+  EXPECT_TRUE(mentions(message, "nothing was thrown") ||
+              mentions(message, "cannot differentiate a"))
+      << message << " at line " << test.line();
+  expectSlopeNear(f, 3, 2.1, 1e-14, test);
 }
 
 inline double fractionIn(std::ptrdiff_t cell, double x) {

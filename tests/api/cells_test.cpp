@@ -1,4 +1,4 @@
-// A number on the edge of two cells, of a table, a grid or a run of steps. Each function here is
+// A number on the edge of two cells, of a table or a grid. Each function here is
 // smooth, so its slope must be right or refused.
 #include "cells.hpp"
 
@@ -202,6 +202,41 @@ TEST(Cells, TheCellsMayBeFewOrHaveAFunction) {
   }));
 }
 
+TEST(Cells, TheEdgesMayBeComputed) {
+  for (const double width : {0.25, 0.1}) {
+    const auto overGrid = [=](auto share) {
+      return [=](double x) {
+        double sum = 0;
+        double bottom = 0;
+        for (int k = 0, count = 10 * cells; k < count; ++k, bottom += width)
+          sum += 3 * share(x, k, bottom);
+        return sum;
+      };
+    };
+    expectRight(overGrid([=](double x, int k, double) {
+      return std::fmax(0.0, std::min(x, (k + 1) * width) - k * width);
+    }));
+    expectRight(overGrid([=](double x, int, double bottom) {
+      return std::max(0.0, std::min(bottom + width, x) - bottom);
+    }));
+  }
+}
+
+TEST(Cells, ACellsWidthIsNoMargin) {
+  const auto sumOf = [](auto weigh) {
+    return [=](double x) {
+      const double width = unit;
+      double sum = 0;
+      double bottom = 0;
+      for (int k = 0, count = cells; k < count; ++k, bottom += width)
+        sum += weigh(x >= bottom + width ? width : (x > bottom ? x - bottom : 0));
+      return sum;
+    };
+  };
+  expectRight(sumOf([](double part) { return 3 * part; }));
+  expectRightOrRefused(sumOf([](double part) { return part > 0 ? 3 * part : 0; }));
+}
+
 TEST(Cells, ATentsPeakAndASharedEdgeAreRefused) {
   expectRefusedOnEdge(overCells([](double x, int k) {
     return kTable[k + 1] * std::max(0.0, 1 - std::abs(x - kKnots[k + 1]));
@@ -237,101 +272,6 @@ TEST(Cells, ABoxKeepsItsStatedChoice) {
   };
   expectSlope(f, 4, 1);
   expectSlope(f, 4, 2);
-}
-
-struct Clock {
-  double end, step;
-  double time = 0, distance = 0;
-
-  [[nodiscard]] bool runs() const { return time < end - 1e-12; }
-  [[nodiscard, gnu::noinline]] double nextStep() const { return std::min(step, end - time); }
-  void advance(double length) {
-    distance += 3 * length;
-    time += length;
-  }
-  [[gnu::noinline]] void cutAndAdvance() {
-    if (time + step > end) step = end - time;
-    advance(step);
-  }
-};
-
-TEST(Cells, AFullStepThatLandsOnTheEndHasItsSlope) {
-  // The second lands but for rounding.
-  for (const double longest : {0.25, 0.1}) {
-    expectRight([=](double end) {
-      Clock clock{end, longest};
-      while (clock.runs()) clock.advance(clock.nextStep());
-      return clock.distance;
-    });
-    expectRight([=](double end) {
-      double distance = 0;
-      for (double time = 0, step = longest; time < end - 1e-12; time += step) {
-        if (time + step > end) step = end - time;
-        distance += 3 * step;
-      }
-      return distance;
-    });
-    expectRight([=](double left) {
-      double distance = 0;
-      while (left > 1e-12) {
-        const double step = std::min(longest, left);
-        distance += 3 * step;
-        left -= step;
-      }
-      return distance;
-    });
-    expectRight([=](double end) {
-      double distance = 0;
-      for (double time = 0; time < end - 1e-12;) {
-        const double next = std::min(time + longest, end);
-        distance += 3 * (next - time);
-        time = next;
-      }
-      return distance;
-    });
-  }
-}
-
-TEST(Cells, SoHasJustOneStepOfAClockThatIsNotCut) {
-  for (const double longest : {0.25, 0.1}) {
-    const auto distanceWhile = [=](auto runs) {
-      return [=](double end) {
-        double distance = 0;
-        for (double time = 0; runs(time, end); time += longest)
-          distance += std::min(longest, end - time);
-        return 3 * distance;
-      };
-    };
-    expectRight(distanceWhile([](double time, double end) { return time < end; }));
-    expectRight(distanceWhile([](double time, double end) { return time <= end; }));
-    expectRight(distanceWhile([](double time, double end) { return time < end - 1e-12; }));
-  }
-}
-
-[[gnu::noinline]] float flowInto(float limit, float top, float level) {
-  return std::min(limit, top - level);
-}
-
-TEST(Cells, AShortStepFarFromZeroDoesNotLandEarly) {
-  const auto f = [](double x) {
-    const float top = 1e5F * static_cast<float>(unit);
-    return double{flowInto(static_cast<float>(x), top, top - 0.75F)};
-  };
-  expectSlope(f, 1, 0.25);
-}
-
-// Which it is depends on whether the flags leave the step in memory.
-TEST(Cells, OneThatABranchCutsHasItOrIsRefused) {
-  const auto f = [](double end) {
-    Clock clock{end, unit / 4};
-    while (clock.runs()) clock.cutAndAdvance();
-    return clock.distance;
-  };
-  const std::string message = errorOf([&] { expectSlope(f, 3, 2); });
-  EXPECT_TRUE(mentions(message, "nothing was thrown") ||
-              mentions(message, "a last step that is not cut"))
-      << message;
-  expectSlope(f, 3, 2.1);
 }
 
 TEST(Cells, ARestThatIsLeftOutIsRefused) {

@@ -30,6 +30,11 @@ SetVector<Value*> sliceOf(ArrayRef<Value*> values,
                           function_ref<SmallVector<Value*>(Instruction&)> sourcesOf);
 // Its operands, but for a select's condition.
 SmallVector<Value*> dataOf(Instruction& step);
+// The same, but none for a variable, a load or a number that is made an integer.
+inline SmallVector<Value*> formulaOf(Instruction& step) {
+  return isa<PHINode, LoadInst, FPToSIInst, FPToUIInst>(step) ? SmallVector<Value*>()
+                                                              : dataOf(step);
+}
 
 // Marks and libm's functions do not.
 bool writes(const Instruction& step);

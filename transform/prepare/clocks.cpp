@@ -32,8 +32,14 @@ bool advancesClock(const Value& step, bool isChosen) {
 }
 
 SmallVector<Value*> valuesGivenTo(Value* clock) {
-  if (auto* variable = dyn_cast<PHINode>(clock))
-    return SmallVector<Value*>(variable->operand_values());
+  if (auto* variable = dyn_cast<PHINode>(clock)) {
+    SmallVector<Value*> values;
+    // It may be read again on only one branch.
+    for (Value* each : variable->incoming_values())
+      append_range(values,
+                   isa<PHINode>(each) ? dataOf(*cast<PHINode>(each)) : SmallVector<Value*>{each});
+    return values;
+  }
   auto* time = dyn_cast<LoadInst>(clock);
   if (time == nullptr) return {};
   const Place place = placeOf(time->getPointerOperand(), *time);
@@ -109,6 +115,18 @@ std::optional<Rest> Rest::at(Value* number) {
   return isNegated(a) != isNegated(b) && (isCount(a) || isCount(b))
              ? std::optional(Rest{end, nullptr})
              : std::nullopt;
+}
+
+Value* endOfCarriedRest(Value* number) {
+  if (!isa<PHINode>(number)) return nullptr;
+  for (Value* next : cast<PHINode>(number)->incoming_values()) {
+    Value* end = nullptr;
+    Value* time = nullptr;
+    if (match(next, m_FSub(m_Value(end), m_Value(time))) && end != number &&
+        (isClock(time) || stepTo(time) != nullptr))
+      return end;
+  }
+  return nullptr;
 }
 
 Value* stepTo(Value* time) {

@@ -18,6 +18,9 @@ struct Rest {
   static std::optional<Rest> at(Value* number);
 };
 
+// Null unless a loop's test has computed it for the next pass, from an end that it reads again.
+Value* endOfCarriedRest(Value* number);
+
 // The step by which a time is reached, or null.
 Value* stepTo(Value* time);
 

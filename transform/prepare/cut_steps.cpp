@@ -54,11 +54,7 @@ bool asksIfPastEnd(Value* condition, Value* rest) {
 // Otherwise the end is a level whose kinks must all take one side (clamps.hpp).
 bool hasNoOtherKink(const Value* end, Instruction& choice) {
   const auto isMadeFrom = [](Instruction& step, Value* source) {
-    return sliceOf(&step,
-                   [](Instruction& each) {
-                     return isa<PHINode, LoadInst>(each) ? SmallVector<Value*>() : dataOf(each);
-                   })
-        .contains(source);
+    return sliceOf(&step, formulaOf).contains(source);
   };
   return none_of(instructions(*choice.getFunction()), [&](Instruction& step) {
     return step.getType() == choice.getType() &&
@@ -104,11 +100,7 @@ std::optional<Cut> cutOf(Instruction& choice, Value* cut, Value* full) {
   if (isOfLeast || asksIfPastEnd(choice.getOperand(0), rest)) {
     if (const std::optional<Rest> parts = Rest::at(rest))
       return ifOfClock({cut, full, parts->end, full}, choice, choice, parts->clock);
-    // The loop's test has computed the next rest, from an end that it reads again.
-    if (isa<PHINode>(rest) && all_of(cast<PHINode>(rest)->incoming_values(), [](const Value* each) {
-          return Operator::getOpcode(each) == Instruction::FSub;
-        })) {
-      Value* end = cast<User>(cast<PHINode>(rest)->getIncomingValue(0))->getOperand(0);
+    if (Value* end = endOfCarriedRest(rest)) {
       if (std::optional<Cut> found = ifOfClock({cut, full, end, full}, choice, choice, rest)) {
         found->scale = full;
         return found;

@@ -44,10 +44,7 @@ bool isRestOfWholeSteps(Value* rest) {
 
 // It is then the distance to one edge of many, and the count has not been found.
 bool followsCounter(Value* rest, const Loop& loop) {
-  const auto sources = sliceOf(rest, [](Instruction& step) {
-    return isa<LoadInst, PHINode, FPToSIInst, FPToUIInst>(step) ? SmallVector<Value*>()
-                                                                : dataOf(step);
-  });
+  const auto sources = sliceOf(rest, formulaOf);
   for (const Loop* around = &loop; around != nullptr; around = around->getParentLoop()) {
     if (any_of(sources,
                [&](const Value* each) { return !isNumber(each) && isVariable(each, *around); }))

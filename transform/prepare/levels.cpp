@@ -13,6 +13,12 @@ namespace {
 
 using namespace PatternMatch;
 
+// Of two branches. A clock, which a loop adds to, only comes to rise with its end.
+bool isPlainJoin(Instruction& step) {
+  if (!isa<PHINode>(step) || step.getNumOperands() != 2) return false;
+  return !sliceOf(dataOf(step), formulaOf).contains(&step);
+}
+
 int riseAtDepth(const Value* level, Value* number, unsigned depth) {
   constexpr unsigned kDeepest = 6;
   if (isSpelledAlike(level, number)) return 1;
@@ -27,7 +33,7 @@ int riseAtDepth(const Value* level, Value* number, unsigned depth) {
     return withoutScale(step) == step
                ? 0
                : of(step->getOperand(0)) | (step->isCommutative() ? of(step->getOperand(1)) : 0);
-  SmallVector<Value*> parts = isKink(*step) ? dataOf(*step) : termsOf(*step);
+  SmallVector<Value*> parts = isKink(*step) || isPlainJoin(*step) ? dataOf(*step) : termsOf(*step);
   if (parts.empty()) return 0;
   if (const int first = of(parts[0]); first != 0 || parts.size() == 1) return first;
   return step->getOpcode() == Instruction::FSub ? -of(parts[1]) : of(parts[1]);
@@ -62,6 +68,20 @@ Value* withoutCap(Value* number, const Loop& loop) {
     if (!isa<Constant>(arm) && isFixedIn(loop, arm)) return arm;
   }
   return number;
+}
+
+// Those with a margin come first. But `x >= z + h` also reads as one of h and 0, with x for a
+// margin.
+SmallVector<Edge> readingsOf(FCmpInst& comparison) {
+  if (const Edge edge = edgeWithoutMargin(comparison); edge.offset.sign != 0) return {edge};
+  const SmallVector<Edge> all = edgesOf(comparison);
+  SmallVector<Edge> readings;
+  for (const bool isOfConstant : {false, true}) {
+    copy_if(reverse(all), std::back_inserter(readings), [&](const Edge& each) {
+      return (isa<Constant>(each.a) || isa<Constant>(each.b)) == isOfConstant;
+    });
+  }
+  return readings;
 }
 
 // The fixed number of the pair, and the other. In a table, either may be the level.
@@ -183,12 +203,8 @@ void Levels::addTest(FCmpInst& comparison, const Loop& loop) {
     return;
   // Another search has added it.
   if (isSettled(comparison) && !comparison.getDebugLoc()) return;
-  // The readings with a margin come first. `x >= z + h` also reads as one of h, with x for a
-  // margin.
-  SmallVector<Edge> edges{edgeWithoutMargin(comparison)};
-  if (edges.front().offset.sign == 0) edges = to_vector(reverse(edgesOf(comparison)));
   SmallPtrSet<const Value*, 2> seen;
-  for (const Edge& edge : edges) {
+  for (const Edge& edge : readingsOf(comparison)) {
     Value* margin = edge.offset.tolerance;
     const Pair pair = Pair::beyondClamp(edge.a, edge.b);
     const auto [level, moving, sign] = candidatesOf(pair, loop);

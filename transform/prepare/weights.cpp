@@ -121,10 +121,7 @@ void Weights::addIfMixing(Value& fraction, const LoopInfo& loops) {
   const Loop* loop =
       step != nullptr ? loopThatMoves(step, loops.getLoopFor(step->getParent())) : nullptr;
   const auto isOfFoundCell = [&](LoadInst* entry) {
-    const auto sources = sliceOf(entry->getPointerOperand(), [](Instruction& each) {
-      return isa<PHINode, LoadInst, FPToSIInst, FPToUIInst>(each) ? SmallVector<Value*>()
-                                                                  : dataOf(each);
-    });
+    const auto sources = sliceOf(entry->getPointerOperand(), formulaOf);
     return any_of(sources, [&](const Value* each) {
       const auto* join = dyn_cast<PHINode>(each);
       // A function that computes the fraction may be called for one cell after another.

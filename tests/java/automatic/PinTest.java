@@ -115,6 +115,101 @@ class PinTest {
     }
   }
 
+  @Test
+  void theLoopMayCountItsStepsOrTestLast() {
+    assertAllRefusedOnEdge(
+        end -> {
+          double time = 0;
+          for (int k = 0, count = (int) Math.ceil(end / 0.25); k < count; ++k) {
+            time += Math.min(0.25, end - time);
+          }
+          return 3 * time;
+        },
+        end -> {
+          double time = 0;
+          do {
+            time += Math.min(0.25, end - time);
+          } while (time < end * (1 - 1e-12));
+          return 3 * time;
+        },
+        end -> {
+          double distance = 0;
+          for (double time = 0; time <= end; time += 0.1) {
+            distance += 3 * Math.min(0.1, end - time);
+          }
+          return distance;
+        });
+  }
+
+  @Test
+  void aCellsShareMayBeTestedOrClamped() {
+    double width = KNOTS[1];
+    assertAllRefusedOnEdge(
+        x -> {
+          double sum = 0;
+          for (double bottom = 0; bottom < 4; bottom += width) {
+            double part = x >= bottom + width ? width : x - bottom;
+            if (part > 0) sum += 3 * part;
+          }
+          return sum;
+        },
+        x -> {
+          double sum = 0;
+          for (int k = 0; k < 4; ++k) sum += 3 * (clamp(x, KNOTS[k], KNOTS[k + 1]) - KNOTS[k]);
+          return sum;
+        });
+    assertSlope(
+        3,
+        x -> {
+          double sum = 0;
+          for (double bottom = 0; bottom < 4; bottom += width) {
+            double part = Math.min(width, x - bottom);
+            if (part >= 0) sum += 3 * part;
+          }
+          return sum;
+        },
+        2);
+  }
+
+  private record Position(int cell, double fraction) {
+    static Position of(double x) {
+      return new Position((int) x, x - (int) x);
+    }
+  }
+
+  @Test
+  void aWeightIsKnownByItsUse() {
+    assertAllRefusedOnEdge(
+        x -> {
+          Position at = Position.of(x);
+          int k = at.cell();
+          double fraction = Math.max(0, at.fraction());
+          return TABLE[k] + fraction * (TABLE[k + 1] - TABLE[k]);
+        },
+        x -> {
+          Position at = Position.of(x);
+          int k = at.cell();
+          double[] weights = {1 - at.fraction(), at.fraction()};
+          double sum = 0;
+          for (int j = 0; j < 2; ++j) {
+            if (weights[j] > 1e-12) sum += weights[j] * TABLE[k + j];
+          }
+          return sum;
+        });
+    assertSlope(
+        3,
+        x -> {
+          for (int k = 0; k < 4; ++k) {
+            double fraction = x - KNOTS[k];
+            if (fraction > 0 && fraction <= 1) {
+              return (1 - fraction) * TABLE[k] + fraction * TABLE[k + 1];
+            }
+          }
+          return 0;
+        },
+        2);
+  }
+
   private static int cellOf(double[] knots, double x) {
     int k = 0;
     while (knots[k + 1] <= x) ++k;

@@ -15,7 +15,8 @@ public final class Sides {
   public static int afterOrdering(
       double a, double b, double slack, int tieSide, int sign, int sides) {
     // A sum of equal steps misses its end by rounding.
-    boolean isTie = Math.abs(a - b) <= slack + 1e-14 * Math.abs(b) && Double.isFinite(b);
+    double window = slack * Math.max(1, Math.abs(b)) + 1e-14 * Math.abs(b);
+    boolean isTie = Math.abs(a - b) <= window && Double.isFinite(b);
     if (!isTie) return sides & ~IS_TIE;
     int side = a == b ? tieSide : a > b ? 1 : -1;
     if (side == 0) return sides != 0 ? PINNED : ABOVE | BELOW;

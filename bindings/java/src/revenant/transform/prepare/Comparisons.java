@@ -99,7 +99,7 @@ final class Comparisons {
         || Keys.mayBeFoundBy(node)
         || Ceilings.isOne(node)
         || Quotients.isTest(node)
-        || Pins.isClamp(node);
+        || Edge.isClamp(node);
   }
 
   private void findAll(String file) {

@@ -10,7 +10,6 @@ import org.objectweb.asm.tree.MethodNode;
 import revenant.detail.ShortcutKind;
 import revenant.detail.Sides;
 import revenant.transform.Code;
-import revenant.transform.prepare.Pins.Edge;
 import revenant.transform.prepare.Sum.Term;
 
 /** Keeps, in a local, the sides to which ties have sent one number. See {@link Pins}. */
@@ -33,17 +32,17 @@ final class Pin implements Opcodes {
     edges.merge(second, slack, Math::max);
   }
 
-  /** The loop around it will take a tie for the end. */
-  void addCut(Edge edge) {
-    edges.putIfAbsent(edge, 0.0);
-    firstSides = Sides.BELOW;
+  /** Other code takes a tie to one of the {@link Sides}, as a loop does that stops at the end. */
+  void addAgainst(int side, Edge edge) {
+    edges.merge(edge, 2 * Math.abs(edge.margin()), Math::max);
+    firstSides = side;
   }
 
   /** After the kinks have been made to agree. It takes {@link Operands} from {@code scratch} on. */
   void insert(MethodNode method, int scratch) {
     int sides = Code.addLocals(method, List.of(INTEGER));
     method.instructions.insert(set(sides, firstSides));
-    for (AbstractInsnNode store : stores) method.instructions.insertBefore(store, set(sides, 0));
+    stores.forEach(store -> method.instructions.insertBefore(store, set(sides, firstSides)));
     edges.forEach((edge, slack) -> insertAt(edge, slack, method, scratch, sides));
   }
 
@@ -56,7 +55,7 @@ final class Pin implements Opcodes {
       operands.insert(steps, method);
       return;
     }
-    if (Pins.isClamp(edge.node())) {
+    if (Edge.isClamp(edge.node())) {
       List.of(4, 2, 0).forEach(k -> code.visitVarInsn(DSTORE, scratch + k));
       for (int bound : List.of(2, 4)) {
         Runnable load = () -> List.of(0, bound).forEach(k -> code.visitVarInsn(DLOAD, scratch + k));

@@ -1,19 +1,17 @@
 package revenant.transform.prepare;
 
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.objectweb.asm.Opcodes;
-import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.InsnList;
-import org.objectweb.asm.tree.MethodInsnNode;
+import revenant.detail.Sides;
 import revenant.transform.prepare.Sum.Term;
 
 /**
@@ -22,28 +20,6 @@ import revenant.transform.prepare.Sum.Term;
  * slope means nothing. This finds the pairs that may do so, and {@link Pin} watches them.
  */
 final class Pins implements Opcodes {
-  /**
-   * {@code side} is 1 if a gap of zero counts as positive, and -1 if as negative. It is 0 for a
-   * method that clamps the number or finds its cell, since that may do either.
-   */
-  record Edge(AbstractInsnNode node, Sum gap, int side, String place) {
-    boolean rounds() {
-      return isRounding(node) || findsCell(node);
-    }
-
-    /** A tolerance, with the sign that it has in the gap. Zero if it has none. */
-    double margin() {
-      if (side == 0) return 0;
-      double margin = rounds() ? 0 : gap.constant() - Math.rint(gap.constant());
-      return Math.abs(margin) <= ZeroTest.largestTolerance(node) ? margin : 0;
-    }
-
-    int sideOf(Term number) {
-      return gap.signs().get(number) * (margin() != 0 ? (int) Math.signum(margin()) : side);
-    }
-  }
-
-  private static final Pattern CLAMPS = Pattern.compile("(clamp|clip|constrain)[(]DDD[)]D");
   // A method may have thousands, and a pair's lie close together.
   private static final int MOST_TRIED = 24;
 
@@ -52,75 +28,50 @@ final class Pins implements Opcodes {
   private final List<Edge> edges = new ArrayList<>();
   private final Map<Edge, Stretch> loops = new HashMap<>();
   private final Map<Term, Pin> pins = new LinkedHashMap<>();
+  private final List<Pin> ofWeights = new ArrayList<>();
+  private final List<AbstractInsnNode> ceilings;
+  private final Weights weights;
 
   Pins(InsnList code, Sources sources) {
     this.code = code;
     this.sources = sources;
+    weights = new Weights(code, sources);
+    ceilings = nodes().filter(node -> SpecialCases.isMath(node, Set.of("ceil"))).toList();
   }
 
   List<Pin> found() {
-    return List.copyOf(pins.values());
-  }
-
-  private static boolean isRounding(AbstractInsnNode node) {
-    return Set.of(D2I, D2L, DREM).contains(node.getOpcode())
-        || SpecialCases.isMath(node, Set.of("floor"));
-  }
-
-  private static boolean findsCell(AbstractInsnNode node) {
-    return node instanceof MethodInsnNode call
-        && call.desc.endsWith(")I")
-        && Collections.frequency(argumentsOf(call), Type.DOUBLE_TYPE) == 1;
-  }
-
-  private static List<Type> argumentsOf(MethodInsnNode call) {
-    return List.of(Type.getArgumentTypes(call.desc));
-  }
-
-  static boolean isClamp(AbstractInsnNode node) {
-    return node instanceof MethodInsnNode call && CLAMPS.matcher(call.name + call.desc).matches();
+    return Stream.concat(pins.values().stream(), ofWeights.stream()).toList();
   }
 
   /** In the method's order. */
   void visit(AbstractInsnNode node, String place) {
-    Edge edge = edgeAt(node, place);
+    Edge edge = Edge.at(node, place, code, sources);
     if (edge == null) return;
     Stretch.loopsAround(node, code).stream().findFirst().ifPresent(loop -> loops.put(edge, loop));
-    if (!loops.containsKey(edge)) addIfCut(edge);
-    if (isClamp(node)) addIfPair(edge, edge);
+    if (loops.containsKey(edge)) {
+      addIfCountedByCeiling(edge);
+    } else {
+      addIfCut(edge);
+    }
+    weights.pinOf(edge).ifPresent(ofWeights::add);
+    if (Edge.isClamp(node)) addIfPair(edge, edge);
     for (Edge earlier : edges.subList(Math.max(0, edges.size() - MOST_TRIED), edges.size())) {
       if (!edge.rounds()) addIfPair(earlier, edge);
     }
     edges.add(edge);
   }
 
-  private Edge edgeAt(AbstractInsnNode node, String place) {
-    if (isRounding(node)) return new Edge(node, Sum.of(sources.only(node, 0), sources), 1, place);
-    if (findsCell(node) || isClamp(node)) {
-      List<Type> arguments = argumentsOf((MethodInsnNode) node);
-      int number = sources.of(node).size() - arguments.size() + arguments.indexOf(Type.DOUBLE_TYPE);
-      return new Edge(node, Sum.of(sources.only(node, number), sources), 0, place);
-    }
-    if (Kinks.isHingeOfDoubles(node)) {
-      // Its square is flat on both sides.
-      if (Tents.isRaised(node, code, sources)) return null;
-      int side = SpecialCases.isMath(node, Set.of("max")) ? 1 : -1;
-      return new Edge(node, Sum.ofGap(node, sources), side, place);
-    }
-    if (!Kinks.isOrdering(node)) return null;
-    ZeroTest test = ZeroTest.at(node, sources);
-    // A check of the domain has only one side.
-    if (Outcomes.failsAt(test.equalSide()) || Outcomes.failsAt(test.unequalSide())) return null;
-    int side = Set.of(IFLT, IFGE).contains(test.jump().getOpcode()) ? 1 : -1;
-    return new Edge(node, Sum.ofGap(node, sources), side, place);
-  }
-
   private void addIfPair(Edge first, Edge second) {
-    for (Term number : second.gap.signs().keySet()) {
-      if (!first.gap.signs().containsKey(number)) continue;
+    List<Term> shared =
+        second.gap().signs().keySet().stream().filter(first.gap().signs()::containsKey).toList();
+    boolean hasLevel = shared.stream().anyMatch(each -> facesEdge(each, first));
+    for (Term number : shared) {
+      // A cell's width would seem to be sent the other way.
+      if (hasLevel && isLevel(number, first) && !facesEdge(number, first)) continue;
       double width = widthOfBand(first, second, number);
       boolean opposes = first.sideOf(number) * second.sideOf(number) <= 0;
-      if (width > 0 || (opposes && mayTieTogether(first, second, number))) {
+      boolean mayOppose = opposes || mayRoundApart(first, second);
+      if (width > 0 || (mayOppose && mayTieTogether(first, second, number))) {
         pinOf(number).add(first, second, width);
         return;
       }
@@ -133,20 +84,61 @@ final class Pins implements Opcodes {
 
   /** As in {@code min(h, end - time)}, where another method's loop stops at the end. */
   private void addIfCut(Edge edge) {
-    if (edge.gap.signs().size() != 3 || edge.side == 0 || edge.rounds()) return;
+    if (edge.gap().signs().size() != 3 || edge.side() == 0 || edge.rounds()) return;
     for (AbstractInsnNode rest : code) {
       if (rest.getOpcode() != DSUB || sources.of(rest).isEmpty()) continue;
       List<Term> terms = List.copyOf(Sum.of(rest, sources).signs().keySet());
       AbstractInsnNode time = sources.only(rest, 1);
       if (terms.size() == 2
-          && edge.gap.signs().keySet().containsAll(terms)
+          && edge.gap().signs().keySet().containsAll(terms)
           && time != null
           && (time.getOpcode() == GETFIELD || time.getOpcode() == GETSTATIC)
-          && (edge.node.getNext().getOpcode() == DRETURN || nodes().anyMatch(x -> adds(x, time)))) {
-        pinOf(terms.get(0)).addCut(edge);
+          && (edge.node().getNext().getOpcode() == DRETURN
+              || nodes().anyMatch(x -> adds(x, time)))) {
+        pinOf(terms.get(0)).addAgainst(Sides.BELOW, edge);
         return;
       }
     }
+  }
+
+  /** As in {@code count = ceil(end / h)}, which leaves no step for what lies beyond a tie. */
+  private void addIfCountedByCeiling(Edge edge) {
+    if (edge.side() == 0 || edge.rounds()) return;
+    for (AbstractInsnNode ceiling : ceilingsThatEnd(loops.get(edge))) {
+      for (Term end : Sum.of(sources.only(ceiling, 0), sources).signs().keySet()) {
+        if (edge.gap().signs().containsKey(end) && isLevel(end, edge)) {
+          pinOf(end).addAgainst(Sides.BELOW, edge);
+        }
+      }
+    }
+  }
+
+  private List<AbstractInsnNode> ceilingsThatEnd(Stretch loop) {
+    return ceilings.stream()
+        .filter(
+            ceiling ->
+                loop.nodes()
+                    .filter(node -> node.getOpcode() >= IF_ICMPEQ && node.getOpcode() <= IF_ICMPLE)
+                    .anyMatch(test -> sources.sliceOf(test, each -> true).contains(ceiling)))
+        .toList();
+  }
+
+  /** Edges that are computed miss a level by rounding, so ties that should agree may not. */
+  private boolean mayRoundApart(Edge first, Edge second) {
+    Stretch loop = loops.get(first);
+    return loop != null
+        && loop.equals(loops.get(second))
+        && !first.rounds()
+        && first.gap().signs().keySet().stream().anyMatch(x -> !x.isEntry() && changesIn(loop, x))
+        && !compareOnePair(first, second);
+  }
+
+  /** In {@code z + h < x}, x is and h is not. */
+  private boolean facesEdge(Term number, Edge edge) {
+    Map<Term, Integer> signs = edge.gap().signs();
+    return isLevel(number, edge)
+        && signs.keySet().stream()
+            .anyMatch(x -> signs.get(x) == -signs.get(number) && changesIn(loops.get(edge), x));
   }
 
   private boolean adds(AbstractInsnNode store, AbstractInsnNode field) {
@@ -161,7 +153,7 @@ final class Pins implements Opcodes {
   /** A sort's pivot is only compared. */
   private boolean isComputedWith(Term number) {
     return nodes()
-        .filter(node -> node.getOpcode() >= IADD && node.getOpcode() <= DNEG || isClamp(node))
+        .filter(node -> node.getOpcode() >= IADD && node.getOpcode() <= DNEG || Edge.isClamp(node))
         .flatMap(node -> sources.of(node).stream().flatMap(Set::stream))
         .anyMatch(operand -> Sum.of(operand, sources).signs().containsKey(number));
   }
@@ -170,38 +162,36 @@ final class Pins implements Opcodes {
   private double widthOfBand(Edge first, Edge second, Term number) {
     if (!areOrderingsOfSameTerms(first, second)) return 0;
     // An iteration may end anywhere in its band.
-    if (Iterations.endAt(second.node, code) != null && !endsSweep(second)) return 0;
-    int agreement = first.gap.signs().get(number) * second.gap.signs().get(number);
-    Map<Term, Integer> signs = second.gap.signs();
+    if (Iterations.endAt(second.node(), code) != null && !endsSweep(second)) return 0;
+    int agreement = first.gap().signs().get(number) * second.gap().signs().get(number);
+    Map<Term, Integer> signs = second.gap().signs();
     long flipped =
         signs.keySet().stream()
-            .filter(each -> agreement * first.gap.signs().get(each) != signs.get(each))
+            .filter(each -> agreement * first.gap().signs().get(each) != signs.get(each))
             .count();
-    double widest = 2 * ZeroTest.largestTolerance(second.node);
-    double width = Math.abs(agreement * first.gap.constant() - second.gap.constant());
+    double widest = 2 * ZeroTest.largestTolerance(second.node());
+    double width = Math.abs(agreement * first.gap().constant() - second.gap().constant());
     // The tolerance is then a variable.
     if (flipped > 0) return width == 0 ? widest : 0;
     return width <= widest ? width : 0;
   }
 
   private boolean endsSweep(Edge edge) {
-    return edge.gap.signs().keySet().stream().anyMatch(term -> isLevel(term, edge));
+    return edge.gap().signs().keySet().stream().anyMatch(term -> isLevel(term, edge));
   }
 
   private static boolean areOrderingsOfSameTerms(Edge first, Edge second) {
-    return Kinks.isOrdering(first.node)
-        && Kinks.isOrdering(second.node)
-        && first.gap.signs().keySet().equals(second.gap.signs().keySet());
+    return Kinks.isOrdering(first.node())
+        && Kinks.isOrdering(second.node())
+        && first.gap().signs().keySet().equals(second.gap().signs().keySet());
   }
 
   private boolean mayTieTogether(Edge first, Edge second, Term number) {
     if (first.rounds()) {
-      return sources.sliceOf(second.node, each -> true).contains(first.node);
+      return sources.sliceOf(second.node(), each -> true).contains(first.node());
     }
     // Kinks of the same two numbers are made to agree, and a third case is judged by its sides.
-    Pair one = first.side != 0 ? Pair.ofOperands(first.node, sources) : null;
-    Pair other = second.side != 0 ? Pair.ofOperands(second.node, sources) : null;
-    if (one != null && other != null && one.agreesWith(other, sources) != 0) {
+    if (compareOnePair(first, second)) {
       return areOrderingsOfSameTerms(first, second) && !(isStrict(first) && isStrict(second));
     }
     Stretch loop = loops.get(first);
@@ -212,14 +202,20 @@ final class Pins implements Opcodes {
         && loop.nodes().anyMatch(each -> drawsOn(each, number));
   }
 
+  private boolean compareOnePair(Edge first, Edge second) {
+    Pair one = first.side() != 0 ? Pair.ofOperands(first.node(), sources) : null;
+    Pair other = second.side() != 0 ? Pair.ofOperands(second.node(), sources) : null;
+    return one != null && other != null && one.agreesWith(other, sources) != 0;
+  }
+
   private static boolean isStrict(Edge edge) {
-    return Set.of(IFLE, IFGE).contains(edge.node.getNext().getOpcode());
+    return Set.of(IFLE, IFGE).contains(edge.node().getNext().getOpcode());
   }
 
   private static boolean isRest(Edge edge) {
-    return Kinks.isOrdering(edge.node)
-        && edge.gap.signs().size() == 1
-        && edge.gap.constant() == edge.margin();
+    return Kinks.isOrdering(edge.node())
+        && edge.gap().signs().size() == 1
+        && edge.gap().constant() == edge.margin();
   }
 
   /** The edge's loop compares it with one number after another. */
@@ -227,7 +223,14 @@ final class Pins implements Opcodes {
     Stretch loop = loops.get(edge);
     return loop != null
         && !changesIn(loop, number)
-        && edge.gap.signs().keySet().stream().anyMatch(each -> changesIn(loop, each));
+        && comparedTerms(edge).anyMatch(each -> changesIn(loop, each));
+  }
+
+  private Stream<Term> comparedTerms(Edge edge) {
+    Stream<Term> own = edge.gap().signs().keySet().stream();
+    if (!Edge.isClamp(edge.node())) return own;
+    AbstractInsnNode upper = sources.only(edge.node(), sources.of(edge.node()).size() - 1);
+    return Stream.concat(own, Sum.of(upper, sources).signs().keySet().stream());
   }
 
   private static boolean changesIn(Stretch loop, Term term) {

@@ -1,7 +1,10 @@
 package revenant.transform.prepare;
 
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.objectweb.asm.Opcodes;
@@ -13,14 +16,18 @@ import org.objectweb.asm.tree.VarInsnNode;
 /** What a number rises and falls with. Scales that are not constants are taken to be positive. */
 final class Sum implements Opcodes {
   /** It is known by its spelling, and may change with each local or field that it reads. */
-  record Term(String spelling, Set<Object> reads) {}
+  record Term(String spelling, Set<Object> reads) {
+    boolean isEntry() {
+      return spelling.startsWith(DALOAD + ":");
+    }
+  }
 
   private static final int DEEPEST = 8;
   private static final Set<String> HINGES = Set.of("min", "max");
 
   private final Sources sources;
   private final Map<Term, Integer> signs = new LinkedHashMap<>();
-  private double constant;
+  private final List<Double> constants = new ArrayList<>();
 
   private Sum(Sources sources) {
     this.sources = sources;
@@ -36,6 +43,16 @@ final class Sum implements Opcodes {
   static Sum ofGap(AbstractInsnNode user, Sources sources) {
     Sum sum = of(sources.only(user, 0), sources);
     sum.add(sources.only(user, 1), -1, 0);
+    if (valueOf(sources.only(user, 1)) != null) sum.addArms(sources.only(user, 0));
+    return sum;
+  }
+
+  /** One operand as a whole, and the constant that the other is. */
+  static Sum ofGapFromConstant(AbstractInsnNode user, int operand, Sources sources) {
+    var sum = new Sum(sources);
+    int sign = operand == 0 ? 1 : -1;
+    sum.signs.put(new Term("", Set.of()), sign);
+    sum.add(sources.only(user, 1 - operand), -sign, 0);
     return sum;
   }
 
@@ -44,7 +61,15 @@ final class Sum implements Opcodes {
   }
 
   double constant() {
-    return constant;
+    return constants.stream().mapToDouble(each -> each).sum();
+  }
+
+  /** What its constants have beyond whole numbers, of those that have no more than a tolerance. */
+  double margin(double tolerance) {
+    return constants.stream()
+        .mapToDouble(each -> each - Math.rint(each))
+        .filter(each -> Math.abs(each) <= tolerance)
+        .sum();
   }
 
   /** Null for any other instruction. */
@@ -62,18 +87,46 @@ final class Sum implements Opcodes {
     AbstractInsnNode maker = sources.definitionOf(number);
     Double value = valueOf(maker);
     if (value != null) {
-      constant += sign * value;
-    } else if (depth == DEEPEST || !addOperands(maker, sign, depth + 1)) {
+      constants.add(sign * value);
+    } else if (depth == DEEPEST
+        || isMadeFromItself(number, maker)
+        || !addOperands(maker, sign, depth + 1)) {
       var reads = new HashSet<Object>();
       signs.putIfAbsent(new Term(spell(number, reads, 0), reads), sign);
     }
   }
 
+  /** As after {@code time += step}. It is then a variable, and no name for a formula. */
+  private boolean isMadeFromItself(AbstractInsnNode number, AbstractInsnNode maker) {
+    if (number == maker || !(number instanceof VarInsnNode local)) return false;
+    var reads = new HashSet<Object>();
+    spell(maker, reads, 0);
+    return reads.contains(local.var);
+  }
+
+  /** Those of a local that a branch has chosen, as in {@code part = isFull ? h : x - z}. */
+  private void addArms(AbstractInsnNode number) {
+    if (!(number instanceof VarInsnNode)) return;
+    List<AbstractInsnNode> arms =
+        sources.of(number).get(0).stream()
+            .flatMap(store -> sources.of(store).get(0).stream())
+            .toList();
+    if (arms.size() > 1 && arms.stream().noneMatch(arm -> isMadeFromItself(number, arm))) {
+      // A full cell's width is no level.
+      addEither(arms.stream().filter(arm -> of(arm, sources).signs.size() > 1).toList(), 1, 1);
+    }
+  }
+
+  /** The constants of one arm say nothing of the other. */
+  private void addEither(List<AbstractInsnNode> arms, int sign, int depth) {
+    int before = constants.size();
+    arms.forEach(arm -> add(arm, sign, depth));
+    constants.subList(before, constants.size()).clear();
+  }
+
   private boolean addOperands(AbstractInsnNode step, int sign, int depth) {
     if (SpecialCases.isMath(step, HINGES)) {
-      for (int k = 0; k < 2; ++k) {
-        if (valueOf(sources.only(step, k)) == null) add(sources.only(step, k), sign, depth);
-      }
+      addEither(Arrays.asList(sources.only(step, 0), sources.only(step, 1)), sign, depth);
       return true;
     }
     switch (step.getOpcode()) {
@@ -100,6 +153,8 @@ final class Sum implements Opcodes {
       boolean isDifference = own != null && sources.definitionOf(own).getOpcode() == DSUB;
       if (scale != null || isDifference) {
         add(own, scale != null && scale < 0 ? -sign : sign, depth);
+        // A relative margin, as in `end * (1 - 1e-12)`.
+        if (scale != null && Math.abs(scale - 1) < 1e-8) constants.add(sign * (scale - 1));
         return true;
       }
     }
