@@ -3,10 +3,10 @@ add_library(native_library STATIC native_library.cpp)
 
 # One program each: a call of `record` anywhere makes all of the caller's memory active.
 foreach(name IN ITEMS adaptive_steps addresses bands binary_data bisections bytes cells clamps
-                      codes convergence cut_steps fields gradient intrinsics kinks last_steps
-                      longjmp mapped_files other_threads outcomes pipes record refusals roots
-                      rounding searches series shuffled_bytes signals skipped_terms special_cases
-                      stencils tallies text weights)
+                      codes convergence crossings cut_steps fields gradient intrinsics kinks
+                      last_steps longjmp mapped_files other_threads outcomes pipes record refusals
+                      roots rounding searches series shuffled_bytes signals skipped_terms
+                      special_cases stencils tallies text weights)
   add_differentiated_program(${name}_test SOURCES ${name}_test.cpp FLAGS -O2
                              LIBRARIES native_library GTest::gtest_main)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST)

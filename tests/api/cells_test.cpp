@@ -237,6 +237,62 @@ TEST(Cells, ACellsWidthIsNoMargin) {
   expectRightOrRefused(sumOf([](double part) { return part > 0 ? 3 * part : 0; }));
 }
 
+TEST(Cells, AKinkFollowsTheCountThatWasFound) {
+  const auto sumOver = [](auto countOf, auto part) {
+    return [=](double x) {
+      double sum = 0;
+      for (int k = 0, count = countOf(x); k < count; ++k) sum += 3 * part(x, k);
+      return sum;
+    };
+  };
+  const auto reached = [](double x) { return static_cast<int>(std::ceil(x)); };
+  const auto begun = [](double x) { return static_cast<int>(x) + 1; };
+  expectRight(
+      sumOver(reached, [](double x, int k) { return std::min(kKnots[k + 1], x) - kKnots[k]; }));
+  expectRight(
+      sumOver(begun, [](double x, int k) { return std::min(x, kKnots[k + 1]) - kKnots[k]; }));
+  expectRefusedOnEdge(
+      sumOver(reached, [](double x, int k) { return x >= kKnots[k + 1] ? 1 : x - kKnots[k]; }));
+}
+
+TEST(Cells, TheLastEventIsAKnot) {
+  const auto runWith = [](auto finish) {
+    return [=](double end) {
+      double time = 0;
+      double distance = 0;
+      for (int k = 0; k < cells && kKnots[k] <= end; ++k) {
+        distance += 3 * (kKnots[k] - time);
+        time = kKnots[k];
+      }
+      return finish(distance, time, end);
+    };
+  };
+  expectRight(runWith(
+      [](double sum, double time, double end) { return sum + 3 * std::max(0.0, end - time); }));
+  expectRefusedOnEdge(runWith([](double sum, double time, double end) {
+    return time < end ? sum + 3 * (end - time) : sum;
+  }));
+}
+
+TEST(Cells, ATableMayDescend) {
+  static const Numbers kFalling{4, 3, 2, 1, 0};
+  expectRight([](double x) {
+    int k = 0;
+    while (kFalling[k + 1] > x) ++k;
+    const double fraction = (x - kFalling[k]) / (kFalling[k + 1] - kFalling[k]);
+    const double held = std::max(0.0, std::min(1.0, fraction));
+    return 3 * (kFalling[k] + held * (kFalling[k + 1] - kFalling[k]));
+  });
+}
+
+TEST(Cells, ATentMayFollowItsBranch) {
+  expectRight([](double x) {
+    const int k = static_cast<int>(std::round(x));
+    const double weight = std::abs(x - k);
+    return (1 - weight) * kTable[k] + weight * kTable[x > k ? k + 1 : k - 1];
+  });
+}
+
 TEST(Cells, ATentsPeakAndASharedEdgeAreRefused) {
   expectRefusedOnEdge(overCells([](double x, int k) {
     return kTable[k + 1] * std::max(0.0, 1 - std::abs(x - kKnots[k + 1]));

@@ -120,11 +120,11 @@ Pair Pair::beyondClamp(Value* a, Value* b) {
 }
 
 int Pair::agreesWith(const Pair& other) const {
-  if (isSpelledAlike(second, other.second) && isSpelledAlike(first, other.first))
-    return sign * other.sign;
-  return isSpelledAlike(first, other.second) && isSpelledAlike(second, other.first)
-             ? -sign * other.sign
-             : 0;
+  const auto areOne = [](Value* a, Value* b) {
+    return isSpelledAlike(withoutExit(a), withoutExit(b));
+  };
+  if (areOne(second, other.second) && areOne(first, other.first)) return sign * other.sign;
+  return areOne(first, other.second) && areOne(second, other.first) ? -sign * other.sign : 0;
 }
 
 Value* withoutScale(Value* number) {

@@ -60,6 +60,14 @@ struct Pair {
   [[nodiscard]] int agreesWith(const Pair& other) const;
 };
 
+// What a search has found leaves its loop through a phi.
+inline Value* withoutExit(Value* number) {
+  const auto* exit = dyn_cast<PHINode>(number);
+  return exit != nullptr && exit->getNumIncomingValues() == 1
+             ? withoutExit(exit->getIncomingValue(0))
+             : number;
+}
+
 // What is negated, divided by any number, or multiplied by a constant, a load or a reciprocal.
 Value* withoutScale(Value* number);
 

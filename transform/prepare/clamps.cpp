@@ -1,5 +1,6 @@
 #include "prepare/clamps.hpp"
 
+#include "prepare/crossings.hpp"
 #include "prepare/levels.hpp"
 #include "prepare/orderings.hpp"
 #include "prepare/places.hpp"
@@ -78,6 +79,13 @@ bool isSureOfCells(const Loop& loop, const Clamp& clamp) {
   });
 }
 
+bool isToUnit(const Clamp& clamp) {
+  const auto isBound = [](Value* each) {
+    return match(each, m_CombineOr(m_AnyZeroFP(), m_FPOne()));
+  };
+  return isBound(clamp.bound) && any_of(dataOf(*clamp.inner), isBound);
+}
+
 // Where the loop has been unrolled: what an edge is taken from, between constants.
 Value* likelyLevel(const Clamp& clamp) {
   const SmallVector<Value*> arms = dataOf(*clamp.inner);
@@ -133,6 +141,11 @@ Rows::Rows(Function& copy, const DominatorTree& dominators, const LoopInfo& loop
 bool Rows::addIfInRow(const Clamp& clamp, const Loop& loop) {
   Value* level = levelIn(loop, clamp);
   const auto [moving, other] = armsIn(loop, clamp);
+  // Each cell has its own number for the level, so none knows what the last has taken.
+  if (Value* own = level == nullptr && isToUnit(clamp) ? levelOfCover(moving) : nullptr) {
+    add(clamp, {.level = own, .cells = &loop, .scope = &loop, .isSure = true, .side = Side{0}});
+    return true;
+  }
   const SetVector<Value*> terms = allTermsOf(moving);
   // Failing that, an edge that only an outer loop moves.
   Value* fixed = level != nullptr ? level : (isa<Constant>(other) ? clamp.bound : other);

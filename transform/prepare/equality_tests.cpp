@@ -9,6 +9,7 @@
 #include "prepare/bands.hpp"
 #include "prepare/bound_tests.hpp"
 #include "prepare/clamps.hpp"
+#include "prepare/crossings.hpp"
 #include "prepare/keys.hpp"
 #include "prepare/kinks.hpp"
 #include "prepare/knots.hpp"
@@ -260,7 +261,8 @@ void markEqualityTests(Function& copy) {
   }
   knots.markRanges();
   SmallVector<SharedEdge> edges = findSharedEdges(copy, structure.loops);
-  append_range(edges, Levels(copy, structure.loops).findClashes());
+  append_range(edges, findCrossings(copy, structure.dominators, structure.loops));
+  append_range(edges, Levels(copy, structure.loops, knots).findClashes());
   append_range(edges, Rows(copy, structure.dominators, structure.loops).clashes());
   const auto tests = to_vector<0>(make_second_range(found));
   markCeilings(copy);

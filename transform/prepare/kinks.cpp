@@ -225,7 +225,7 @@ void reconcile(Function& copy, const Ties& ties, bool clashAtZero) {
   const DominatorTree dominators(copy);
   const LoopInfo loops(dominators);
   const Knots knots(copy, loops);
-  const Levels levels(copy, loops);
+  const Levels levels(copy, loops, knots);
   Rows rows(copy, dominators, loops);
   // All is decided before any kink is rewritten.
   SmallVector<std::pair<const Tie*, std::optional<Side>>> sides;
@@ -236,7 +236,7 @@ void reconcile(Function& copy, const Ties& ties, bool clashAtZero) {
     };
     if (side && side->margin != nullptr && !all_of(tie.kinks, isReady)) side.reset();
     if (side || !tie.signCopies.empty() || !rows.claim(tie.kinks, tie.pair))
-      sides.emplace_back(&tie, side);
+      sides.emplace_back(&tie, side ? side : levels.sideOfCount(*tie.kinks.front().step, tie.pair));
   }
   for (const auto& [tie, side] : sides) {
     if (side) rows.follow(tie->kinks.front(), tie->pair, *side);

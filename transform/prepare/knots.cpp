@@ -124,9 +124,15 @@ void Knots::addLook(FCmpInst& comparison, const Loop& loop) {
   Value* number = comparison.getOperand(isFirst ? 0 : 1);
   Value* entry = comparison.getOperand(isFirst ? 1 : 0);
   if (isa<Constant>(number) || !isFixedIn(loop, number) || !isEntry(entry) ||
-      isFixedIn(loop, entry) || !onlyLooks(loop))
+      isFixedIn(loop, entry))
     return;
   const Origin origin{number, (isFirst ? 1 : -1) * sideOfTie(comparison), &loop};
+  if (!onlyLooks(loop)) {
+    // As in `while (events[k] <= end) time = events[k++]`.
+    if (loop.isLoopExiting(comparison.getParent()))
+      addCopies(entry, origin, /*throughHeaders=*/true);
+    return;
+  }
   looks_.push_back({origin, &comparison, entry});
   SetVector<Value*> found;
   for (BasicBlock* block : loop.blocks()) {
@@ -148,15 +154,18 @@ void Knots::addWholeSteps(FCmpInst& comparison, const Loop& loop) {
     SmallVector<Origin> origins;
     for (Value* end : endsOf(clock, *next, comparison, loop)) origins.push_back({end, 1, &loop});
     if (origins.empty()) continue;
-    SetVector<Value*> times;
-    times.insert(&clock);
-    times.insert(next);
-    for (Value* time : growing(times)) {
-      append_range(origins_[time], origins);
-      for (User* user : time->users()) {
-        if (isa<PHINode>(user) && !loops_.isLoopHeader(cast<PHINode>(user)->getParent()))
-          times.insert(user);
-      }
+    addCopies({&clock, next}, origins, /*throughHeaders=*/false);
+  }
+}
+
+void Knots::addCopies(ArrayRef<Value*> knots, ArrayRef<Origin> origins, bool throughHeaders) {
+  SetVector<Value*> copies(knots.begin(), knots.end());
+  for (Value* each : growing(copies)) {
+    append_range(origins_[each], origins);
+    for (User* user : each->users()) {
+      const auto* join = dyn_cast<PHINode>(user);
+      if (join != nullptr && (throughHeaders || !loops_.isLoopHeader(join->getParent())))
+        copies.insert(user);
     }
   }
 }

@@ -27,6 +27,9 @@ class Knots {
   [[nodiscard]] int sideOf(const Pair& pair, const Instruction& place) const;
 
   [[nodiscard]] bool isKnot(const Value* number) const { return origins_.contains(number); }
+  [[nodiscard]] SmallVector<Origin, 2> originsOf(const Value* knot) const {
+    return origins_.lookup(knot);
+  }
   [[nodiscard]] ArrayRef<Origin> placed() const { return placed_; }
 
   [[nodiscard]] std::optional<ZeroTest> testOf(FCmpInst& ordering) const;
@@ -42,6 +45,7 @@ class Knots {
   void addRounding(Instruction& step);
   void addLook(FCmpInst& comparison, const Loop& loop);
   void addWholeSteps(FCmpInst& comparison, const Loop& loop);
+  void addCopies(ArrayRef<Value*> knots, ArrayRef<Origin> origins, bool throughHeaders);
   void spread(SetVector<Value*> knots, ArrayRef<Origin> origins);
   [[nodiscard]] int sideAt(const Value* number, const Value* knot, const Instruction& place) const;
   [[nodiscard]] int sideOfFraction(Value* fraction, const Instruction& place) const;

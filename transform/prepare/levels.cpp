@@ -187,9 +187,27 @@ bool isTable(Value* moving, const Loop& inner, const Loop* outer) {
   return none_of(sources, [&](const Value* each) { return isVariable(each, *outer); });
 }
 
-Levels::Levels(Function& copy, const LoopInfo& loops) : loops_(loops) {
+Levels::Levels(Function& copy, const LoopInfo& loops, const Knots& knots) : loops_(loops) {
+  for (const Loop* loop : loops.getLoopsInPreorder()) addCount(*loop, knots);
   for (FCmpInst* comparison : all<FCmpInst>(copy)) {
     if (const Loop* loop = loops.getLoopFor(comparison->getParent())) addTest(*comparison, *loop);
+  }
+}
+
+void Levels::addCount(const Loop& loop, const Knots& knots) {
+  // A kernel's support starts at a knot too, and its pieces meet smoothly.
+  const auto startsAtKnot = [&](const PHINode& variable) {
+    return any_of(variable.blocks(), [&](const BasicBlock* from) {
+      return !loop.contains(from) && knots.isKnot(variable.getIncomingValueForBlock(from));
+    });
+  };
+  const ICmpInst* end = loop.getLatchCmpInst();
+  if (end == nullptr || any_of(loop.getHeader()->phis(), startsAtKnot)) return;
+  for (const Value* count : end->operand_values()) {
+    if (!loop.isLoopInvariant(count)) continue;
+    for (const Knots::Origin& origin : knots.originsOf(count)) {
+      if (!isa<Constant>(origin.number)) counts_[&loop].push_back(origin);
+    }
   }
 }
 
@@ -242,6 +260,16 @@ std::optional<Side> Levels::sideOf(const Instruction& kink, const Pair& pair,
   return std::nullopt;
 }
 
+std::optional<Side> Levels::sideOfCount(const Instruction& kink, const Pair& pair) const {
+  const Loop* loop = loops_.getLoopFor(kink.getParent());
+  for (const Knots::Origin& count : counts_.lookup(loop)) {
+    const int rise = riseWith(count.number, pair);
+    if (rise != 0 && !(isFixedIn(*loop, pair.first) && isFixedIn(*loop, pair.second)))
+      return Side{count.side * rise};
+  }
+  return std::nullopt;
+}
+
 SmallVector<SharedEdge> Levels::findClashes() const {
   SmallVector<SharedEdge> found;
   for (const auto& [loop, tests] : tests_) {
@@ -252,8 +280,12 @@ SmallVector<SharedEdge> Levels::findClashes() const {
                isSpelledAlike(other.level, test.level) &&
                Pair::of(other.a, other.b).agreesWith(Pair::of(test.a, test.b)) == 0;
       };
-      if (any_of(tests, clashes) && !isSettled(*test.comparison) && isUsedIn(*loop, *test.level) &&
-          takesEveryCell(*loop))
+      // A count that stops short of the cell above leaves no pass for that cell's slope.
+      const auto stopsShort = [&](const Knots::Origin& count) {
+        return count.side < 0 && test.side.plain > 0 && isSpelledAlike(count.number, test.level);
+      };
+      if ((any_of(tests, clashes) || any_of(counts_.lookup(loop), stopsShort)) &&
+          !isSettled(*test.comparison) && isUsedIn(*loop, *test.level) && takesEveryCell(*loop))
         found.push_back({test.comparison, test.a, test.b});
     }
   }

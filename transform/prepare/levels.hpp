@@ -4,6 +4,7 @@
 
 #include "prepare/choices.hpp"
 #include "prepare/kink.hpp"
+#include "prepare/knots.hpp"
 #include "prepare/shared_edges.hpp"
 
 namespace revenant::transform {
@@ -26,14 +27,17 @@ const Loop* loopThatMoves(const Value* number, const Loop* loop);
 // Every level then meets every cell, whichever of the loops is the cells'.
 bool isTable(Value* moving, const Loop& inner, const Loop* outer);
 
-// The branches on levels.
+// The branches on levels, and the counts of cells that were found for them.
 class Levels {
  public:
-  Levels(Function& copy, const LoopInfo& loops);
+  Levels(Function& copy, const LoopInfo& loops, const Knots& knots);
 
   // The side that they give to a kink of that pair, if they have a say.
   [[nodiscard]] std::optional<Side> sideOf(const Instruction& kink, const Pair& pair,
                                            function_ref<bool(const FCmpInst&)> isIdle) const;
+
+  // That of the count, for a kink that has no other.
+  [[nodiscard]] std::optional<Side> sideOfCount(const Instruction& kink, const Pair& pair) const;
 
   // Branches that disagree are a shortcut.
   [[nodiscard]] SmallVector<SharedEdge> findClashes() const;
@@ -49,9 +53,11 @@ class Levels {
   };
 
   void addTest(FCmpInst& comparison, const Loop& loop);
+  void addCount(const Loop& loop, const Knots& knots);
 
   const LoopInfo& loops_;
   MapVector<const Loop*, SmallVector<Test>> tests_;
+  DenseMap<const Loop*, SmallVector<Knots::Origin, 2>> counts_;
 };
 
 }  // namespace revenant::transform

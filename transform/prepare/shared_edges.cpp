@@ -1,6 +1,7 @@
 #include "prepare/shared_edges.hpp"
 
 #include "prepare/choices.hpp"
+#include "prepare/orderings.hpp"
 #include "prepare/shortcuts.hpp"
 #include "rules/effects.hpp"
 
@@ -54,6 +55,13 @@ void addIfTent(Instruction& step, SmallVectorImpl<SharedEdge>& found) {
   const bool isOfGrid =
       knot != nullptr && (isa<SIToFPInst, UIToFPInst>(knot) || isLibm(knot, "floor"));
   if (!isOfGrid && !isComparedWith(step, 0) && !isComparedWith(*distance, 1)) return;
+  // The absolute value then takes that branch's side.
+  const Pair pair = Pair::of(offset, ConstantFP::getZero(step.getType()));
+  if (any_of(all<FCmpInst>(*step.getFunction()), [&](FCmpInst* test) {
+        return isDecisiveOrdering(*test) &&
+               pair.agreesWith(Pair::of(test->getOperand(0), test->getOperand(1))) != 0;
+      }))
+    return;
   Value* point = knot != nullptr ? cast<User>(offset)->getOperand(0) : offset;
   found.push_back({&step, point, knot != nullptr ? knot : ConstantFP::getZero(step.getType())});
 }

@@ -1,6 +1,11 @@
 #include "prepare/weights.hpp"
 
+#include <llvm/ADT/SetOperations.h>
+
+#include <functional>
+
 #include "prepare/choices.hpp"
+#include "prepare/crossings.hpp"
 #include "prepare/levels.hpp"
 #include "prepare/places.hpp"
 #include "prepare/shortcuts.hpp"
@@ -60,6 +65,14 @@ SetVector<Value*> spread(ArrayRef<Value*> first) {
   return weights;
 }
 
+// Null unless it is an entry. A search that has read it may hand it on.
+LoadInst* loadOf(Value* entry) {
+  entry = withoutExit(entry);
+  if (!isa<PHINode>(entry)) return dyn_cast<LoadInst>(entry);
+  const auto reads = cast<PHINode>(entry)->incoming_values();
+  return all_of(reads, IsaPred<LoadInst>) ? cast<LoadInst>(*std::prev(reads.end())) : nullptr;
+}
+
 // As in `table[k] + fraction * (table[k + 1] - table[k])`.
 bool addsShareOfDifference(const Value& fraction) {
   return any_of(fraction.users(), [&](const User* product) {
@@ -67,7 +80,8 @@ bool addsShareOfDifference(const Value& fraction) {
     Value* first = nullptr;
     if ((!isFused && !isProduct(product)) ||
         !match(product->getOperand(product->getOperand(0) == &fraction ? 1 : 0),
-               m_FSub(m_Load(m_Value()), m_Value(first))))
+               m_FSub(m_Value(), m_Value(first))) ||
+        loadOf(first) == nullptr)
       return false;
     if (isFused) return isSpelledAlike(product->getOperand(2), first);
     return any_of(product->users(), [&](const User* sum) {
@@ -77,18 +91,40 @@ bool addsShareOfDifference(const Value& fraction) {
 }
 
 // Those that it is multiplied by or added to, alone or in a difference.
-SmallVector<LoadInst*> entriesMixedBy(Value& weight) {
+SmallVector<LoadInst*> entriesMixedBy(Value& weight, Instruction& user) {
   SmallVector<LoadInst*> entries;
-  for (User* user : weight.users()) {
-    if (!isa<BinaryOperator>(user) && !isMultiplyAdd(*cast<Instruction>(user))) continue;
-    for (Value* other : user->operand_values()) {
-      const bool isDifference = Operator::getOpcode(other) == Instruction::FSub;
-      for (Value* each : isDifference ? termsOf(*other) : SmallVector<Value*>{other}) {
-        if (isa<LoadInst>(each) && each != &weight) entries.push_back(cast<LoadInst>(each));
-      }
+  if (!isa<BinaryOperator>(user) && !isMultiplyAdd(user)) return entries;
+  for (Value* other : user.operand_values()) {
+    const bool isDifference = Operator::getOpcode(other) == Instruction::FSub;
+    for (Value* each : isDifference ? termsOf(*other) : SmallVector<Value*>{other}) {
+      if (each != &weight && loadOf(each) != nullptr) entries.push_back(loadOf(each));
     }
   }
   return entries;
+}
+
+// Whether the entry's index was found with the fraction, and is no loop's counter.
+bool isOfFoundCell(LoadInst& entry, const Value& fraction, const Instruction& user,
+                   const LoopInfo& loops) {
+  const auto* step = dyn_cast<Instruction>(&fraction);
+  const Loop* loop =
+      step != nullptr ? loopThatMoves(step, loops.getLoopFor(step->getParent())) : nullptr;
+  const auto isCounter = [&](const Value* each) {
+    const Loop* own =
+        isa<PHINode>(each) ? loops.getLoopFor(cast<PHINode>(each)->getParent()) : nullptr;
+    return own != nullptr && isVariable(each, *own) &&
+           (own->contains(&user) || (step != nullptr && own->contains(step)));
+  };
+  return any_of(sliceOf(entry.getPointerOperand(), formulaOf), [&](const Value* each) {
+    // A function that computes the fraction may be called for one cell after another.
+    return each->getType()->isIntegerTy() && mayBeFound(*each) && !isCounter(each) &&
+           !(isa<Argument>(each) && isa<BinaryOperator>(fraction)) &&
+           !(loop != nullptr && isFixedIn(*loop, each));
+  });
+}
+
+bool areOfOneTable(LoadInst* a, LoadInst* b) {
+  return a != b && arraysOf(a->getPointerOperand(), *a) == arraysOf(b->getPointerOperand(), *b);
 }
 
 }  // namespace
@@ -99,15 +135,13 @@ Weights::Weights(Function& copy, const LoopInfo& loops, SideOfFraction sideOf) {
   }
   for (Instruction& step : instructions(copy)) {
     if (!step.getType()->isFloatingPointTy()) continue;
+    // Also one whose side seems known, since its table may descend.
+    addIfMixing(step, loops);
+    const bool isCrossing = isFoundCrossing(step);
     const int side = sideOf(step);
-    if (side == 0) {
-      addIfMixing(step, loops);
-      continue;
-    }
-    const SetVector<Value*> zeros = side > 0 ? spread(&step) : spread(complementsOf(step));
-    zeros_.insert(zeros.begin(), zeros.end());
-    if (side > 0) continue;
-    for (Value* each : spread(&step)) ones_.insert(each);
+    if (isCrossing || side > 0) set_union(zeros_, spread(&step));
+    if (isCrossing || side < 0) set_union(ones_, spread(&step));
+    if (side < 0) set_union(zeros_, spread(complementsOf(step)));
   }
 }
 
@@ -116,40 +150,24 @@ void Weights::addIfMixing(Value& fraction, const LoopInfo& loops) {
   if (first.empty() && !addsShareOfDifference(fraction)) return;
   SmallVector<Value*> unclamped{&fraction};
   while (Value* inner = clampedBy(unclamped.back())) unclamped.push_back(inner);
-  Value* origin = unclamped.back();
-  const auto* step = dyn_cast<Instruction>(origin);
-  const Loop* loop =
-      step != nullptr ? loopThatMoves(step, loops.getLoopFor(step->getParent())) : nullptr;
-  const auto isOfFoundCell = [&](LoadInst* entry) {
-    const auto sources = sliceOf(entry->getPointerOperand(), formulaOf);
-    return any_of(sources, [&](const Value* each) {
-      const auto* join = dyn_cast<PHINode>(each);
-      // A function that computes the fraction may be called for one cell after another.
-      return each->getType()->isIntegerTy() && mayBeFound(*each) &&
-             !(isa<Argument>(each) && isa<BinaryOperator>(origin)) &&
-             !(join != nullptr && loops.isLoopHeader(join->getParent())) &&
-             !(loop != nullptr && isFixedIn(*loop, each));
-    });
-  };
   append_range(first, unclamped);
   const SetVector<Value*> weights = spread(first);
   SmallVector<LoadInst*> entries;
   bool isMixing = false;
   for (Value* weight : weights) {
-    for (LoadInst* entry : entriesMixedBy(*weight)) {
-      if (!isOfFoundCell(entry)) continue;
-      const auto isNeighbour = [&](LoadInst* other) {
-        return other != entry && arraysOf(other->getPointerOperand(), *other) ==
-                                     arraysOf(entry->getPointerOperand(), *entry);
-      };
-      // One that stands for several weights in turn needs no second entry.
-      isMixing |= any_of(entries, isNeighbour) || !is_contained(first, weight);
-      entries.push_back(entry);
+    for (User* user : weight->users()) {
+      for (LoadInst* entry : entriesMixedBy(*weight, *cast<Instruction>(user))) {
+        if (!isOfFoundCell(*entry, *unclamped.back(), *cast<Instruction>(user), loops)) continue;
+        // One that stands for several weights in turn needs no second entry.
+        isMixing |=
+            !is_contained(first, weight) || any_of(entries, std::bind_front(areOfOneTable, entry));
+        entries.push_back(entry);
+      }
     }
   }
   if (!isMixing) return;
-  zeros_.insert(weights.begin(), weights.end());
-  ones_.insert(unclamped.begin(), unclamped.end());
+  set_union(zeros_, weights);
+  set_union(ones_, unclamped);
 }
 
 }  // namespace revenant::transform

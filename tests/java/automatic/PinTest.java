@@ -6,6 +6,7 @@ import static automatic.Oracle.assertSlope;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.function.DoubleBinaryOperator;
 import java.util.function.DoubleUnaryOperator;
 import org.junit.jupiter.api.Test;
 
@@ -14,6 +15,7 @@ class PinTest {
   private static final String CAUSE = "send it to different sides";
   private static final double[] KNOTS = {0, 1, 2, 3, 4};
   private static final double[] TABLE = {0, 3, 6, 9, 12};
+  private static final double[] BINOMIALS = {1, 4, 6, 4, 1};
   private static double tolerance = 1e-12;
 
   private static void assertRefusedOnEdge(String cause, DoubleUnaryOperator f) {
@@ -134,8 +136,10 @@ class PinTest {
         },
         end -> {
           double distance = 0;
-          for (double time = 0; time <= end; time += 0.1) {
+          double time = 0;
+          for (int k = 1; time <= end; ++k) {
             distance += 3 * Math.min(0.1, end - time);
+            time = k * 0.1;
           }
           return distance;
         });
@@ -208,6 +212,62 @@ class PinTest {
           return 0;
         },
         2);
+  }
+
+  /** The operator gives the part of a cell from a level set at its two nodes. */
+  private static DoubleUnaryOperator areaBy(DoubleBinaryOperator cover) {
+    return x -> {
+      double sum = 0;
+      for (int k = 0; k < 4; ++k) sum += 3 * cover.applyAsDouble(KNOTS[k] - x, KNOTS[k + 1] - x);
+      return sum;
+    };
+  }
+
+  @Test
+  void aLevelSetMayPassThroughANodeOrAFace() {
+    assertAllRefusedOnEdge(
+        areaBy((a, b) -> a * b < 0 ? a / (a - b) : a + b < 0 ? 1 : 0),
+        areaBy((a, b) -> b <= 0 ? 1 : a < 0 ? a / (a - b) : 0),
+        areaBy((a, b) -> b < 0 ? 1 : a < 0 ? Math.min(1, a / (a - b)) : 0),
+        x -> {
+          double sum = 0;
+          for (int k = 0; k < 4; ++k) {
+            double[] distances = {x - k - 0.5};
+            sum += 3 * Math.max(0, Math.min(1, 0.5 + distances[0]));
+          }
+          return sum;
+        });
+    assertSlope(3, areaBy((a, b) -> b < 0 ? 1 : a < 0 ? a / (a - b) : 0), 2);
+    assertSlope(0, a -> a * KNOTS[1] > 0 ? a / (Math.abs(a) + Math.abs(KNOTS[1])) : 0, 0);
+  }
+
+  @Test
+  void aKinkMustFollowTheCountOfItsLoop() {
+    assertAllRefusedOnEdge(
+        x -> {
+          double sum = 0;
+          int last = (int) x;
+          for (int k = 0; k <= last; ++k) sum += 3 * (Math.min(x, KNOTS[k + 1]) - KNOTS[k]);
+          return sum;
+        });
+  }
+
+  @Test
+  void aLoopMayStopAtAKnot() {
+    assertRefusedOnEdge(
+        "cannot differentiate",
+        x -> {
+          double above = 0;
+          double below = 0;
+          for (int k = 0; k < 5; ++k) {
+            double offset = x - KNOTS[k];
+            if (Math.abs(offset) < 1e-12) return TABLE[k];
+            double weight = (k % 2 == 0 ? 1 : -1) / offset;
+            above += weight * BINOMIALS[k] * TABLE[k];
+            below += weight * BINOMIALS[k];
+          }
+          return above / below;
+        });
   }
 
   private static int cellOf(double[] knots, double x) {

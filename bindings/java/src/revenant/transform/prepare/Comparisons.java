@@ -141,7 +141,7 @@ final class Comparisons {
   private void visit(AbstractInsnNode node, String place) {
     earlier.add(node);
     ZeroTest test = ZeroTest.at(node, sources);
-    Iterations.End end = Iterations.endAt(node, code);
+    Iterations.End end = findsKnot(test) ? null : Iterations.endAt(node, code);
     if (end != null) Series.factorsOf(end, code, sources).forEach(x -> factors.put(x, place));
     Bisections.Move move = Bisections.steeredBy(node, code, sources);
     Gathering gathering = Gathering.at(test, code, sources, predicates, place);
@@ -190,6 +190,22 @@ final class Comparisons {
     }
   }
 
+  /** As in {@code if (abs(x - knots[k]) < 1e-12) return values[k]}, before dividing by it. */
+  private boolean findsKnot(ZeroTest test) {
+    Iterations.End end = Iterations.endAt(test.comparison(), code);
+    if (end == null || end.size() != 0 || test.absolute() == null) return false;
+    var loop = new Stretch(code, end.first(), end.last());
+    Set<Sum.Term> terms = Sum.of(sources.only(test.absolute(), 0), sources).signs().keySet();
+    List<Sum.Term> moving = terms.stream().filter(each -> each.changesIn(loop)).toList();
+    return terms.size() == 2
+        && moving.size() == 1
+        && moving.get(0).isEntry()
+        && loop.nodes()
+            .filter(each -> each.getOpcode() == Opcodes.DDIV && !sources.of(each).isEmpty())
+            .map(quotient -> Sum.of(sources.only(quotient, 1), sources))
+            .anyMatch(divisor -> divisor.signs().keySet().equals(terms));
+  }
+
   private boolean mayEndCallersLoop(ZeroTest test) {
     return !test.isExact()
         && Stretch.loopsAround(test.comparison(), code).isEmpty()
@@ -222,9 +238,10 @@ final class Comparisons {
 
   private void insertAll(ClassNode type, MethodNode method) {
     int scratch = method.maxLocals;
+    List<Pin> pinned = pins.found();
     List<Map<ZeroTest, Found>> allMarks = List.of(shortcuts, questions, searches);
     if (!allMarks.stream().allMatch(Map::isEmpty)
-        || !(keys.isEmpty() && gatherings.isEmpty() && pins.found().isEmpty())) {
+        || !(keys.isEmpty() && gatherings.isEmpty() && pinned.isEmpty())) {
       method.maxLocals += Operands.WORDS;
     }
     factors.forEach((factor, place) -> Series.mark(factor, place, method));
@@ -235,7 +252,7 @@ final class Comparisons {
     }
     gatherings.forEach(each -> each.insert(method, scratch));
     kinks.reconcile(type);
-    pins.found().forEach(each -> each.insert(method, scratch));
+    pinned.forEach(each -> each.insert(method, scratch));
     method.maxStack += 10;
   }
 }

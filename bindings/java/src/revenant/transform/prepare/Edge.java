@@ -41,6 +41,11 @@ record Edge(AbstractInsnNode node, Sum gap, int side, String place) implements O
     return new Edge(node, Sum.ofGap(node, sources), side, place);
   }
 
+  /** As one of that operand, whatever it is made of. */
+  Edge ofWhole(int operand, Sources sources) {
+    return new Edge(node, Sum.ofWholeGap(node, operand, sources), side, place);
+  }
+
   boolean rounds() {
     return isRounding(node) || findsCell(node);
   }

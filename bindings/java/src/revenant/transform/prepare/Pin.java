@@ -25,6 +25,13 @@ final class Pin implements Opcodes {
     this.stores = stores;
   }
 
+  /** One that watches only that edge, which is {@link Edge#ofWhole}. */
+  static Pin against(int sides, Edge edge) {
+    var pin = new Pin(Sum.WHOLE, List.of());
+    pin.addAgainst(sides, edge);
+    return pin;
+  }
+
   void add(Edge first, Edge second, double width) {
     double margin = Math.max(Math.abs(first.margin()), Math.abs(second.margin()));
     double slack = Math.max(width, 2 * margin);

@@ -28,19 +28,21 @@ final class Pins implements Opcodes {
   private final List<Edge> edges = new ArrayList<>();
   private final Map<Edge, Stretch> loops = new HashMap<>();
   private final Map<Term, Pin> pins = new LinkedHashMap<>();
-  private final List<Pin> ofWeights = new ArrayList<>();
-  private final List<AbstractInsnNode> ceilings;
-  private final Weights weights;
 
   Pins(InsnList code, Sources sources) {
     this.code = code;
     this.sources = sources;
-    weights = new Weights(code, sources);
-    ceilings = nodes().filter(node -> SpecialCases.isMath(node, Set.of("ceil"))).toList();
   }
 
+  /** Before any code is inserted. */
   List<Pin> found() {
-    return Stream.concat(pins.values().stream(), ofWeights.stream()).toList();
+    edges.stream().filter(loops::containsKey).forEach(this::addIfCounted);
+    var found = new ArrayList<>(pins.values());
+    if (edges.isEmpty()) return found;
+    var weights = new Weights(code, sources);
+    edges.forEach(edge -> weights.pinOf(edge).ifPresent(found::add));
+    found.addAll(Crossings.pinsOf(edges, code, sources));
+    return found;
   }
 
   /** In the method's order. */
@@ -48,12 +50,7 @@ final class Pins implements Opcodes {
     Edge edge = Edge.at(node, place, code, sources);
     if (edge == null) return;
     Stretch.loopsAround(node, code).stream().findFirst().ifPresent(loop -> loops.put(edge, loop));
-    if (loops.containsKey(edge)) {
-      addIfCountedByCeiling(edge);
-    } else {
-      addIfCut(edge);
-    }
-    weights.pinOf(edge).ifPresent(ofWeights::add);
+    if (!loops.containsKey(edge)) addIfCut(edge);
     if (Edge.isClamp(node)) addIfPair(edge, edge);
     for (Edge earlier : edges.subList(Math.max(0, edges.size() - MOST_TRIED), edges.size())) {
       if (!edge.rounds()) addIfPair(earlier, edge);
@@ -101,26 +98,48 @@ final class Pins implements Opcodes {
     }
   }
 
-  /** As in {@code count = ceil(end / h)}, which leaves no step for what lies beyond a tie. */
-  private void addIfCountedByCeiling(Edge edge) {
+  /**
+   * After {@code count = ceil(end / h)}, no pass is left for what lies beyond a tie. After a floor
+   * one is, so a kink must leave the slope to it, unless a branch gives the side.
+   */
+  private void addIfCounted(Edge edge) {
     if (edge.side() == 0 || edge.rounds()) return;
-    for (AbstractInsnNode ceiling : ceilingsThatEnd(loops.get(edge))) {
-      for (Term end : Sum.of(sources.only(ceiling, 0), sources).signs().keySet()) {
-        if (edge.gap().signs().containsKey(end) && isLevel(end, edge)) {
-          pinOf(end).addAgainst(Sides.BELOW, edge);
+    Stretch loop = loops.get(edge);
+    for (AbstractInsnNode count : roundingsThatEnd(loop)) {
+      boolean goesUp = SpecialCases.isMath(count, Set.of("ceil"));
+      for (Term end : Sum.of(sources.only(count, 0), sources).signs().keySet()) {
+        if (!edge.gap().signs().containsKey(end) || !isLevel(end, edge)) continue;
+        if (goesUp || !isTestedIn(loop, end)) {
+          pinOf(end).addAgainst(goesUp ? Sides.BELOW : Sides.ABOVE, edge);
         }
       }
     }
   }
 
-  private List<AbstractInsnNode> ceilingsThatEnd(Stretch loop) {
-    return ceilings.stream()
-        .filter(
-            ceiling ->
-                loop.nodes()
-                    .filter(node -> node.getOpcode() >= IF_ICMPEQ && node.getOpcode() <= IF_ICMPLE)
-                    .anyMatch(test -> sources.sliceOf(test, each -> true).contains(ceiling)))
+  private boolean isTestedIn(Stretch loop, Term number) {
+    return edges.stream()
+        .filter(each -> Kinks.isOrdering(each.node()) && loop.contains(each.node()))
+        .anyMatch(each -> each.gap().signs().containsKey(number));
+  }
+
+  private List<AbstractInsnNode> roundingsThatEnd(Stretch loop) {
+    return loop.nodes()
+        .filter(node -> node.getOpcode() >= IF_ICMPEQ && node.getOpcode() <= IF_ICMPLE)
+        .filter(test -> Iterations.exitAt(test.getPrevious(), code) != null)
+        .flatMap(test -> sources.sliceOf(test, Pins::mayBeOfCount).stream())
+        .filter(node -> node.getOpcode() == D2I && !loop.contains(node))
+        .map(this::roundingOf)
         .toList();
+  }
+
+  private AbstractInsnNode roundingOf(AbstractInsnNode conversion) {
+    AbstractInsnNode whole = sources.definitionOf(sources.only(conversion, 0));
+    boolean rounds = whole != null && SpecialCases.isMath(whole, Set.of("ceil", "floor"));
+    return rounds ? whole : conversion;
+  }
+
+  private static boolean mayBeOfCount(AbstractInsnNode node) {
+    return node.getOpcode() != IALOAD && node.getOpcode() != ARRAYLENGTH;
   }
 
   /** Edges that are computed miss a level by rounding, so ties that should agree may not. */
@@ -129,7 +148,7 @@ final class Pins implements Opcodes {
     return loop != null
         && loop.equals(loops.get(second))
         && !first.rounds()
-        && first.gap().signs().keySet().stream().anyMatch(x -> !x.isEntry() && changesIn(loop, x))
+        && first.gap().signs().keySet().stream().anyMatch(x -> !x.isEntry() && x.changesIn(loop))
         && !compareOnePair(first, second);
   }
 
@@ -138,7 +157,7 @@ final class Pins implements Opcodes {
     Map<Term, Integer> signs = edge.gap().signs();
     return isLevel(number, edge)
         && signs.keySet().stream()
-            .anyMatch(x -> signs.get(x) == -signs.get(number) && changesIn(loops.get(edge), x));
+            .anyMatch(x -> signs.get(x) == -signs.get(number) && x.changesIn(loops.get(edge)));
   }
 
   private boolean adds(AbstractInsnNode store, AbstractInsnNode field) {
@@ -155,6 +174,8 @@ final class Pins implements Opcodes {
     return nodes()
         .filter(node -> node.getOpcode() >= IADD && node.getOpcode() <= DNEG || Edge.isClamp(node))
         .flatMap(node -> sources.of(node).stream().flatMap(Set::stream))
+        .flatMap(operand -> Weights.courseOf(operand, sources).stream())
+        .filter(operand -> Sources.nameWrittenBy(operand) == null)
         .anyMatch(operand -> Sum.of(operand, sources).signs().containsKey(number));
   }
 
@@ -222,8 +243,8 @@ final class Pins implements Opcodes {
   private boolean isLevel(Term number, Edge edge) {
     Stretch loop = loops.get(edge);
     return loop != null
-        && !changesIn(loop, number)
-        && comparedTerms(edge).anyMatch(each -> changesIn(loop, each));
+        && !number.changesIn(loop)
+        && comparedTerms(edge).anyMatch(each -> each.changesIn(loop));
   }
 
   private Stream<Term> comparedTerms(Edge edge) {
@@ -233,17 +254,8 @@ final class Pins implements Opcodes {
     return Stream.concat(own, Sum.of(upper, sources).signs().keySet().stream());
   }
 
-  private static boolean changesIn(Stretch loop, Term term) {
-    return loop.nodes().anyMatch(node -> changes(node, term));
-  }
-
-  private static boolean changes(AbstractInsnNode node, Term term) {
-    Object name = Sources.nameWrittenBy(node);
-    return name != null && term.reads().contains(name);
-  }
-
   private boolean drawsOn(AbstractInsnNode store, Term number) {
-    if (!changes(store, number) || sources.of(store).isEmpty()) return false;
+    if (!number.isChangedBy(store) || sources.of(store).isEmpty()) return false;
     AbstractInsnNode rest = sources.only(store, sources.of(store).size() - 1);
     return rest != null
         && rest.getOpcode() == DSUB
@@ -252,6 +264,6 @@ final class Pins implements Opcodes {
 
   /** Those that make it another number. */
   private List<AbstractInsnNode> storesOf(Term number) {
-    return nodes().filter(node -> changes(node, number) && !drawsOn(node, number)).toList();
+    return nodes().filter(node -> number.isChangedBy(node) && !drawsOn(node, number)).toList();
   }
 }

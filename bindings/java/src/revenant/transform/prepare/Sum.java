@@ -20,7 +20,18 @@ final class Sum implements Opcodes {
     boolean isEntry() {
       return spelling.startsWith(DALOAD + ":");
     }
+
+    boolean isChangedBy(AbstractInsnNode node) {
+      Object name = Sources.nameWrittenBy(node);
+      return name != null && reads.contains(name);
+    }
+
+    boolean changesIn(Stretch loop) {
+      return loop.nodes().anyMatch(this::isChangedBy);
+    }
   }
+
+  static final Term WHOLE = new Term("", Set.of());
 
   private static final int DEEPEST = 8;
   private static final Set<String> HINGES = Set.of("min", "max");
@@ -47,12 +58,13 @@ final class Sum implements Opcodes {
     return sum;
   }
 
-  /** One operand as a whole, and the constant that the other is. */
-  static Sum ofGapFromConstant(AbstractInsnNode user, int operand, Sources sources) {
-    var sum = new Sum(sources);
+  /** The same, with one operand as the term {@link #WHOLE}, and only a constant for the other. */
+  static Sum ofWholeGap(AbstractInsnNode user, int operand, Sources sources) {
     int sign = operand == 0 ? 1 : -1;
-    sum.signs.put(new Term("", Set.of()), sign);
-    sum.add(sources.only(user, 1 - operand), -sign, 0);
+    var sum = new Sum(sources);
+    sum.signs.put(WHOLE, sign);
+    Double other = valueOf(sources.definitionOf(sources.only(user, 1 - operand)));
+    if (other != null) sum.constants.add(-sign * other);
     return sum;
   }
 
@@ -62,6 +74,12 @@ final class Sum implements Opcodes {
 
   double constant() {
     return constants.stream().mapToDouble(each -> each).sum();
+  }
+
+  boolean isOpposite(Sum other) {
+    return constant() == -other.constant()
+        && signs.keySet().equals(other.signs.keySet())
+        && signs.keySet().stream().allMatch(each -> signs.get(each) == -other.signs.get(each));
   }
 
   /** What its constants have beyond whole numbers, of those that have no more than a tolerance. */

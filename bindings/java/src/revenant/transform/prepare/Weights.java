@@ -15,7 +15,6 @@ import org.objectweb.asm.tree.IincInsnNode;
 import org.objectweb.asm.tree.InsnList;
 import org.objectweb.asm.tree.VarInsnNode;
 import revenant.detail.Sides;
-import revenant.transform.prepare.Sum.Term;
 
 /**
  * A <i>weight</i> is a cell's fraction, 1 less that, or a product of such, by which entries of a
@@ -51,15 +50,11 @@ final class Weights implements Opcodes {
       Double bound = Sum.valueOf(sources.definitionOf(sources.only(node, 1 - k)));
       if (bound == null) continue;
       boolean isOfZero = bound < 0.5;
-      Sum gap = Sum.ofGapFromConstant(node, k, sources);
-      var whole = new Edge(node, gap, edge.side(), edge.place());
-      Term weight = gap.signs().keySet().iterator().next();
+      Edge whole = edge.ofWhole(k, sources);
       if (Math.abs(bound - (isOfZero ? 0 : 1)) <= ZeroTest.largestTolerance(node)
-          && whole.sideOf(weight) == (isOfZero ? -1 : 1)
+          && whole.sideOf(Sum.WHOLE) == (isOfZero ? -1 : 1)
           && (isOfZero ? mayBeZero(node, k) : mayBeOne(node, k))) {
-        var pin = new Pin(weight, List.of());
-        pin.addAgainst(isOfZero ? Sides.ABOVE : Sides.BELOW, whole);
-        return Optional.of(pin);
+        return Optional.of(Pin.against(isOfZero ? Sides.ABOVE : Sides.BELOW, whole));
       }
     }
     return Optional.empty();
@@ -71,14 +66,14 @@ final class Weights implements Opcodes {
   }
 
   private boolean mayBeOne(AbstractInsnNode user, int operand) {
-    Set<AbstractInsnNode> own = courseOf(sources.only(user, operand));
+    Set<AbstractInsnNode> own = courseOf(sources.only(user, operand), sources);
     return fractions.stream()
         .anyMatch(each -> own.stream().anyMatch(each::contains) && mixes(each));
   }
 
   private void add(AbstractInsnNode fraction) {
     if (fraction == null || fractions.stream().anyMatch(each -> each.contains(fraction))) return;
-    Set<AbstractInsnNode> course = courseOf(fraction);
+    Set<AbstractInsnNode> course = courseOf(fraction, sources);
     // A field, an element or a parameter may be read again.
     for (AbstractInsnNode origin : course.stream().filter(this::isOrigin).toList()) {
       steps.stream().filter(step -> sources.areSpelledAlike(step, origin)).forEach(course::add);
@@ -95,7 +90,7 @@ final class Weights implements Opcodes {
   }
 
   /** From where it is made, through locals and clamps. */
-  private Set<AbstractInsnNode> courseOf(AbstractInsnNode number) {
+  static Set<AbstractInsnNode> courseOf(AbstractInsnNode number, Sources sources) {
     var course = new HashSet<AbstractInsnNode>();
     if (number == null) return course;
     course.add(number);
@@ -142,7 +137,7 @@ final class Weights implements Opcodes {
     if (isFraction.test(number)) return true;
     if (number instanceof VarInsnNode) return anyIsWeight(number, 0, isFraction, depth);
     if (isComplement(number)) {
-      return courseOf(sources.only(number, 1)).stream().anyMatch(isFraction);
+      return courseOf(sources.only(number, 1), sources).stream().anyMatch(isFraction);
     }
     if (number.getOpcode() == DALOAD) {
       return arrayStores.stream()
@@ -176,7 +171,8 @@ final class Weights implements Opcodes {
         // One that stands for several weights in turn needs no second entry.
         boolean isAny =
             weight == null
-                || (!isComplement(weight) && Collections.disjoint(courseOf(weight), fraction));
+                || (!isComplement(weight)
+                    && Collections.disjoint(courseOf(weight, sources), fraction));
         for (AbstractInsnNode entry : entriesIn(step, 1 - k)) {
           if (!isOfFoundCell(entry, fraction)) continue;
           if (isAny || entries.stream().anyMatch(other -> haveOneArray(other, entry))) return true;
