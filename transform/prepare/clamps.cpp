@@ -22,7 +22,7 @@ bool isOfChosenCell(const Clamp& clamp, const Loop* loop) {
     return isa<PHINode>(step) || isOutside(&step) ? SmallVector<Value*>() : dataOf(step);
   });
   return any_of(sources, [&](const Value* each) {
-    return mayBeFound(*each) && !isOutside(each) && !(loop != nullptr && isVariable(each, *loop));
+    return mayBeFound(*each) && !isOutside(each) && (loop == nullptr || !isVariable(each, *loop));
   });
 }
 

@@ -119,7 +119,7 @@ bool isOfFoundCell(LoadInst& entry, const Value& fraction, const Instruction& us
     // A function that computes the fraction may be called for one cell after another.
     return each->getType()->isIntegerTy() && mayBeFound(*each) && !isCounter(each) &&
            !(isa<Argument>(each) && isa<BinaryOperator>(fraction)) &&
-           !(loop != nullptr && isFixedIn(*loop, each));
+           (loop == nullptr || !isFixedIn(*loop, each));
   });
 }
 
