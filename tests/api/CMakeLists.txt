@@ -46,15 +46,20 @@ foreach(kind level IN ZIP_LISTS kinds levels)
   gtest_discover_tests(kept_${name}_test TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST)
 endforeach()
 
-set(library_tests callbacks_test.cpp library_bytes_test.cpp library_writes_test.cpp system_test.cpp)
-add_differentiated_program(library_test SOURCES ${library_tests} FLAGS -O2
-                           LIBRARIES native_library GTest::gtest_main)
-gtest_discover_tests(library_test DISCOVERY_MODE PRE_TEST)
+# Linked with system_test.cpp, the others get far larger twins and take ten times as long to build.
+set(library_sources callbacks_test.cpp library_bytes_test.cpp library_writes_test.cpp)
+set(system_sources system_test.cpp)
+foreach(name library system)
+  add_differentiated_program(${name}_test SOURCES ${${name}_sources} FLAGS -O2
+                             LIBRARIES native_library GTest::gtest_main)
+  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST)
 
-# The C library's headers then call other functions.
-add_differentiated_program(fortified_test SOURCES ${library_tests}
-                           FLAGS -O2 -D_FORTIFY_SOURCE=3 -Wno-unused-result LIBRARIES GTest::gtest_main)
-gtest_discover_tests(fortified_test TEST_PREFIX Fortified. DISCOVERY_MODE PRE_TEST)
+  # The C library's headers then call other functions.
+  add_differentiated_program(${name}_fortified_test SOURCES ${${name}_sources}
+                             FLAGS -O2 -D_FORTIFY_SOURCE=3 -Wno-unused-result
+                             LIBRARIES GTest::gtest_main)
+  gtest_discover_tests(${name}_fortified_test TEST_PREFIX Fortified. DISCOVERY_MODE PRE_TEST)
+endforeach()
 
 # These flags take facts out of the IR.
 add_differentiated_program(bare_test SOURCES bytes_test.cpp codes_test.cpp longjmp_test.cpp
