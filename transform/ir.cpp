@@ -24,8 +24,11 @@ bool inlineCall(CallBase* call) {
 }
 
 bool inlineUnlessHuge(CallBase* call) {
-  constexpr unsigned kMostInstructions = 10'000;
-  return call != nullptr && call->getCalledFunction()->getInstructionCount() <= kMostInstructions &&
+  constexpr unsigned kMostInstructions = 12'000;
+  return call != nullptr &&
+         call->getCalledFunction()->getInstructionCount() +
+                 call->getFunction()->getInstructionCount() <=
+             kMostInstructions &&
          inlineCall(call);
 }
 

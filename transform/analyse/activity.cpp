@@ -10,6 +10,7 @@ namespace revenant::transform {
 namespace {
 
 constexpr unsigned kMostSpecialisations = 6;
+constexpr std::size_t kMostInstructionsForWords = 100;
 
 bool add(DenseMap<const Value*, Lanes>& map, const Value* value, Lanes lanes) {
   return lanes && !isa<Constant>(value) && map[value].add(lanes);
@@ -79,7 +80,13 @@ AccessKind Activity::kind(const Instruction& access) const {
   return {kind.lanes.only(kAllPlanes & ~kind.wordPlanes), true};
 }
 
-Activity::Context& Activity::contextFor(Function& function, const SmallVector<Lanes>& arguments) {
+Activity::Context& Activity::contextFor(Function& function, SmallVector<Lanes> arguments) {
+  // Pointers and integers nearly always only seem to be varied, and are not worth a large twin.
+  if (liveCode(function).size() > kMostInstructionsForWords) {
+    for (const auto [parameter, lanes] : zip(function.args(), arguments)) {
+      if (parameter.getType()->isIntOrPtrTy()) lanes = {};
+    }
+  }
   Contexts& known = contexts_[&function];
   const bool isExact = known.exact.contains(arguments) || known.exact.size() < mostContexts_;
   Context*& context = isExact ? known.exact[arguments] : known.general;

@@ -72,7 +72,7 @@ class Activity {
   bool stepVariedBuffer(const CallBase& mark);
   void findUseful();
   void listReachable();
-  Context& contextFor(Function& function, const SmallVector<Lanes>& arguments);
+  Context& contextFor(Function& function, SmallVector<Lanes> arguments);
   bool stepVaried(Context& context, const Instruction& instruction);
   bool stepVariedCode(Context& context, const Instruction& instruction);
   bool stepUsefulCode(Context& context, const Instruction& instruction);

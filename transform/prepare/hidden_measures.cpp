@@ -17,24 +17,17 @@ namespace revenant::transform {
 
 namespace {
 
+// A recursion would only be unrolled.
+bool inlineOnce(CallBase* call) {
+  return call != nullptr && !callsItself(*call->getCalledFunction()) && inlineUnlessHuge(call);
+}
+
 // A loop's first test may stand before it.
 bool inlineAll(const Function& callee, Function& copy) {
   return count_if(all<CallBase>(copy), [&](CallBase* each) {
            return each->getCalledFunction() == &callee && effectOf(*each).kind == Effect::Body &&
                   inlineUnlessHuge(each);
          }) != 0;
-}
-
-// `depth` limits how many reductions may lie within each other.
-bool uncoverSize(Value& size, const Loop* loop, unsigned depth = 2) {
-  return any_of(Measure::unknownsOf(size, loop), [&](Instruction* each) {
-    if (auto* load = dyn_cast<LoadInst>(each))
-      return inlineUnlessHuge(writerOf(*load)) || guessContents(*load) || guessElement(*load, loop);
-    auto* call = cast<CallBase>(each);
-    if (!isSampleMark(*call)) return inlineUnlessHuge(call);
-    const auto uncover = [&](Value* part) { return uncoverSize(*part, nullptr, depth - 1); };
-    return depth > 0 && (any_of(partsBehind(*call), uncover) || guessPart(*call));
-  });
 }
 
 // As in `while (!isConverged())`.
@@ -97,7 +90,7 @@ class Uncoverer {
   // True if it has changed the function, and is then out of date.
   bool takeStep() {
     const SmallVector<StepTest> steps = findStepTests(copy_);
-    if (any_of(steps, [](const StepTest& each) { return uncoverSize(*each.error, nullptr); }))
+    if (any_of(steps, [&](const StepTest& each) { return uncoverSize(*each.error, nullptr); }))
       return true;
     if (loops_.empty() && !callsItself(copy_)) return false;
     if (restateOneTest(copy_, steps, dominators_, loops_)) return true;
@@ -130,6 +123,20 @@ class Uncoverer {
   }
 
  private:
+  // `depth` limits how many reductions may lie within each other.
+  bool uncoverSize(Value& size, const Loop* loop, unsigned depth = 2) {
+    return any_of(Measure::unknownsOf(size, loop), [&](Instruction* each) {
+      if (auto* load = dyn_cast<LoadInst>(each)) {
+        return inlineOnce(writers_.writerOf(*load)) || guessContents(*load, writers_) ||
+               guessElement(*load, loop, writers_);
+      }
+      auto* call = cast<CallBase>(each);
+      if (!isSampleMark(*call)) return inlineOnce(call);
+      const auto uncover = [&](Value* part) { return uncoverSize(*part, nullptr, depth - 1); };
+      return depth > 0 && (any_of(partsBehind(*call), uncover) || guessPart(*call));
+    });
+  }
+
   // With no count of its own, an iteration may have been merged with the loop that it begins with.
   // Its passes then go round by setting that one's index back.
   static bool separateNest(const BoundTest& test, const Loop& loop) {
@@ -222,6 +229,7 @@ class Uncoverer {
   Function& copy_;
   DominatorTree dominators_;
   LoopInfo loops_;
+  MeasureWriters writers_;
 };
 
 }  // namespace

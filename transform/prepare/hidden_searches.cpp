@@ -58,7 +58,7 @@ bool inlineOneStep(Function& copy) {
     Function* callee = call->getCalledFunction();
     return loops.getLoopFor(call->getParent()) != nullptr && effectOf(*call).kind == Effect::Body &&
            !call->getAttributes().hasFnAttr(Attribute::NoInline) && callee != &copy &&
-           weighs(*callee) && inlineCall(call);
+           weighs(*callee) && inlineUnlessHuge(call);
   });
 }
 

@@ -82,6 +82,16 @@ SmallVector<Place> arraysOf(const Value* pointer, const Instruction& access) {
   });
 }
 
+SmallVector<Place> placesOf(const Instruction& access) {
+  const Value* pointer = getLoadStorePointerOperand(&access);
+  SmallVector<Place> places{placeOf(pointer, access)};
+  if (!isIndexed(pointer)) return places;
+  for (const Place& array : arraysOf(pointer, access)) {
+    if (!is_contained(places, array)) places.push_back(array);
+  }
+  return places;
+}
+
 bool isIndexed(const Value* pointer) {
   const Value* holder = getLoadStorePointerOperand(pointer);
   return isa<GEPOperator, PHINode>(pointer->stripInBoundsConstantOffsets()) ||

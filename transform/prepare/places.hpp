@@ -11,7 +11,7 @@ struct Place {
   // An array starts at the base, or has its address stored there, as a container's has.
   enum class Kind : std::uint8_t { Number, Array, HeldArray } kind = Kind::Number;
 
-  bool operator==(const Place&) const = default;
+  auto operator<=>(const Place&) const = default;
 };
 
 Place placeOf(const Value* pointer, const Instruction& access);
@@ -25,6 +25,8 @@ SmallVector<const Value*> objectsOf(const Value* pointer);
 SmallVector<Place> arraysOf(const Value* pointer, const Instruction& access);
 // Whether it may move through an array.
 bool isIndexed(const Value* pointer);
+// That of a load or store itself, and then the arrays that it moves through.
+SmallVector<Place> placesOf(const Instruction& access);
 
 template <class Access>
 SmallVector<Access*> accessesOf(Function& function, Place place, Type* type) {

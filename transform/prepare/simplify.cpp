@@ -46,6 +46,19 @@ struct KeepLoopsOverCells : PassInfoMixin<KeepLoopsOverCells> {
   }
 };
 
+// The inliner puts a function into its only caller whatever their sizes, so a whole solver would
+// end up in one. Later passes take more than linear time, and twins are ten times as long.
+struct KeepLargeApart : PassInfoMixin<KeepLargeApart> {
+  static PreservedAnalyses run(Function& function, FunctionAnalysisManager&) {
+    constexpr unsigned kMostInstructions = 600;
+    if ((function.hasFnAttribute(kTwinAttribute) || function.hasFnAttribute("revenant-copy")) &&
+        function.getInstructionCount() > kMostInstructions &&
+        !function.hasFnAttribute(Attribute::AlwaysInline))
+      function.addFnAttr(Attribute::NoInline);
+    return PreservedAnalyses::all();
+  }
+};
+
 // With a builder of its own: the linker's would call the plugin again.
 void run(Module& module, StringRef pipeline) {
   std::string error;
@@ -77,6 +90,8 @@ void run(Module& module, StringRef pipeline) {
   builder.crossRegisterProxies(loops, functions, components, modules);
 
   helpVectoriseTwins(builder);
+  builder.registerScalarOptimizerLateEPCallback(
+      [](FunctionPassManager& late, OptimizationLevel) { late.addPass(KeepLargeApart()); });
   builder.registerPipelineParsingCallback(
       [](StringRef name, FunctionPassManager& passes, ArrayRef<PassBuilder::PipelineElement>) {
         if (name != "scalarize-all") return false;
@@ -128,7 +143,7 @@ void simplifyCopies(Module& workspace) {
   run(workspace,
       "globaldce,function(lower-constant-intrinsics),simplify,globaldce,"
       "function(scalarize-masked-mem-intrin,scalarize-all,instsimplify,early-cse,adce,"
-      "loop(loop-rotate),lower-constant-intrinsics,simplifycfg)");
+      "loop(loop-rotate),lower-constant-intrinsics,simplifycfg,infer-alignment)");
 }
 
 std::vector<WeakVH> findInternalised(Module& program) {

@@ -14,55 +14,6 @@ namespace {
 
 constexpr StringLiteral kGuess = "revenant.guess.";
 
-// Null unless the call reduces into the place, from another.
-Value* sentBy(const CallBase& call, Place place) {
-  const bool reduces = calleeName(&call) == "MPI_Allreduce" &&
-                       placeOf(call.getArgOperand(1), call) == place &&
-                       !isa<ConstantExpr>(call.getArgOperand(0));
-  return reduces ? call.getArgOperand(0) : nullptr;
-}
-
-// It may come from another place, as a thread's share does.
-bool storesMeasure(Function& function, Place place, Type* type, unsigned depth = 2) {
-  const auto comesFrom = [&](const Value* pointer, const Instruction& at) {
-    return depth > 0 && pointer != nullptr &&
-           storesMeasure(function, placeOf(pointer, at), type, depth - 1);
-  };
-  const auto isMeasure = [&](StoreInst* store) {
-    Value& number = *store->getValueOperand();
-    return Measure::mayBe(number) ||
-           any_of(Measure::unknownsOf(number, nullptr), [&](Instruction* each) {
-             return comesFrom(getLoadStorePointerOperand(each), *each);
-           });
-  };
-  return any_of(accessesOf<StoreInst>(function, place, type), isMeasure) ||
-         any_of(all<CallBase>(function),
-                [&](CallBase* call) { return comesFrom(sentBy(*call, place), *call); });
-}
-
-CallBase* writerIn(Function& function, Place place, Type* type, unsigned depth) {
-  for (CallBase* call : all<CallBase>(function)) {
-    Function* callee = call->getCalledFunction();
-    if (depth == 0 || effectOf(*call).kind != Effect::Body || callee == &function) continue;
-    const auto writes = [&](Place inside) {
-      return storesMeasure(*callee, inside, type) ||
-             writerIn(*callee, inside, type, depth - 1) != nullptr;
-    };
-    if (isa<GlobalValue>(place.base) && writes(place)) return call;
-    for (auto [argument, parameter] : zip(call->args(), callee->args())) {
-      if (!argument->getType()->isPointerTy()) continue;
-      const Place given = placeOf(argument, *call);
-      const std::int64_t offset =
-          place.kind == Place::Kind::Array ? 0 : place.offset - given.offset;
-      if (given.base == place.base && writes({&parameter, offset, place.kind})) return call;
-      if (is_contained(arraysOf(argument, *call), place) &&
-          writes({&parameter, 0, Place::Kind::Array}))
-        return call;
-    }
-  }
-  return nullptr;
-}
-
 // In `if (size > largest) largest = size` every size counts, and not only those that are stored.
 void storeGuess(StoreInst& store, AllocaInst& slot) {
   IRBuilder<> builder(&store);
@@ -93,31 +44,18 @@ void passThroughGuess(IRBuilderBase& builder, Instruction& number, Value* size) 
 
 }  // namespace
 
-CallBase* writerOf(LoadInst& load) {
-  constexpr unsigned kDeepestCall = 2;
-  const Value* pointer = load.getPointerOperand();
-  SmallVector<Place> places{placeOf(pointer, load)};
-  if (isIndexed(pointer)) append_range(places, arraysOf(pointer, load));
-  for (const Place& place : places) {
-    if (CallBase* found = writerIn(*load.getFunction(), place, load.getType(), kDeepestCall))
-      return found;
-  }
-  return nullptr;
-}
-
-bool guessContents(LoadInst& load) {
+bool guessContents(LoadInst& load, MeasureWriters& writers) {
   Function& function = *load.getFunction();
   Type* type = load.getType();
   const Place place = placeOf(load.getPointerOperand(), load);
-  if (isGuessed(load) || !storesMeasure(function, place, type)) return false;
+  if (isGuessed(load) || !writers.storesMeasure(function, place, type)) return false;
   AllocaInst* slot = newSlot(function, type);
   IRBuilder<>(slot->getNextNode()).CreateStore(ConstantFP::getZero(type), slot);
-  for (StoreInst* store : accessesOf<StoreInst>(function, place, type)) storeGuess(*store, *slot);
-  for (CallBase* call : all<CallBase>(function)) {
-    IRBuilder<> builder(call);
+  for (StoreInst* store : writers.storesTo(function, place, type)) storeGuess(*store, *slot);
+  for (CallBase* reduction : writers.reductionsInto(function, place)) {
+    IRBuilder<> builder(reduction);
     // Each rank samples its own share.
-    if (Value* sent = sentBy(*call, place))
-      builder.CreateStore(builder.CreateLoad(type, sent), slot);
+    builder.CreateStore(builder.CreateLoad(type, reduction->getArgOperand(0)), slot);
   }
   for (LoadInst* each : accessesOf<LoadInst>(function, place, type)) {
     IRBuilder<> builder(each->getNextNode());
@@ -136,7 +74,7 @@ AllocaInst* keepLargest(Value& number, Instruction& place, const Loop& nest) {
   return slot;
 }
 
-bool guessElement(LoadInst& load, const Loop* iteration) {
+bool guessElement(LoadInst& load, const Loop* iteration, MeasureWriters& writers) {
   Function& function = *load.getFunction();
   Type* type = load.getType();
   if (isGuessed(load)) return false;
@@ -144,8 +82,8 @@ bool guessElement(LoadInst& load, const Loop* iteration) {
   for (const Place& array : arraysOf(load.getPointerOperand(), load)) {
     // Eigen stores its packets' absolute values as integers.
     Type* bits = Type::getIntNTy(load.getContext(), type->getScalarSizeInBits());
-    if (!accessesOf<StoreInst>(function, array, bits).empty()) return false;
-    for (StoreInst* store : accessesOf<StoreInst>(function, array, type)) stores.insert(store);
+    if (!writers.storesTo(function, array, bits).empty()) return false;
+    for (StoreInst* store : writers.storesTo(function, array, type)) stores.insert(store);
   }
   stores.remove_if([&](StoreInst* each) {
     return !Measure::mayBe(*each->getValueOperand()) ||

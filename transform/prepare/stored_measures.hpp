@@ -3,18 +3,15 @@
 // that.
 #pragma once
 
-#include "ir.hpp"
+#include "prepare/measure_writers.hpp"
 
 namespace revenant::transform {
 
-// A call that stores a measure where the load reads.
-CallBase* writerOf(LoadInst& load);
-
 // Passes each load of that place through a *guess*. False unless the function stores a measure
 // there.
-bool guessContents(LoadInst& load);
+bool guessContents(LoadInst& load, MeasureWriters& writers);
 // The same for one load from an array of measures, which may end `iteration`.
-bool guessElement(LoadInst& load, const Loop* iteration);
+bool guessElement(LoadInst& load, const Loop* iteration, MeasureWriters& writers);
 // An absolute value may be taken by a mask, as those of Eigen's packets are.
 void guessClearedSigns(Function& copy);
 // The number itself, which a reader of measures takes for `size`.
