@@ -82,7 +82,7 @@ bool trace(Value* pointer, SetVector<Function*>& found, SmallPtrSetImpl<Value*>&
 
 }  // namespace
 
-CallTargets::CallTargets(Module& program) {
+CallTargets::CallTargets(Module& program) : fields_(program) {
   for (Function& function : program) {
     if (any_of(function.uses(), takesAddress)) uses_[&function].outsideVtables = true;
   }
@@ -116,6 +116,12 @@ SmallVector<Function*> CallTargets::of(FunctionType* type,
       targets.push_back(function);
     }
   }
+  return targets;
+}
+
+SmallVector<Function*> CallTargets::likeliestOf(const CallBase& call) const {
+  SmallVector<Function*> targets = of(call);
+  erase_if(targets, [&](Function* each) { return !fields_.mayBeCalledBy(*each, call); });
   return targets;
 }
 

@@ -2,7 +2,7 @@
 // wrong derivative, so these are only guesses.
 #pragma once
 
-#include "ir.hpp"
+#include "prepare/function_fields.hpp"
 
 namespace revenant::transform {
 
@@ -14,7 +14,9 @@ class CallTargets {
   [[nodiscard]] SmallVector<Function*> of(const CallBase& call) const;
   [[nodiscard]] SmallVector<Function*> of(FunctionType* type,
                                           std::optional<std::uint64_t> slot = {}) const;
-  // Those, or the ones that a direct call names.
+  // Without those that are never stored in the field that it calls.
+  [[nodiscard]] SmallVector<Function*> likeliestOf(const CallBase& call) const;
+  // All of them, or the ones that a direct call names.
   [[nodiscard]] SmallVector<Function*> calleesOf(const CallBase& call) const;
   [[nodiscard]] bool isAddressTaken(const Function& function) const;
   // The functions that the program passes to `taker` as that argument. `parameters` has a p for
@@ -31,6 +33,7 @@ class CallTargets {
   void noteVtable(const GlobalVariable& vtable);
 
   MapVector<Function*, Uses> uses_;
+  FunctionFields fields_;
 };
 
 // Follows a pointer back through arguments and single-assignment slots, in unoptimised code.

@@ -187,7 +187,8 @@ void CallLowering::guess(CallBase& call, ArrayRef<Function*> targets) {
 }
 
 void CallLowering::lowerIndirect(CallBase& call) {
-  const SmallVector<Function*> targets = targets_.of(call);
+  // Another module may move a function from one field to another.
+  const SmallVector<Function*> targets = open_ ? targets_.of(call) : targets_.likeliestOf(call);
   if (targets.size() <= kMostInlineTargets || call.getFunctionType()->isVarArg()) {
     return guess(call, targets);
   }
