@@ -42,7 +42,9 @@ add_library(revenant SHARED
             task/modules.cpp
             task/operations.cpp
             task/patches.cpp
+            task/prober.cpp
             task/shortcuts.cpp
+            task/step_sizes.cpp
             task/strays.cpp
             task/task.cpp
             task/twin_calls.cpp

@@ -296,7 +296,7 @@ std::byte* Heap::storedAt(PseudoAddress at, Plane plane) {
   return shift != 0 ? reinterpret_cast<std::byte*>(at + shift) : nullptr;
 }
 
-std::byte* Heap::rebaseIfStored(PseudoAddress at, Plane plane) {
+std::byte* Heap::rebaseUnusualIfStored(PseudoAddress at, Plane plane) {
   if (at < sharing_.below) return rebase(at, plane);
   if (!inChunk(at)) return caller_.hasStorage(at - kCallerTag, plane) ? rebase(at, plane) : nullptr;
   const std::uint64_t shift = entryFor(serialOf(at)).rebase[static_cast<unsigned>(plane)];

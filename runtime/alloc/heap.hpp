@@ -193,7 +193,13 @@ class Heap {
 
   std::byte* rebase(PseudoAddress at, Plane plane);
   // The same, but null where the plane is still all zeros.
-  std::byte* rebaseIfStored(PseudoAddress at, Plane plane);
+  [[gnu::always_inline]] std::byte* rebaseIfStored(PseudoAddress at, Plane plane) {
+    const Serial serial = serialOf(at);
+    if (serial >= nextSerial_ || at < sharing_.below || chunks_[serial].size == 0)
+      return rebaseUnusualIfStored(at, plane);
+    const std::uint64_t shift = chunks_[serial].rebase[static_cast<unsigned>(plane)];
+    return shift != 0 ? reinterpret_cast<std::byte*>(at + shift) : nullptr;
+  }
 
   // Null where there is no storage or no chunk. It undoes no marker.
   std::byte* storedAt(PseudoAddress at, Plane plane);
@@ -244,6 +250,7 @@ class Heap {
       release(serial);
     }
   }
+  std::byte* rebaseUnusualIfStored(PseudoAddress at, Plane plane);
   void insert(const Chunk& chunk);
   void release(Serial serial) noexcept;
   [[gnu::noinline]] void releaseFrom(Serial first) noexcept;

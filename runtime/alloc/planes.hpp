@@ -10,6 +10,8 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
+#include <cstring>
 #include <optional>
 #include <ranges>
 #include <utility>
@@ -99,6 +101,14 @@ class Planes {
     return findGap(first, end);
   }
 
+  // False only if no number that shares a byte with the range has a derivative.
+  [[gnu::always_inline]] bool mayHold(Range range, PlaneSet planes) {
+    return !hasOnlyCells(range) ||
+           ((planes & setOf(Plane::Doubles)) != 0 &&
+            anyCell<std::uint64_t>(range, Plane::Doubles)) ||
+           ((planes & setOf(Plane::Floats)) != 0 && anyCell<std::uint32_t>(range, Plane::Floats));
+  }
+
   [[nodiscard]] const Table& table(unsigned index) const { return tables_[index]; }
   // Zero erases the entry.
   void setEntry(unsigned table, PseudoAddress lastByte, double value);
@@ -134,6 +144,19 @@ class Planes {
   void closeGapAt(PseudoAddress lastByte);
 
   bool findGap(PseudoAddress first, PseudoAddress end);
+
+  template <class Bits>
+  [[gnu::always_inline]] bool anyCell(Range range, Plane plane) {
+    const PseudoAddress first = range.first - range.first % sizeof(Bits);
+    const std::byte* cells = heap_.rebaseIfStored(first, plane);
+    for (std::size_t k = 0; cells != nullptr && first + k < range.first + range.bytes;
+         k += sizeof(Bits)) {
+      Bits bits = 0;
+      std::memcpy(&bits, cells + k, sizeof bits);
+      if (bits != 0) return true;
+    }
+    return false;
+  }
 
   bool mayEndNumber(PseudoAddress lastByte, Plane plane) {
     return endsCell(lastByte, plane) || !hasOnlyCells({lastByte, 1});

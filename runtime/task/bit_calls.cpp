@@ -67,6 +67,10 @@ double revenant_read(TaskState* task, PseudoAddress access, std::size_t lastByte
   return onPlanes(task, [&](Planes& planes) { return planes.read(access + lastByte, plane); });
 }
 
+bool revenant_may_hold(TaskState* task, PseudoAddress first, std::size_t bytes, PlaneSet planes) {
+  return onPlanes(task, [&](Planes& all) { return all.mayHold({first, bytes}, planes); });
+}
+
 double revenant_take(TaskState* task, PseudoAddress access, std::size_t lastByte, Plane plane) {
   return onPlanes(
       task, [&](Planes& planes) { return planes.take(access + lastByte, plane, lastByte + 1); });
@@ -114,6 +118,7 @@ void revenant_clear(TaskState* task, PseudoAddress first, std::size_t bytes, Pla
                     const Site* tears, const void* data) {
   if (bytes == 0) return;
   onPlanes(task, [&](Planes& all) {
+    if (bytes <= sizeof(double) && !all.mayHold({first, bytes}, planes)) return;
     forEachPlane(planes, [&](Plane plane) {
       all.overwrite({first, bytes}, plane, {tears->poison, witnesses(task, first, data)});
     });

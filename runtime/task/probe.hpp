@@ -1,7 +1,10 @@
-// What a task keeps of the sweeps that judge a run's shortcuts (task/shortcuts.cpp).
+// What a task keeps of the sweeps that judge a run's shortcuts (task/prober.hpp).
 #pragma once
 
+#include <absl/container/flat_hash_set.h>
+
 #include <atomic>
+#include <cmath>
 #include <random>
 
 #include "alloc/caller_memory.hpp"
@@ -11,11 +14,31 @@
 
 namespace revenant::detail {
 
+inline constexpr unsigned kLeastWeight = 1U << 15;
+
+inline double numberAt(const void* first, std::size_t index, Plane plane) {
+  return plane == Plane::Doubles ? static_cast<const double*>(first)[index]
+                                 : static_cast<const float*>(first)[index];
+}
+
+inline double sizeOfInput(double input) { return input != 0 ? std::abs(input) : 1; }
+
 struct Probe {
   bool isDone = false;
   // The shortcut that is named when an input is refused.
   const Site* site = nullptr;
   std::minstd_rand weights;  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same in each run.
+  // What they are multiplied by.
+  double scale = 1;
+  // No other task has drawn any, so the next probe can have the same.
+  std::atomic<bool> isRepeatable = true;
+  // In the last run of this function, a shortcut was *noisy* if its probe reached an input, and
+  // otherwise *silent*. These outlast the run.
+  decltype(Twins::reverse) lastProbed = nullptr;
+  absl::flat_hash_set<const Site*> noisy;
+  std::size_t silentCount = 0;
+  // One probe is of all but the noisy ones.
+  bool groupsSilent = false;
   // What the probe of a recorded run, and its reference, left in the caller's memory.
   CallerMemory adjoints, reference;
   // The function for which poison last failed to spare a probe. It outlasts the run.
@@ -32,6 +55,14 @@ struct Probe {
   // A loop that is known to have moved, which spares the lock.
   const Site* lastMoved = nullptr;
 
+  // The size of an adaptive step that the gradient depends on (task/step_sizes.cpp).
+  std::atomic<const Site*> stepSize = nullptr;
+  bool fixesSteps = false;
+  // Zero unless this probe is of those.
+  double wildSlope = 0;
+
+  // Random, so that the slopes of different zeros do not cancel; whole, so that one's own do.
+  double nextWeight() { return static_cast<double>(kLeastWeight + weights() % kLeastWeight); }
   [[nodiscard]] bool reaches(double input, double probed, double noise) const;
   void refuseIfReached(const void* input, Plane plane);
 
@@ -42,6 +73,7 @@ struct Probe {
     steep.clear();
     isAnyHidden.store(false, std::memory_order_relaxed);
     lastMoved = nullptr;
+    stepSize.store(nullptr, std::memory_order_relaxed);
     adjoints.reset();
     reference.reset();
   }

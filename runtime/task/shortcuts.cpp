@@ -21,15 +21,6 @@ namespace {
 
 using Seeds = Losses::Seeds;
 
-constexpr unsigned kLeastWeight = 1U << 15;
-
-double sizeOf(double input) { return input != 0 ? std::abs(input) : 1; }
-
-double numberAt(const void* first, std::size_t index, Plane plane) {
-  return plane == Plane::Doubles ? static_cast<const double*>(first)[index]
-                                 : static_cast<const float*>(first)[index];
-}
-
 template <class Test>
 bool anyInput(const Inputs& inputs, Test test) {
   for (std::size_t k = 0; k < inputs.count; ++k) {
@@ -43,14 +34,17 @@ bool anyInput(const Inputs& inputs, Test test) {
 double revenant_shortcut_seed(TaskState* task, const Site* site, bool isTaken, double tolerance,
                               double allowance) noexcept {
   Losses& losses = *task->losses;
+  Probe& probe = Task::of(task).root().probe;
+  const bool isInGroup = probe.groupsSilent && !probe.noisy.contains(site);
   const Site* known = losses.shortcut.load(std::memory_order_relaxed);
-  while (isTaken && addressOf(site) > addressOf(losses.onlyShortcut) &&
+  while (isTaken && !isInGroup && addressOf(site) > addressOf(losses.onlyShortcut) &&
          (known == nullptr || addressOf(site) < addressOf(known)) &&
          !losses.shortcut.compare_exchange_weak(known, site, std::memory_order_relaxed)) {
   }
   if (losses.seeds == Seeds::Poison) return site->poison;
-  if (!losses.isProbe() || (losses.onlyShortcut != nullptr && losses.onlyShortcut != site))
-    return 0;
+  const bool isSeeded = losses.onlyShortcut != nullptr ? losses.onlyShortcut == site
+                                                       : isInGroup || !probe.groupsSilent;
+  if (!losses.isProbe() || !isSeeded) return 0;
   if (allowance != 0 && isTaken) ++losses.allowed;
   losses.allow(std::abs(allowance));
   std::uint64_t solves = 0;
@@ -59,11 +53,9 @@ double revenant_shortcut_seed(TaskState* task, const Site* site, bool isTaken, d
     solves = isTaken ? counted.load() : ++counted;
   }
   if (!isTaken && losses.seeds == Seeds::Probe) return 0;
-  // Random, so that the slopes of different zeros do not cancel; whole, so that one's own do.
-  const auto weight =
-      static_cast<double>(kLeastWeight + Task::of(task).probe.weights() % kLeastWeight) /
-      static_cast<double>(solves + 1);
-  return losses.seeds == Seeds::Reference ? tolerance * weight : weight;
+  if (&Task::of(task).probe != &probe) probe.isRepeatable.store(false, std::memory_order_relaxed);
+  const double weight = Task::of(task).probe.nextWeight() / static_cast<double>(solves + 1);
+  return losses.seeds == Seeds::Reference ? tolerance * weight : probe.scale * weight;
 }
 
 void revenant_note_loop(TaskState* task, const Site* site, bool moves) noexcept {
@@ -84,7 +76,7 @@ double Task::relativeDirection() {
   largest = 0;
   for (std::size_t k = 0; k < inputs_.count; ++k) {
     largest = std::max(largest, std::abs(numberAt(inputs_.direction, k, inputs_.plane)) /
-                                    sizeOf(numberAt(inputs_.values, k, inputs_.plane)));
+                                    sizeOfInput(numberAt(inputs_.values, k, inputs_.plane)));
   }
   probe.relativeDirection.store(largest, std::memory_order_relaxed);
   return largest;
@@ -118,58 +110,8 @@ bool Task::needsProbe() const {
   return !probe.isDone && ownLosses_.shortcut.load(std::memory_order_relaxed) != nullptr;
 }
 
-void Task::runProbe(absl::FunctionRef<void(absl::FunctionRef<void()>)> together) {
-  // Of either plane.
-  std::vector<double> probed(inputs_.count);
-  std::vector<double> reference(inputs_.count);
-  const absl::Cleanup restore = [&, output = std::exchange(seededOutput_, std::nullopt),
-                                 adjoints = inputAdjoints_] {
-    seededOutput_ = output;
-    inputAdjoints_ = adjoints;
-    ownLosses_.seeds = Seeds::None;
-    ownLosses_.onlyShortcut = nullptr;
-    swept_ = false;
-  };
-  const auto sweepWith = [&](Seeds seeds, std::vector<double>& adjoints, CallerMemory& kept) {
-    ownLosses_.seeds = seeds;
-    inputAdjoints_ = adjoints.data();
-    probe.weights.seed();
-    sweep();
-    probe.allowance = 2 * kLeastWeight * ownLosses_.allowance *
-                      std::sqrt(std::max(static_cast<double>(ownLosses_.allowed), 1.0));
-    if (!isRecorded_) return;
-    if (planes.hasMisaligned() && seeds == Seeds::Probe) throw Error(probe.site->message);
-    kept.takeStorage(heap.caller());
-    attachments.endProbe(probe, seeds == Seeds::Reference);
-  };
-  const auto exceedsReference = [&] {
-    return anyInput(inputs_, [&](std::size_t k) {
-      return probe.reaches(numberAt(inputs_.values, k, inputs_.plane),
-                           numberAt(probed.data(), k, inputs_.plane),
-                           numberAt(reference.data(), k, inputs_.plane));
-    });
-  };
-  // Each test has units of its own. But ranks must sweep in step, and a recorded run keeps one
-  // probe.
-  const bool takesEach = !partners && !isRecorded_;
-  for (probe.site = ownLosses_.shortcut; probe.site != nullptr;) {
-    ownLosses_.onlyShortcut = takesEach ? probe.site : nullptr;
-    std::ranges::fill(reference, 0);
-    together([&] { sweepWith(Seeds::Probe, probed, probe.adjoints); });
-    if (!takesEach || exceedsReference()) {
-      together([&] {
-        sweepWith(Seeds::Reference, reference, probe.reference);
-        if (exceedsReference()) throw Error(probe.site->message);
-      });
-    }
-    if (!takesEach) break;
-    probe.site = ownLosses_.shortcut;
-  }
-  probe.isDone = true;
-}
-
 bool Probe::reaches(double input, double probed, double noise) const {
-  return exceeds(probed, std::abs(noise) + allowance / sizeOf(input));
+  return exceeds(probed, std::abs(noise) + allowance / sizeOfInput(input));
 }
 
 void Probe::refuseIfReached(const void* input, Plane plane) {

@@ -123,6 +123,12 @@ class Task : public TaskState {
   // Throws if a shortcut drops a slope. In a recorded run, asking for that input does.
   // `together` runs one sweep.
   void runProbe(absl::FunctionRef<void(absl::FunctionRef<void()>)> together);
+  // Throws if the last gradient is mostly that of an adaptive method's steps.
+  void judgeSteps();
+  // A recorded run has no inputs to compare, and ranks must sweep in step.
+  [[nodiscard]] bool needsStepsJudged() const {
+    return probe.stepSize.load(std::memory_order_relaxed) != nullptr && !isRecorded_ && !partners;
+  }
   double relativeDirection();
   void reset() noexcept;
 
@@ -262,6 +268,8 @@ class Task : public TaskState {
   Statistics driven;
 
  private:
+  class Prober;
+
   struct Fate {
     bool isFreed;
     HeldBlocks* keeper = nullptr;

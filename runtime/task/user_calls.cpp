@@ -102,6 +102,8 @@ void sweepFromOutput(TaskState& task, std::size_t output, void* inputAdjoints) {
   together(Task::of(&task), Mode::Gradient,
            [&] { Task::of(&task).sweepFromOutput(output, inputAdjoints); });
   judgeSweep(Task::of(&task), Mode::Gradient);
+  if (Task::of(&task).needsStepsJudged())
+    together(Task::of(&task), Mode::Gradient, [&] { Task::of(&task).judgeSteps(); });
   thread.last = Task::of(&task).statistics();
 }
 

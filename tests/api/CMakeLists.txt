@@ -6,7 +6,7 @@ foreach(name IN ITEMS adaptive_steps addresses bands binary_data bisections byte
                       codes convergence crossings cut_steps fields gradient intrinsics kinks
                       last_steps longjmp mapped_files other_threads outcomes pipes record refusals
                       roots rounding searches series shuffled_bytes signals skipped_terms
-                      special_cases stencils tallies text weights)
+                      special_cases stencils step_sizes tallies text weights)
   add_differentiated_program(${name}_test SOURCES ${name}_test.cpp FLAGS -O2
                              LIBRARIES native_library GTest::gtest_main)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST)
@@ -25,7 +25,8 @@ foreach(name shortcuts decompositions idle_loops infinities keys)
 endforeach()
 
 # Shortcuts are known by their forms, and the flags change those.
-foreach(name adaptive_steps cells cut_steps infinities last_steps outcomes special_cases)
+foreach(name adaptive_steps cells cut_steps infinities last_steps outcomes special_cases
+             step_sizes)
   foreach(level O0 O3)
     add_differentiated_program(${name}_${level}_test SOURCES ${name}_test.cpp FLAGS -${level}
                                LIBRARIES GTest::gtest_main TBB::tbb)

@@ -1,5 +1,6 @@
 // Tests that skip a term whose factor is exactly zero, and those that only look like them.
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cmath>
 #include <map>
@@ -447,6 +448,45 @@ TEST(Patches, TryingOneLeavesErrnoAlone) {
     return entropy + x * (1 + errno);
   };
   expectSlope(f, 1, 0);
+}
+
+// As CVODE compares its step with the one that its matrix was made for.
+TEST(SkippedTerms, TheRoundingOfSlopesThatCancelIsNoSlope) {
+  for (const double point : {0.3, 0.7, 1.1, 1.5, 1.9, 2.3}) {
+    const auto slopeWith = [&](double drift) {
+      const auto f = [&](double x) {
+        const Numbers kept(100UL * size, std::exp(x));
+        double sum = x;
+        for (const double each : kept) {
+          const Numbers ratios(size, std::exp(x + drift * (x - point)) / each);
+          if (ratios[2] != 1) sum *= ratios[2];
+        }
+        return sum;
+      };
+      return revenant::gradient(f, point).gradient;
+    };
+    EXPECT_EQ(slopeWith(0), 1);
+    EXPECT_PRED2(mentions, errorOf([&] { slopeWith(1e-9); }), kCause);
+  }
+}
+
+// After the first run, one probe serves for all that had no slope.
+TEST(SkippedTerms, ALaterRunOfOneFunctionIsCheckedToo) {
+  std::array<double, 3> slopes{};
+  const auto f = [&](double x) {
+    const Numbers factors{slopes[0] * (x - 1), slopes[1] * (x - 1), slopes[2] * (x - 1)};
+    double sum = x;
+    if (factors[0] != 0) sum += factors[0] * std::exp(x);
+    if (factors[1] != 0) sum += factors[1] * std::sin(x);
+    if (factors[2] != 0) sum += factors[2] * std::cos(x);
+    return sum;
+  };
+  for (double& slope : slopes) {
+    for (int run = 0; run < 3; ++run) EXPECT_EQ(revenant::gradient(f, 1.0).gradient, 1);
+    slope = 1;
+    EXPECT_PRED2(mentions, errorOf([&] { revenant::gradient(f, 1.0); }), kCause);
+    slope = 0;
+  }
 }
 
 TEST(SkippedTerms, EveryRowOfAJacobianIsChecked) {

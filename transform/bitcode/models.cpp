@@ -180,7 +180,10 @@ void* revenant_model_realloc(void* block, std::size_t bytes) noexcept {
   const std::size_t generous = room + room / 2;
   void* moved = std::malloc(bytes > room && bytes < generous ? generous : bytes);
   if (moved == nullptr) return nullptr;
-  std::memcpy(moved, block, bytes < room ? bytes : room);
+  // Otherwise its numbers would count as misaligned.
+  using Word [[gnu::may_alias]] = std::uint64_t;
+  std::memcpy(static_cast<Word*>(moved), static_cast<const Word*>(block),
+              bytes < room ? bytes : room);
   std::free(block);
   return moved;
 }

@@ -10,6 +10,7 @@
 #include "revenant/detail/exposure_abi.hpp"
 #include "revenant/detail/file_abi.hpp"
 #include "revenant/detail/replay_abi.hpp"
+#include "revenant/detail/step_abi.hpp"
 #include "revenant/detail/stray_abi.hpp"
 #include "revenant/detail/text_abi.hpp"
 #include "revenant/detail/trap_abi.hpp"
@@ -94,6 +95,21 @@ extern "C" {
     }
   }
   return revenant_rebase_slow(task, at, plane);
+}
+
+// For bytes that need not be cells. Out of line, since there may be many.
+[[gnu::noinline]] PseudoAddress revenant_lookup_bytes(TaskState* task, const void* first,
+                                                      std::size_t bytes) noexcept {
+  const auto address = reinterpret_cast<std::uintptr_t>(first);
+  const std::uint64_t shift = cachedShift(task, address);
+  if (shift != 0 && bytes != 0) [[likely]] {
+    return address + shift;
+  }
+  return revenant_lookup_range(task, first, bytes);
+}
+
+[[gnu::always_inline]] bool revenant_is_between_lanes(TaskState* task) noexcept {
+  return task->losses->betweenLanes.load(std::memory_order_relaxed);
 }
 
 // In tangent mode, the two at once.
@@ -286,9 +302,10 @@ void revenant_declarations(void (*keep)(...)) {
        revenant_find_exported, revenant_is_standard_library, revenant_save_range, revenant_birth,
        revenant_death, revenant_slot_death, revenant_dynamic_slot_birth,
        revenant_dynamic_slots_death, revenant_block_size, revenant_room_in_chunk,
-       revenant_is_shared, revenant_lookup_range, revenant_read, revenant_take, revenant_add,
-       revenant_read_half, revenant_add_half, revenant_tangents_witness, revenant_adjoints_witness,
-       revenant_clear, revenant_expect_none, revenant_poison_between_lanes, revenant_copy_adjoints,
+       revenant_is_shared, revenant_may_hold, revenant_reverse_step_size,
+       revenant_tangent_step_size, revenant_read, revenant_take, revenant_add, revenant_read_half,
+       revenant_add_half, revenant_tangents_witness, revenant_adjoints_witness, revenant_clear,
+       revenant_expect_none, revenant_poison_between_lanes, revenant_copy_adjoints,
        revenant_copy_tangents, revenant_expose, revenant_expose_globals, revenant_expose_library,
        revenant_expose_to_threads, revenant_thread_calls_library, revenant_stray_moves,
        revenant_stray_moves_count, revenant_stray_sends, revenant_stray_receives,

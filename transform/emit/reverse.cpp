@@ -1,5 +1,7 @@
 #include "emit/reverse.hpp"
 
+#include <llvm/IR/MDBuilder.h>
+
 #include "bitcode/embedded.hpp"
 #include "emit/derivative_code.hpp"
 #include "emit/partial_sums.hpp"
@@ -69,52 +71,23 @@ class ReverseEmitter {
       if (at_ == window->leader) sums.aim(builder_, addressOf(step.from, lane.plane));
       return sums.add(builder_, delay, take({at_, lane}));
     }
-    const bool direct = step.from.pseudoAddress == nullptr;
-    std::array sums{builder_.zero(Plane::Doubles), builder_.zero(Plane::Floats)};
-    for (const Lane lane : step.lanes.list()) {
-      Value* adjoint = take({at_, lane});
-      addTo(step.from, lane, adjoint);
-      if (step.inPieces == nullptr || lane.isWitness()) continue;
-      if (direct) {
-        callOnCell("revenant_spread_poison", step.from, lane,
-                   {builder_.inPlane(adjoint, Plane::Doubles)});
-      } else {
-        Value*& sum = sums[indexOf(lane.plane)];
-        sum = builder_.sum(sum, adjoint);
-      }
+    const auto lanes = step.lanes.list();
+    const auto adjoints = map_to_vector(lanes, [&](Lane lane) { return take({at_, lane}); });
+    if (step.from.pseudoAddress == nullptr) return undoLoad(step, adjoints);
+    Value* isNeeded = callSupport(builder_, "revenant_is_between_lanes", {task_});
+    for (Value* adjoint : adjoints) {
+      isNeeded = builder_.CreateOr(
+          isNeeded, builder_.CreateFCmpUNE(adjoint, Constant::getNullValue(adjoint->getType())));
     }
-    if (direct) return;
-    builder_.callBetweenLanes("revenant_poison_between_lanes", task_,
-                              valueOf(step.from.pseudoAddress), *at_, step, sums);
+    onlyIf(isNeeded, [&] { undoLoad(step, adjoints); });
   }
 
   void operator()(const StoreStep& step) {
-    const bool direct = step.to.pseudoAddress == nullptr;
-    if (direct) expectAlone(step);
-    std::array<Value*, kPlanes.size()> inEveryLane{};
-    // Halves are read first, since taking a whole lane clears them.
-    for (const Lane lane : (direct ? step.cells : step.carried).list()) {
-      Value* adjoint = takeFrom(step.to, lane);
-      if (step.carried.has(lane)) add({step.value, lane}, adjoint);
-      if (direct || step.inPieces == nullptr || lane.isWitness()) continue;
-      Value*& poison = inEveryLane[indexOf(lane.plane)];
-      poison =
-          builder_.gated(poison != nullptr ? poison : builder_.inPlane(adjoint, Plane::Doubles),
-                         builder_.CreateFCmpUNO(adjoint, adjoint));
-    }
-    if (direct) return;
-    Value* first = valueOf(step.to.pseudoAddress);
-    for (const Plane plane : kPlanes) {
-      if (step.inPieces == nullptr || !step.carried.only(setOf(plane))) continue;
-      Value* poison = inEveryLane[indexOf(plane)];
-      callSupport(builder_, "revenant_expect_none",
-                  {task_, first, step.bytes, builder_.planeArgument(plane),
-                   builder_.getInt64(step.cells.lastBytes(plane)), step.inPieces,
-                   poison != nullptr ? poison : builder_.zero(Plane::Doubles)});
-    }
-    callSupport(builder_, "revenant_clear",
-                {task_, first, valueOf(step.bytes), builder_.getInt32(step.planes), step.to.tears,
-                 noData()});
+    if (step.to.pseudoAddress == nullptr || !step.carried) return undoStore(step);
+    onlyIf(callSupport(
+               builder_, "revenant_may_hold",
+               {task_, valueOf(step.to.pseudoAddress), step.bytes, builder_.getInt32(step.planes)}),
+           [&] { undoStore(step); });
   }
 
   void operator()(const CopyStep& step) {
@@ -176,6 +149,12 @@ class ReverseEmitter {
     }
   }
 
+  void operator()(const SizeStep& step) {
+    add(step.root, callSupport(builder_, "revenant_reverse_step_size",
+                               {task_, step.site, valueOf(step.value),
+                                builder_.inPlane(take(step.root), Plane::Doubles)}));
+  }
+
   void operator()(const IdleStep& step) {
     callSupport(builder_, "revenant_test_idle_loop",
                 {task_, step.site, valueOf(step.hasVanished), valueOf(step.moves)});
@@ -193,6 +172,68 @@ class ReverseEmitter {
   }
 
  private:
+  // Nearly all bits that go through the runtime were never a number's.
+  void onlyIf(Value* condition, function_ref<void()> emit) {
+    BasicBlock* rare = newBlock("");
+    BasicBlock* after = newBlock("");
+    builder_.CreateCondBr(condition, rare, after,
+                          MDBuilder(builder_.getContext()).createUnlikelyBranchWeights());
+    builder_.SetInsertPoint(rare);
+    auto known = recomputed_;
+    emit();
+    recomputed_ = std::move(known);
+    builder_.CreateBr(after);
+    builder_.SetInsertPoint(after);
+  }
+
+  void undoLoad(const LoadStep& step, ArrayRef<Value*> adjoints) {
+    const bool direct = step.from.pseudoAddress == nullptr;
+    std::array sums{builder_.zero(Plane::Doubles), builder_.zero(Plane::Floats)};
+    for (const auto [lane, adjoint] : zip(step.lanes.list(), adjoints)) {
+      addTo(step.from, lane, adjoint);
+      if (step.inPieces == nullptr || lane.isWitness()) continue;
+      if (direct) {
+        callOnCell("revenant_spread_poison", step.from, lane,
+                   {builder_.inPlane(adjoint, Plane::Doubles)});
+      } else {
+        Value*& sum = sums[indexOf(lane.plane)];
+        sum = builder_.sum(sum, adjoint);
+      }
+    }
+    if (direct) return;
+    builder_.callBetweenLanes("revenant_poison_between_lanes", task_,
+                              valueOf(step.from.pseudoAddress), *at_, step, sums);
+  }
+
+  void undoStore(const StoreStep& step) {
+    const bool direct = step.to.pseudoAddress == nullptr;
+    if (direct) expectAlone(step);
+    std::array<Value*, kPlanes.size()> inEveryLane{};
+    // Halves are read first, since taking a whole lane clears them.
+    for (const Lane lane : (direct ? step.cells : step.carried).list()) {
+      Value* adjoint = takeFrom(step.to, lane);
+      if (step.carried.has(lane)) add({step.value, lane}, adjoint);
+      if (direct || step.inPieces == nullptr || lane.isWitness()) continue;
+      Value*& poison = inEveryLane[indexOf(lane.plane)];
+      poison =
+          builder_.gated(poison != nullptr ? poison : builder_.inPlane(adjoint, Plane::Doubles),
+                         builder_.CreateFCmpUNO(adjoint, adjoint));
+    }
+    if (direct) return;
+    Value* first = valueOf(step.to.pseudoAddress);
+    for (const Plane plane : kPlanes) {
+      if (step.inPieces == nullptr || !step.carried.only(setOf(plane))) continue;
+      Value* poison = inEveryLane[indexOf(plane)];
+      callSupport(builder_, "revenant_expect_none",
+                  {task_, first, step.bytes, builder_.planeArgument(plane),
+                   builder_.getInt64(step.cells.lastBytes(plane)), step.inPieces,
+                   poison != nullptr ? poison : builder_.zero(Plane::Doubles)});
+    }
+    callSupport(builder_, "revenant_clear",
+                {task_, first, valueOf(step.bytes), builder_.getInt32(step.planes), step.to.tears,
+                 noData()});
+  }
+
   Value* noData() { return ConstantPointerNull::get(builder_.getPtrTy()); }
 
   void callOnCell(StringRef name, const Place& place, Lane lane, ArrayRef<Value*> more) {

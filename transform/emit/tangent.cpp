@@ -155,6 +155,12 @@ class TangentEmitter {
     }
   }
 
+  void operator()(const SizeStep& step) {
+    callSupport(builder_, "revenant_tangent_step_size",
+                {twin_.task, step.site, step.value,
+                 builder_.inPlane(tangentOf(step.root), Plane::Doubles)});
+  }
+
   void operator()(const IdleStep& step) {
     callSupport(builder_, "revenant_test_idle_loop",
                 {twin_.task, step.site, step.hasVanished, step.moves});

@@ -133,6 +133,13 @@ struct ShortcutStep {
   Value* allowance;
 };
 
+// The root of an error, by which an adaptive step is scaled.
+struct SizeStep {
+  Variable root;
+  Value* value;
+  Constant* site;
+};
+
 // One test of a loop that may be idle (prepare/idle_loops.hpp).
 struct IdleStep {
   Constant* site;
@@ -144,7 +151,7 @@ struct EndStep {
 };
 
 using Step = std::variant<LinearStep, LoadStep, StoreStep, CopyStep, CallStep, UnknownStep,
-                          CodeStep, ShortcutStep, IdleStep, EndStep>;
+                          CodeStep, ShortcutStep, SizeStep, IdleStep, EndStep>;
 
 // How the reverse sweep learns where a block was entered from.
 struct Route {

@@ -66,6 +66,8 @@ class StepPlanner {
       Constant* named = site(shortcut.refusal());
       if (shortcut.kind == ShortcutKind::IdleLoop)
         return add(IdleStep{named, shortcut.isTaken, shortcut.allowance});
+      if (shortcut.kind == ShortcutKind::StepSize)
+        return add(SizeStep{{shortcut.number, lane}, shortcut.allowance, named});
       add(ShortcutStep{{shortcut.number, lane},
                        shortcut.isTaken,
                        named,
@@ -101,7 +103,7 @@ class StepPlanner {
   Place bytesAt(Value* pointer, Value* bytes) {
     return {pointer,
             {},
-            callSupport(builder_, "revenant_lookup_range", {twin_.task, pointer, bytes}),
+            callSupport(builder_, "revenant_lookup_bytes", {twin_.task, pointer, bytes}),
             site(tornNumber())};
   }
 

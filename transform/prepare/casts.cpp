@@ -53,7 +53,8 @@ bool isWordsPlace(const Value* place, ArrayRef<const CallBase*> calls, unsigned 
 bool breaksAliasing(Instruction& access, PointeeTypes& types) {
   const StringRef tag = sourceTypeOf(access).name;
   const Value* place = getLoadStorePointerOperand(&access);
-  if (tag.empty() || tag == "omnipotent char" || !getLoadStoreType(&access)->isIntOrPtrTy())
+  if (tag.empty() || tag == "omnipotent char" || tag == "vtable pointer" ||
+      !getLoadStoreType(&access)->isIntOrPtrTy())
     return false;
   const PointeeTypes::Types& known = types.of(place);
   if (none_of(known, [](Type* each) { return planesIn(each) != 0; })) return false;

@@ -151,6 +151,21 @@ void protectDerivatives(Function& copy) {
   }
 }
 
+void lowerByValueEarly(Module& workspace) {
+  for (Function& copy : workspace) {
+    if (!copy.hasFnAttribute("revenant-copy") || !copy.hasLocalLinkage() || copy.hasAddressTaken())
+      continue;
+    for (const Argument& argument : copy.args()) {
+      if (!argument.hasByValAttr()) continue;
+      for (User* user : copy.users()) {
+        if (auto* call = dyn_cast<CallBase>(user))
+          call->removeParamAttr(argument.getArgNo(), Attribute::ByVal);
+      }
+    }
+    lowerByValue(copy);
+  }
+}
+
 void ignoreErrno(Function& copy) {
   for (CallBase* call : all<CallBase>(copy)) {
     if (ruleFor(*call) == nullptr) continue;

@@ -18,6 +18,9 @@ void protectDerivatives(Function& copy);
 // Lets the optimiser treat libm as pure. Only for code that never looks at errno.
 void ignoreErrno(Function& copy);
 
+// The inliner would copy such arguments with no alignment, and their numbers would seem misaligned.
+void lowerByValueEarly(Module& workspace);
+
 // After simplifying: by-value arguments are slots and copies, atomic arithmetic is plain, and
 // marks say what libraries write.
 void lowerToPlainForms(Function& copy);

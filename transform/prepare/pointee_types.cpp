@@ -3,6 +3,7 @@
 #include <llvm/IR/GetElementPtrTypeIterator.h>
 
 #include "lanes.hpp"
+#include "prepare/variadics.hpp"
 
 namespace revenant::transform {
 
@@ -189,7 +190,8 @@ void PointeeTypes::visit(Instruction& instruction) {
     const Value* value = isa<LoadInst>(instruction) ? &instruction : instruction.getOperand(0);
     const Id place = idOf(pointer);
     // An integer with no tag may be a struct that is passed in a register.
-    if (!sourceTypeOf(instruction).name.empty() || value->getType()->isFloatingPointTy()) {
+    if (!sourceTypeOf(instruction).name.empty() ||
+        (value->getType()->isFloatingPointTy() && !storesArgument(instruction))) {
       note(place, value->getType());
     }
     if (!sourceTypeOf(instruction).name.empty()) {

@@ -33,6 +33,7 @@
 #include "prepare/searches.hpp"
 #include "prepare/shortcuts.hpp"
 #include "prepare/simplify.hpp"
+#include "prepare/step_sizes.hpp"
 #include "prepare/strays.hpp"
 #include "prepare/strict_math.hpp"
 #include "prepare/tallies.hpp"
@@ -217,6 +218,7 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
   }
 
   letMpiCallsThrow(workspace.module());
+  lowerByValueEarly(workspace.module());
   markRetyping(workspace.module(), prepared);
   simplifyCopies(workspace.module());
   lowerDrives(workspace.module());
@@ -245,6 +247,7 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
     markEqualityTests(*copy);
     followCutSteps(*copy);
   }
+  markStepSizes(prepared.copies);
   const auto bodies = map_to_vector(prepared.entries, [](const Entry& each) { return each.body; });
   reconcileKinks(prepared.copies, to_vector(concat<Function* const>(bodies, wrappers)));
   for (Function* copy : prepared.copies) {

@@ -156,6 +156,13 @@ Refusal Shortcut::refusal() const {
               "the solution is at rest, or the integrand is flat, so the step is too long for its "
               "slopes",
               "move the point a little, or limit the length of the steps"};
+    case ShortcutKind::StepSize:
+      return {
+          "the size of an adaptive step",
+          "it changes so fast with the inputs that the derivative is that of the solver's "
+          "error, and not of the solution",
+          "pass the error through stop_gradient, or declare the function that gives its norm "
+          "or its root with REVENANT_PASSIVE; then see that a tighter tolerance gives the same"};
     case ShortcutKind::Bisection:
       return {
           "a bisection", "its root changes with the inputs, but is made of the first bounds alone",

@@ -13,6 +13,8 @@ enum class ShortcutKind : std::uint8_t {
   Patch,
   Interval,
   Iteration,
+  // No shortcut, but the root that scales a step (step_sizes.hpp). Its allowance is its value.
+  StepSize,
   Library,
   AllZero,
   Decomposition,

@@ -16,16 +16,6 @@ constexpr double kVanished = 1e-12;
 // In tolerances, for a relative change of 1 in an input.
 constexpr double kAllowance = 1e4;
 
-bool isChoice(const Value* step) {
-  return isa<SelectInst, PHINode, FPExtInst, FPTruncInst>(step) ||
-         any_of(ArrayRef<StringRef>{"minnum", "maxnum", "fmin", "fmax", "fabs", "copysign"},
-                [&](StringRef name) { return isLibm(step, name); });
-}
-
-bool isScaling(const Value* step) {
-  return is_contained<unsigned>({Instruction::FMul, Instruction::FDiv}, Operator::getOpcode(step));
-}
-
 // All that is made of the number by such steps, and itself.
 SetVector<Value*> madeOf(Value* number, function_ref<bool(const Value*)> goesThrough) {
   constexpr std::size_t kMostSteps = 32;
@@ -67,15 +57,6 @@ bool scalesStep(Value* power) {
   };
   return any_of(made,
                 [&](Value* each) { return any_of(each->users(), replacesOld) || comesBack(each); });
-}
-
-// The square root of a square is more likely to normalise a vector.
-bool isRootOfOrder(const User& power, Value& error) {
-  if (isLibm(&power, "sqrt") || isLibm(&power, "log")) return Measure::likelyDegree(error) == 1;
-  if (!isLibm(&power, "pow")) return isLibm(&power, "cbrt");
-  const auto* exponent = dyn_cast<ConstantFP>(power.getOperand(1));
-  return exponent == nullptr ||
-         !scalbn(exponent->getValue(), 1, RoundingMode::TowardZero).isInteger();
 }
 
 bool controlsStep(Value* error) {
@@ -131,6 +112,24 @@ void mark(const StepTest& test, const Measure& measure, const LoopInfo& loops) {
 }
 
 }  // namespace
+
+bool isChoice(const Value* step) {
+  return isa<SelectInst, PHINode, FPExtInst, FPTruncInst>(step) ||
+         any_of(ArrayRef<StringRef>{"minnum", "maxnum", "fmin", "fmax", "fabs", "copysign"},
+                [&](StringRef name) { return isLibm(step, name); });
+}
+
+bool isScaling(const Value* step) {
+  return is_contained<unsigned>({Instruction::FMul, Instruction::FDiv}, Operator::getOpcode(step));
+}
+
+bool isRootOfOrder(const User& power, Value& error) {
+  if (isLibm(&power, "sqrt") || isLibm(&power, "log")) return Measure::likelyDegree(error) == 1;
+  if (!isLibm(&power, "pow")) return isLibm(&power, "cbrt");
+  const auto* exponent = dyn_cast<ConstantFP>(power.getOperand(1));
+  return exponent == nullptr ||
+         !scalbn(exponent->getValue(), 1, RoundingMode::TowardZero).isInteger();
+}
 
 SmallVector<StepTest> findStepTests(Function& copy) {
   SmallVector<StepTest> found;

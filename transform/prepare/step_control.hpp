@@ -18,4 +18,10 @@ SmallVector<StepTest> findStepTests(Function& copy);
 
 void markStepTests(Function& copy);
 
+// The steps by which an error becomes a factor, and that scales a step.
+bool isChoice(const Value* step);
+bool isScaling(const Value* step);
+// The square root of a square is more likely to normalise a vector.
+bool isRootOfOrder(const User& power, Value& error);
+
 }  // namespace revenant::transform

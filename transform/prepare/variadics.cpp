@@ -4,6 +4,8 @@ namespace revenant::transform {
 
 namespace {
 
+constexpr StringLiteral kArgument = "revenant.argument";
+
 // A va_list: two offsets into saved registers, then where the other arguments lie.
 constexpr unsigned kListBytes = 24;
 constexpr unsigned kIntegerRegistersUsedUp = 48;
@@ -35,7 +37,8 @@ Value* layOutVariadicArguments(CallBase& call, unsigned fixed,
       builder.CreateMemCpy(place, alignment, argument, call.getParamAlign(k),
                            layout.getTypeAllocSize(type));
     } else if (isNeeded(argument)) {
-      builder.CreateAlignedStore(argument, place, alignment);
+      builder.CreateAlignedStore(argument, place, alignment)
+          ->setMetadata(kArgument, MDNode::get(call.getContext(), {}));
       if (type->isIntegerTy(32)) repeatCharacter(builder, argument, place);
     }
     offset += layout.getTypeAllocSize(type);
@@ -43,6 +46,8 @@ Value* layOutVariadicArguments(CallBase& call, unsigned fixed,
   slot->setAllocatedType(ArrayType::get(builder.getInt8Ty(), alignTo(offset + 1, 8)));
   return slot;
 }
+
+bool storesArgument(const Instruction& access) { return access.hasMetadata(kArgument); }
 
 Value* areaOfList(IRBuilderBase& builder, Value* list) {
   return builder.CreateLoad(builder.getPtrTy(),

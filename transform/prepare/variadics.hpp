@@ -11,6 +11,8 @@ Value* layOutVariadicArguments(CallBase& call, unsigned fixed, function_ref<bool
 
 // Where the next argument lies, in a va_list that a copy has made.
 Value* areaOfList(IRBuilderBase& builder, Value* list);
+// One of the stores that lay them out. Each has a place of its own, whatever the others hold.
+bool storesArgument(const Instruction& access);
 
 // Replaces the call with one to `copy`, which takes the slot as its last argument.
 CallBase& passVariadicArguments(CallBase& call, Function& copy);

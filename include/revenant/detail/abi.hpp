@@ -306,6 +306,8 @@ std::byte* revenant_rebase_slow(TaskState* task, PseudoAddress at, Plane plane);
 // whose halves do not match has the poison of `tears`. `data` is null in a reverse sweep.
 double revenant_read(TaskState* task, PseudoAddress access, std::size_t lastByte, Plane plane);
 double revenant_take(TaskState* task, PseudoAddress access, std::size_t lastByte, Plane plane);
+// False only if those bytes are no part of a number that has one.
+bool revenant_may_hold(TaskState* task, PseudoAddress first, std::size_t bytes, PlaneSet planes);
 void revenant_add(TaskState* task, PseudoAddress access, std::size_t lastByte, Plane plane,
                   double amount);
 double revenant_read_half(TaskState* task, PseudoAddress access, std::size_t byte, Plane plane,

@@ -1,0 +1,127 @@
+#include "task/prober.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+namespace revenant::detail {
+
+Task::Prober::Prober(Task& task)
+    : task_(task),
+      probed_(task.inputs_.count),
+      reference_(task.inputs_.count),
+      rounding_(task.inputs_.count),
+      output_(std::exchange(task.seededOutput_, std::nullopt)),
+      adjoints_(task.inputAdjoints_) {}
+
+Task::Prober::~Prober() {
+  task_.seededOutput_ = output_;
+  task_.inputAdjoints_ = adjoints_;
+  task_.swept_ = false;
+  losses_.seeds = Seeds::None;
+  losses_.onlyShortcut = nullptr;
+  probe_.groupsSilent = probe_.fixesSteps = false;
+  probe_.wildSlope = 0;
+  probe_.scale = 1;
+}
+
+void Task::Prober::judgeAtOnce(Together together) {
+  probe_.site = losses_.shortcut;
+  together([&] { sweep(Seeds::Probe, probed_); });
+  together([&] {
+    sweep(Seeds::Reference, reference_);
+    if (exceedsReference()) throw Error(probe_.site->message);
+  });
+}
+
+// A library may have dozens, and most are silent in every run. One probe then serves for those.
+void Task::Prober::judgeEach() {
+  probe_.site = losses_.shortcut;
+  if (probe_.lastProbed == task_.twins_.reverse && probe_.silentCount > 1) {
+    probe_.groupsSilent = true;
+    sweep(Seeds::Probe, probed_);
+    probe_.groupsSilent = isSilent();
+  }
+  if (probe_.groupsSilent) {
+    probe_.site = losses_.shortcut;
+  } else {
+    probe_.lastProbed = task_.twins_.reverse;
+    probe_.noisy.clear();
+    probe_.silentCount = 0;
+  }
+  for (; probe_.site != nullptr; probe_.site = losses_.shortcut) judgeOne();
+}
+
+void Task::Prober::judgeOne() {
+  losses_.onlyShortcut = probe_.site;
+  std::ranges::fill(reference_, 0);
+  std::ranges::fill(rounding_, 0);
+  probe_.isRepeatable = true;
+  sweep(Seeds::Probe, probed_);
+  const std::minstd_rand drawn = probe_.weights;
+  if (isSilent()) {
+    ++probe_.silentCount;
+    return;
+  }
+  probe_.noisy.insert(probe_.site);
+  if (!exceedsReference()) return;
+  sweep(Seeds::Reference, reference_);
+  for (const double scale : {std::numbers::sqrt2, std::numbers::egamma}) {
+    if (exceedsReference() && probe_.isRepeatable) allowForRounding(scale, drawn);
+  }
+  if (exceedsReference()) throw Error(probe_.site->message);
+}
+
+// Terms that should cancel leave their rounding, and the others at the test may have no more than
+// that. A slope grows with its seed, and rounding does not.
+void Task::Prober::allowForRounding(double scale, const std::minstd_rand& drawn) {
+  constexpr double kMargin = 1e3;
+  std::vector<double> scaled(probed_.size());
+  probe_.scale = scale;
+  sweep(Seeds::Probe, scaled);
+  probe_.scale = 1;
+  if (probe_.weights != drawn) return;
+  for (std::size_t k = 0; k < probed_.size(); ++k) {
+    rounding_[k] =
+        std::max(rounding_[k], kMargin * std::abs(at(scaled, k) / scale - at(probed_, k)));
+  }
+}
+
+void Task::Prober::sweep(Seeds seeds, std::vector<double>& adjoints) {
+  losses_.seeds = seeds;
+  task_.inputAdjoints_ = adjoints.data();
+  probe_.weights.seed();
+  task_.sweep();
+  probe_.allowance = 2 * kLeastWeight * losses_.allowance *
+                     std::sqrt(std::max(static_cast<double>(losses_.allowed), 1.0));
+  if (!task_.isRecorded_) return;
+  const bool isReference = seeds == Seeds::Reference;
+  if (task_.planes.hasMisaligned() && !isReference) throw Error(probe_.site->message);
+  (isReference ? probe_.reference : probe_.adjoints).takeStorage(task_.heap.caller());
+  task_.attachments.endProbe(probe_, isReference);
+}
+
+bool Task::Prober::isSilent() const {
+  for (std::size_t k = 0; k < probed_.size(); ++k) {
+    if (at(probed_, k) != 0) return false;
+  }
+  return true;
+}
+
+bool Task::Prober::exceedsReference() const {
+  for (std::size_t k = 0; k < probed_.size(); ++k) {
+    const double input = numberAt(task_.inputs_.values, k, task_.inputs_.plane);
+    if (probe_.reaches(input, at(probed_, k), std::abs(at(reference_, k)) + rounding_[k]))
+      return true;
+  }
+  return false;
+}
+
+// Ranks must sweep in step, and a recorded run keeps one probe.
+void Task::runProbe(absl::FunctionRef<void(absl::FunctionRef<void()>)> together) {
+  Prober prober(*this);
+  partners || isRecorded_ ? prober.judgeAtOnce(together) : together([&] { prober.judgeEach(); });
+  probe.isDone = true;
+}
+
+}  // namespace revenant::detail

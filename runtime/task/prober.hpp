@@ -1,0 +1,49 @@
+// Makes the sweeps that judge a gradient, and then puts back the seed and the place of its result.
+#pragma once
+
+#include <vector>
+
+#include "task/task.hpp"
+
+namespace revenant::detail {
+
+class Task::Prober {
+ public:
+  // Runs one sweep that other ranks share.
+  using Together = absl::FunctionRef<void(absl::FunctionRef<void()>)>;
+
+  explicit Prober(Task& task);
+  Prober(const Prober&) = delete;
+  Prober& operator=(const Prober&) = delete;
+  ~Prober();
+
+  // Of shortcuts (task/shortcuts.cpp). Each test has units of its own, so each should have a probe.
+  void judgeEach();
+  void judgeAtOnce(Together together);
+  // See task/step_sizes.cpp.
+  void judgeSteps(const Site& site);
+
+ private:
+  using Seeds = Losses::Seeds;
+
+  void judgeOne();
+  void allowForRounding(double scale, const std::minstd_rand& drawn);
+  void sweep(Seeds seeds, std::vector<double>& adjoints);
+  [[nodiscard]] double at(const std::vector<double>& adjoints, std::size_t k) const {
+    return numberAt(adjoints.data(), k, task_.inputs_.plane);
+  }
+  [[nodiscard]] bool isSilent() const;
+  [[nodiscard]] bool exceedsReference() const;
+
+  Task& task_;
+  Probe& probe_ = task_.probe;
+  Losses& losses_ = task_.ownLosses_;
+  // Of either plane.
+  std::vector<double> probed_, reference_;
+  // How much of each input's probe may be rounding.
+  std::vector<double> rounding_;
+  decltype(Task::seededOutput_) output_;
+  void* adjoints_;
+};
+
+}  // namespace revenant::detail

@@ -1,0 +1,115 @@
+// Where stability limits an adaptive step, its slope grows from step to step and swamps the
+// solution's.
+#include <algorithm>
+#include <array>
+#include <boost/numeric/odeint/integrate/integrate_adaptive.hpp>
+#include <boost/numeric/odeint/stepper/generation.hpp>
+#include <cmath>
+#include <memory>
+
+#include "errors.hpp"
+
+namespace {
+
+constexpr double kEnd = 6;
+
+// y' = rate * (cos t - y), from y = 1.
+double exact(double rate) {
+  return (rate * (rate * std::cos(kEnd) + std::sin(kEnd)) + std::exp(-rate * kEnd)) /
+         (rate * rate + 1);
+}
+
+double exactSlope(double rate) { return (exact(rate + 1e-4) - exact(rate - 1e-4)) / 2e-4; }
+
+// As a library has it: the norm, the test, the root and the product lie in different functions.
+struct Solver {
+  double rate, tolerance;
+  bool fixesSteps = false;
+  double time = 0, y = 1, next = 0, error = 0, growth = 1, step = 1e-3;
+
+  [[nodiscard]] double slope(double at, double value) const {
+    return rate * (std::cos(at) - value);
+  }
+
+  [[gnu::noinline]] void attempt() {
+    const double a = slope(time, y);
+    const double b = slope(time + step / 2, y + step * a / 2);
+    const double c = slope(time + 0.75 * step, y + 0.75 * step * b);
+    next = y + step * (2 * a + 3 * b + 4 * c) / 9;
+    const double d = slope(time + step, next);
+    error = std::fabs(step * (-5 * a / 72 + b / 12 + c / 9 - d / 8)) / tolerance;
+    if (fixesSteps) error = revenant::stop_gradient(error);
+  }
+  [[gnu::noinline]] void accept() {
+    if (error > 1) return;
+    time += step;
+    y = next;
+  }
+  [[gnu::noinline]] static double root(double size, int order) {
+    return std::pow(size, 1.0 / order);
+  }
+  [[gnu::noinline]] void control(int order) {
+    growth = std::clamp(0.9 / (root(error, order) + 1e-6), 0.2, 5.0);
+  }
+  [[gnu::noinline]] void rescale() { step = std::min(step * growth, kEnd - time); }
+};
+
+volatile int order = 3;
+
+double solve(double rate, double tolerance, bool fixesSteps = false) {
+  const auto solver = std::make_unique<Solver>(Solver{rate, tolerance, fixesSteps});
+  while (solver->time < kEnd) {
+    solver->attempt();
+    solver->accept();
+    solver->control(order);
+    solver->rescale();
+  }
+  return solver->y;
+}
+
+double byBoost(double rate, double tolerance) {
+  namespace odeint = boost::numeric::odeint;
+  using State = std::array<double, 1>;
+  State y{1};
+  const auto system = [=](const State& at, State& slope, double time) {
+    slope[0] = rate * (std::cos(time) - at[0]);
+  };
+  odeint::integrate_adaptive(
+      odeint::make_controlled(tolerance, 0.0, odeint::runge_kutta_cash_karp54<State>()), system, y,
+      0.0, kEnd, 1e-3);
+  return y[0];
+}
+
+TEST(StepSizes, AreRefusedWhereTheirSlopesSwampTheSolution) {
+  expectRefusal([](double rate) { return solve(rate, 1e-6); }, "the size of an adaptive step", 500);
+  expectRefusal([](double rate) { return byBoost(rate, 1e-4); }, "the size of an adaptive step",
+                500);
+}
+
+// Its tangent is within the limit.
+TEST(StepSizes, AreRefusedInAGradientLongBeforeThat) {
+  EXPECT_PRED2(mentions, errorOf([] {
+                 revenant::gradient([](double rate) { return solve(rate, 1e-3); }, 20.0);
+               }),
+               "the size of an adaptive step");
+}
+
+TEST(StepSizes, PassWhereAccuracyLimitsThem) {
+  expectSlopeNear([](double rate) { return solve(rate, 1e-10); }, exactSlope(2), 2, 1e-7);
+  expectSlopeNear([](double rate) { return byBoost(rate, 1e-10); }, exactSlope(2), 2, 1e-7);
+}
+
+TEST(StepSizes, KeepTheirShareOfTheSlopeAtALooseTolerance) {
+  const auto loose = [](double rate) { return solve(rate, 2e-2); };
+  const double own = (loose(2 + 1e-7) - loose(2 - 1e-7)) / 2e-7;
+  const auto fixed = revenant::gradient([](double rate) { return solve(rate, 2e-2, true); }, 2.0);
+  EXPECT_GT(std::abs(own - fixed.gradient), 1e-2 * std::abs(own));
+  expectSlopeNear(loose, own, 2, 1e-7);
+}
+
+TEST(StepSizes, CanBeHeldFixed) {
+  expectSlopeNear([](double rate) { return solve(rate, 1e-6, true); }, exactSlope(500), 500,
+                  std::abs(exactSlope(500)) / 100);
+}
+
+}  // namespace
