@@ -55,6 +55,85 @@ class AdaptiveStepTest {
     assertSlope(50, force -> displacement(kinds.get(0).apply(100), force, 0), 2);
   }
 
+  /** y' = rate * (cos t - y), from y = 1. */
+  private record Relaxation(double rate) implements FirstOrderDifferentialEquations {
+    private static final double END = 6;
+
+    static double exactSlope(double rate) {
+      return (new Relaxation(rate + 1e-4).exact() - new Relaxation(rate - 1e-4).exact()) / 2e-4;
+    }
+
+    private double exact() {
+      double forced = rate * (rate * Math.cos(END) + Math.sin(END));
+      return (forced + Math.exp(-rate * END)) / (rate * rate + 1);
+    }
+
+    @Override
+    public int getDimension() {
+      return 1;
+    }
+
+    @Override
+    public void computeDerivatives(double t, double[] y, double[] rates) {
+      rates[0] = slope(t, y[0]);
+    }
+
+    private double slope(double t, double y) {
+      return rate * (Math.cos(t) - y);
+    }
+
+    double by(FirstOrderIntegrator integrator) {
+      double[] y = {1};
+      integrator.integrate(this, 0, y, END, y);
+      return y[0];
+    }
+
+    private static double growthFor(double error) {
+      return Math.min(5, Math.max(0.2, 0.9 / Math.cbrt(error)));
+    }
+
+    double byOwnSteps(double tolerance) {
+      double y = 1;
+      for (double time = 0, step = 1e-3; time < END; ) {
+        double a = slope(time, y);
+        double b = slope(time + step / 2, y + step * a / 2);
+        double c = slope(time + 0.75 * step, y + 0.75 * step * b);
+        double next = y + step * (2 * a + 3 * b + 4 * c) / 9;
+        double d = slope(time + step, next);
+        double error = Math.abs(step * (-5 * a / 72 + b / 12 + c / 9 - d / 8)) / tolerance;
+        if (error <= 1) {
+          time += step;
+          y = next;
+        }
+        step = Math.min(step * growthFor(error), END - time);
+      }
+      return y;
+    }
+  }
+
+  @Test
+  void stepsWhoseSlopesSwampTheSolutionAreRefused() {
+    String cause = "the solver's error";
+    assertRefusedAt(500, cause, rate -> new Relaxation(rate).byOwnSteps(1e-6));
+    assertRefusedAt(
+        500,
+        cause,
+        rate -> new Relaxation(rate).by(new DormandPrince853Integrator(1e-9, 1, 1e-6, 1e-6)));
+  }
+
+  @Test
+  void stepsThatAccuracyLimitsPass() {
+    double slope = Relaxation.exactSlope(2);
+    assertSlope(slope, rate -> new Relaxation(rate).byOwnSteps(1e-9), 2);
+    assertSlope(
+        slope,
+        rate -> new Relaxation(rate).by(new DormandPrince54Integrator(1e-9, 1, 1e-10, 1e-10)),
+        2);
+    // They keep their share of the slope at a loose tolerance.
+    DoubleUnaryOperator loose = rate -> new Relaxation(rate).byOwnSteps(2e-2);
+    assertSlope((loose.applyAsDouble(2 + 1e-7) - loose.applyAsDouble(2 - 1e-7)) / 2e-7, loose, 2);
+  }
+
   // The rest integrate from 0 to 3.
 
   private static double simpson(DoubleUnaryOperator f, double a, double b) {

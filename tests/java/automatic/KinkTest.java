@@ -27,6 +27,12 @@ class KinkTest {
     assertSlope(slope, -0.0, f);
   }
 
+  /** Nothing follows the call in such a method but its return. */
+  @Test
+  void aKinkMayBeAMethodReference() {
+    assertSlope(-1, -2, Math::abs);
+  }
+
   private static float softplus(float x) {
     return max(x, 0) + (float) Math.log1p(Math.exp(-abs(x)));
   }

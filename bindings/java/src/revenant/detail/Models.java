@@ -130,6 +130,16 @@ public final class Models {
   /** Likewise, for each component of an adaptive step's error. */
   public static void stepError(double number, long error, String place) {}
 
+  /** The result has the argument's cell. */
+  public static void stepSize(int cell, long root, Object place, Task task) {
+    task.stepSizes.note(cell, fromBits(root), (String) place, task);
+  }
+
+  /** Twins pass the root of such an error through this. */
+  public static double stepSize(double root, long bits, String place) {
+    return root;
+  }
+
   /** Before a call whose answer may end a loop, and with none after it. */
   public static void ask(int answers) {
     Task task = Task.current();

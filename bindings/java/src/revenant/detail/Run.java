@@ -84,6 +84,11 @@ public final class Run implements AutoCloseable {
     if (seeded == PASSIVE) return new double[inputs.length];
     Sweep sweep = newSweep();
     double[] gradient = sweepFromOutput(seeded, sweep);
+    task.stepSizes.judge(
+        gradient,
+        task.shortcuts.inputSizes,
+        filter -> sweepFromOutput(seeded, newSweep(filter)),
+        filter -> inputAdjointsAfter(newSweep(filter)));
     if (!sweep.hasMetInfinity) return gradient;
     task.infinities.judge(
         gradient,
@@ -136,15 +141,24 @@ public final class Run implements AutoCloseable {
     return new Sweep(recording, task.values.remembered, task.frames.activity.length, nextSerial);
   }
 
+  private Sweep newSweep(StepSizes.Filter stepSizes) {
+    Sweep sweep = newSweep();
+    sweep.stepSizes = stepSizes;
+    return sweep;
+  }
+
   private double[] sweepFromOutput(long seeded, Sweep sweep) {
     Sweep.rebase(Chunk.serialOf(seeded), sweep)[(int) seeded] = 1;
-    sweep.run();
-    return Sweep.rebase(inputSerial, sweep);
+    return inputAdjointsAfter(sweep);
   }
 
   private double[] sweepFrom(Shortcuts.Seeds seeds) {
     Sweep sweep = newSweep();
     sweep.seeds = seeds;
+    return inputAdjointsAfter(sweep);
+  }
+
+  private double[] inputAdjointsAfter(Sweep sweep) {
     sweep.run();
     return Sweep.rebase(inputSerial, sweep);
   }

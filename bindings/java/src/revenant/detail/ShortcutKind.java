@@ -22,6 +22,10 @@ public enum ShortcutKind {
   STEP(
       "the solution is at rest, so this adaptive step is too long for its slopes: move the point a"
           + " little, or limit the length of the steps"),
+  STEP_SIZE(
+      "the size of this adaptive step changes so fast with the inputs that the derivative is that"
+          + " of the solver's error, and not of the solution: declare the method that gives the"
+          + " error passive, and see that a tighter tolerance gives the same"),
   HALVING(
       "two estimates agree, but not their slopes, so this interval is too long for those: move the"
           + " point a little, or limit the length of the intervals"),

@@ -58,9 +58,9 @@ final class Shortcuts {
   private static final double STEP_ALLOWANCE = 1e4;
 
   private final Map<Key, Site> sites = new LinkedHashMap<>();
-  private double[] inputSizes;
+  double[] inputSizes;
   // In a tangent, the largest change of an input, relative to its size.
-  private double relativeDirection;
+  double relativeDirection;
 
   /** {@code direction} is null unless the run is a tangent. */
   void setInputs(double[] inputs, double[] direction) {

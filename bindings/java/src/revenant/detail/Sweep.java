@@ -15,6 +15,7 @@ public final class Sweep {
   private static final double[][] EMPTY_PAGE = new double[1 << PAGE_BITS][];
 
   Shortcuts.Seeds seeds = Shortcuts.NO_SEEDS;
+  StepSizes.Filter stepSizes = StepSizes.KEEP;
   boolean hasMetInfinity;
   /** These two are null unless it is tilted. */
   Tilt tilt;

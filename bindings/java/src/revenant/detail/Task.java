@@ -39,6 +39,8 @@ public final class Task {
   Shortcuts shortcuts;
   /** Likewise. */
   Infinities infinities;
+  /** Likewise. */
+  StepSizes stepSizes;
 
   /** The base of the next frame. */
   int top;
@@ -103,6 +105,7 @@ public final class Task {
     task.unseenThreads = new UnseenThreads(task);
     task.shortcuts = new Shortcuts();
     task.infinities = new Infinities();
+    task.stepSizes = new StepSizes();
     task.values.attach(recording);
     task.isTangent = recording == null;
     task.failure = null;

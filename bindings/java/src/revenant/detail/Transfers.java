@@ -9,7 +9,8 @@ public final class Transfers extends ReverseTwin {
   private static final int FILL = 1;
   private static final int COMBINE = 2;
   private static final int SHORTCUT = 3;
-  static final int STEPS = 4;
+  private static final int STEP_SIZE = 4;
+  static final int STEPS = 5;
 
   Transfers() {}
 
@@ -68,6 +69,12 @@ public final class Transfers extends ReverseTwin {
     ValueStack.commit(at + 2, cell, SHORTCUT, isTaken ? 1 : 0, task);
   }
 
+  static void stepSize(int cell, double root, Task task) {
+    int at = ValueStack.reserve(task);
+    task.values.words[at] = Double.doubleToRawLongBits(root);
+    ValueStack.commit(at + 1, cell, STEP_SIZE, 0, task);
+  }
+
   @Override
   public int undo(long[] words, int top, Sweep sweep, int successors) {
     long header = words[--top];
@@ -76,6 +83,12 @@ public final class Transfers extends ReverseTwin {
     if (step == SHORTCUT) {
       double seed = sweep.seeds.of((int) words[--top], (header & 1) != 0);
       Sweep.frames(sweep)[ValueStack.high(header)] += seed * Double.longBitsToDouble(words[--top]);
+      return top;
+    }
+    if (step == STEP_SIZE) {
+      double[] frames = Sweep.frames(sweep);
+      int cell = ValueStack.high(header);
+      frames[cell] = sweep.stepSizes.apply(Double.longBitsToDouble(words[--top]), frames[cell]);
       return top;
     }
     long to = words[--top];

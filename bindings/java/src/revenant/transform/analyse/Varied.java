@@ -216,7 +216,8 @@ public final class Varied {
         current,
         new Flow.Call(target, found, receiver, arguments.stream().map(in -> in.value).toList()));
     assignArguments(target, arguments);
-    if (result != null && Effects.isNumber(result.getType()) && found.contains(Effect.FOLLOWED)) {
+    boolean hasCells = found.contains(Effect.FOLLOWED) || found.contains(Effect.MODELLED);
+    if (result != null && Effects.isNumber(result.getType()) && hasCells) {
       result.expression = Expression.of(new Cell(Frame.CALLEE, 0, null));
     }
   }

@@ -2,6 +2,7 @@ package revenant.transform.prepare;
 
 import java.util.HashSet;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.InsnList;
@@ -34,6 +35,7 @@ final class Bisections implements Opcodes {
           && code.indexOf(set) < code.indexOf(comparison)
           && addBounds(sources.only(set, 0), sources, bounds)
           && bounds.size() == 2
+          && !multipliesVariables(sources.only(set, 0), sources)
           && bounds.contains(store.var)
           && looksAt(comparison, point.var, sources, new HashSet<>())) {
         return new Move(store.var, point.var);
@@ -46,10 +48,7 @@ final class Bisections implements Opcodes {
   private static boolean addBounds(AbstractInsnNode maker, Sources sources, Set<Integer> bounds) {
     if (maker == null) return false;
     if (maker instanceof VarInsnNode local) {
-      // A parameter's first value has no maker.
-      if (sources.of(local).get(0).stream().anyMatch(set -> comesAfter(set, local))) {
-        bounds.add(local.var);
-      }
+      if (isCarried(local, sources)) bounds.add(local.var);
       return true;
     }
     boolean isArithmetic =
@@ -59,6 +58,22 @@ final class Bisections implements Opcodes {
       if (!isArithmetic || !addBounds(sources.only(maker, k), sources, bounds)) return false;
     }
     return true;
+  }
+
+  /** As {@code y + step * rate} does. A point between two bounds is linear in them. */
+  private static boolean multipliesVariables(AbstractInsnNode point, Sources sources) {
+    Predicate<Set<AbstractInsnNode>> varies =
+        makers ->
+            makers.stream()
+                .flatMap(maker -> sources.sliceOf(maker, each -> true).stream())
+                .anyMatch(each -> each.getOpcode() == DLOAD && isCarried(each, sources));
+    return sources.sliceOf(point, each -> ARITHMETIC.contains(each.getOpcode())).stream()
+        .anyMatch(each -> each.getOpcode() == DMUL && sources.of(each).stream().allMatch(varies));
+  }
+
+  /** From one pass of a loop to the next. A parameter's first value has no maker. */
+  private static boolean isCarried(AbstractInsnNode load, Sources sources) {
+    return sources.of(load).get(0).stream().anyMatch(set -> comesAfter(set, load));
   }
 
   private static boolean comesAfter(AbstractInsnNode node, AbstractInsnNode earlier) {

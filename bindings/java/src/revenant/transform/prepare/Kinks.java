@@ -107,7 +107,8 @@ final class Kinks implements Opcodes {
     int first = tie.pair.agreesWith(pair, sources) * (call.name.equals("min") ? -1 : 1);
     boolean isSign = !isHinge && !call.name.equals("abs");
     // One that is only compared has no slope that counts.
-    if (isHinge || isSign || !isOrdering(call.getNext().getNext())) {
+    AbstractInsnNode afterBound = call.getNext().getNext();
+    if (isHinge || isSign || afterBound == null || !isOrdering(afterBound)) {
       (isSign ? tie.signs : tie.kinks).add(new Member(call, first, isHinge ? first : 0));
     }
   }

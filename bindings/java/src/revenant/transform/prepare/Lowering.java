@@ -70,6 +70,7 @@ public final class Lowering {
     ComparedBits.compareAsNumbers(type.name, method);
     if (!Decompositions.replaces(type, method)) Comparisons.mark(type, method, hierarchy);
     StepErrors.mark(type, method);
+    StepRoots.mark(type, method);
     Questions.mark(type, method);
     Decompositions.attachSlopes(type, method);
     firstSpill = method.maxLocals;

@@ -1,6 +1,7 @@
 package revenant.transform.prepare;
 
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.objectweb.asm.Opcodes;
@@ -32,12 +33,31 @@ final class StepTests implements Opcodes {
     if (!(error instanceof VarInsnNode) || bound == null || bound.getOpcode() == DCONST_0) {
       return false;
     }
-    return nodes()
-        .filter(store -> store.getOpcode() == DSTORE || store.getOpcode() == PUTFIELD)
-        .anyMatch(store -> scalesByRootOf(store, error));
+    return stores().anyMatch(store -> scalesBy(store, factor -> isRootOf(factor, error)));
   }
 
-  private boolean scalesByRootOf(AbstractInsnNode store, AbstractInsnNode error) {
+  /** It scales an old value, or has a safety factor and a limit in a method of its own. */
+  boolean mayScaleStep(AbstractInsnNode root) {
+    return stores().anyMatch(store -> scalesBy(store, root::equals))
+        || nodes()
+            .filter(each -> each instanceof MethodInsnNode call && call.name.matches("min|max"))
+            .map(limit -> sources.sliceOf(limit, StepTests::keepsFactor))
+            .anyMatch(slice -> slice.contains(root) && slice.stream().anyMatch(this::hasSafety));
+  }
+
+  private boolean hasSafety(AbstractInsnNode product) {
+    return (product.getOpcode() == DMUL || product.getOpcode() == DDIV)
+        && sources.of(product).stream()
+            .flatMap(Set::stream)
+            .map(each -> each instanceof LdcInsnNode constant ? constant.cst : null)
+            .anyMatch(each -> each instanceof Double factor && factor >= 0.7 && factor < 1);
+  }
+
+  private Stream<AbstractInsnNode> stores() {
+    return nodes().filter(store -> store.getOpcode() == DSTORE || store.getOpcode() == PUTFIELD);
+  }
+
+  private boolean scalesBy(AbstractInsnNode store, Predicate<AbstractInsnNode> isFactor) {
     return factorsOf(store, sources.of(store).size() - 1)
         .filter(product -> product.getOpcode() == DMUL || product.getOpcode() == DDIV)
         .anyMatch(
@@ -46,7 +66,7 @@ final class StepTests implements Opcodes {
                     .anyMatch(
                         k ->
                             factorsOf(product, k).anyMatch(old -> isOldValue(old, store))
-                                && factorsOf(product, 1 - k).anyMatch(x -> isRootOf(x, error))));
+                                && factorsOf(product, 1 - k).anyMatch(isFactor)));
   }
 
   private boolean isRootOf(AbstractInsnNode root, AbstractInsnNode error) {
@@ -72,8 +92,9 @@ final class StepTests implements Opcodes {
   }
 
   /** A square root is more likely to normalise a vector. */
-  private static boolean isRootOfOrder(AbstractInsnNode node) {
+  static boolean isRootOfOrder(AbstractInsnNode node) {
     return node instanceof MethodInsnNode call
+        && call.desc.endsWith("D)D")
         && (call.name.equals("cbrt")
             || (call.name.equals("pow")
                 && !(call.getPrevious() instanceof LdcInsnNode power
