@@ -28,8 +28,10 @@ struct Probe {
   // The shortcut that is named when an input is refused.
   const Site* site = nullptr;
   std::minstd_rand weights;  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same in each run.
-  // What they are multiplied by.
+  // What they are multiplied by, and the seed of a gradient.
   double scale = 1;
+  // That of the shortcut which was last seeded.
+  std::atomic<double> tolerance = 0;
   // No other task has drawn any, so the next probe can have the same.
   std::atomic<bool> isRepeatable = true;
   // In the last run of this function, a shortcut was *noisy* if its probe reached an input, and

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <string>
 
 namespace revenant::detail {
 
@@ -69,7 +70,43 @@ void Task::Prober::judgeOne() {
   for (const double scale : {std::numbers::sqrt2, std::numbers::egamma}) {
     if (exceedsReference() && probe_.isRepeatable) allowForRounding(scale, drawn);
   }
-  if (exceedsReference()) throw Error(probe_.site->message);
+  const bool dropsSlope = exceedsReference();
+  if (!dropsSlope && !isGradientRough()) return;
+  // Wild steps make all slopes rough, and are the better cause to name.
+  if (const Site* step = probe_.stepSize) judgeSteps(*step);
+  if (dropsSlope) throw Error(probe_.site->message);
+  throw Error(std::string(probe_.site->message) +
+              "\n  note: that slope may be noise, but so is much of the gradient, as where a "
+              "Jacobian is taken by finite differences");
+}
+
+// Noise that is large enough to hide a real slope shows in the gradient too. Once is enough.
+bool Task::Prober::isGradientRough() {
+  constexpr double kLargestRounding = 1e-3;
+  if (std::exchange(knowsRoughness_, true)) return false;
+  // That of floats is far larger.
+  const double allowed = std::max(kLargestRounding, 10 * probe_.tolerance);
+  probe_.scale = std::numbers::sqrt2;
+  const double change = changeOfGradient();
+  probe_.scale = 1;
+  return !(change <= allowed);
+}
+
+double Task::Prober::changeOfGradient() {
+  task_.seededOutput_ = output_;
+  sweep(Seeds::None, reference_);
+  task_.seededOutput_.reset();
+  // At an optimum the gradient is no measure of anything.
+  double largest = output_ ? 1e-3 * std::abs(task_.outputValues_[*output_]) : 0;
+  double largestChange = 0;
+  for (std::size_t k = 0; k < reference_.size(); ++k) {
+    const double size = sizeOfInput(numberAt(task_.inputs_.values, k, task_.inputs_.plane));
+    const double again = at(reference_, k) / probe_.scale;
+    largest = std::max(largest, size * std::abs(again));
+    largestChange = std::max(largestChange,
+                             size * std::abs(numberAt(adjoints_, k, task_.inputs_.plane) - again));
+  }
+  return largestChange != 0 ? largestChange / largest : 0;
 }
 
 // Terms that should cancel leave their rounding, and the others at the test may have no more than

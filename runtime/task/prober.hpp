@@ -28,6 +28,10 @@ class Task::Prober {
 
   void judgeOne();
   void allowForRounding(double scale, const std::minstd_rand& drawn);
+  bool isGradientRough();
+  // Takes it again. The change is relative to its largest component, for relative changes in the
+  // inputs.
+  double changeOfGradient();
   void sweep(Seeds seeds, std::vector<double>& adjoints);
   [[nodiscard]] double at(const std::vector<double>& adjoints, std::size_t k) const {
     return numberAt(adjoints.data(), k, task_.inputs_.plane);
@@ -44,6 +48,7 @@ class Task::Prober {
   std::vector<double> rounding_;
   decltype(Task::seededOutput_) output_;
   void* adjoints_;
+  bool knowsRoughness_ = false;
 };
 
 }  // namespace revenant::detail

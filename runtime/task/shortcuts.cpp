@@ -45,6 +45,7 @@ double revenant_shortcut_seed(TaskState* task, const Site* site, bool isTaken, d
   const bool isSeeded = losses.onlyShortcut != nullptr ? losses.onlyShortcut == site
                                                        : isInGroup || !probe.groupsSilent;
   if (!losses.isProbe() || !isSeeded) return 0;
+  if (probe.tolerance.load(std::memory_order_relaxed) != tolerance) probe.tolerance = tolerance;
   if (allowance != 0 && isTaken) ++losses.allowed;
   losses.allow(std::abs(allowance));
   std::uint64_t solves = 0;

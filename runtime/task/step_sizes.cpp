@@ -14,7 +14,7 @@ namespace revenant::detail {
 
 namespace {
 
-// Of the gradient's largest component, for relative changes in the inputs.
+// Of the gradient.
 constexpr double kLargestShare = 1e-3;
 // Relative slopes of a root: their mean size in a gradient, and the largest in a tangent.
 // The first must be larger, the smaller their share is.
@@ -51,24 +51,14 @@ void revenant_tangent_step_size(TaskState* task, const Site* site, double root,
 
 void Task::Prober::judgeSteps(const Site& site) {
   probe_.fixesSteps = true;
-  task_.seededOutput_ = output_;
-  sweep(Seeds::None, reference_);
+  const double share = changeOfGradient();
   probe_.fixesSteps = false;
-  double largest = 0;
-  double largestChange = 0;
-  for (std::size_t k = 0; k < reference_.size(); ++k) {
-    const double size = sizeOfInput(numberAt(task_.inputs_.values, k, task_.inputs_.plane));
-    const double fixed = at(reference_, k);
-    largest = std::max(largest, size * std::abs(fixed));
-    largestChange = std::max(largestChange,
-                             size * std::abs(numberAt(adjoints_, k, task_.inputs_.plane) - fixed));
-  }
-  if (largestChange <= kLargestShare * largest) return;
-  task_.seededOutput_.reset();
+  if (share <= kLargestShare) return;
   losses_.onlyShortcut = &site;
-  probe_.wildSlope = std::max(kWildSlope, kWildSlopeTimesShare * largest / largestChange);
+  probe_.wildSlope = std::max(kWildSlope, kWildSlopeTimesShare / share);
   sweep(Seeds::Probe, probed_);
   std::ranges::fill(reference_, 0);
+  std::ranges::fill(rounding_, 0);
   if (exceedsReference()) throw Error(site.message);
 }
 

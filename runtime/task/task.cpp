@@ -294,7 +294,8 @@ void Task::markOutputs(const void* first, std::size_t count, Plane plane) {
 
 void Task::seedOutputs() {
   if (!seededOutput_) return;
-  planes.add(outputsAt_ + (*seededOutput_ + 1) * cellBytes(outputPlane_) - 1, outputPlane_, 1.0);
+  planes.add(outputsAt_ + (*seededOutput_ + 1) * cellBytes(outputPlane_) - 1, outputPlane_,
+             probe.scale);
 }
 
 Task::Fate Task::fateOf(void* block) {

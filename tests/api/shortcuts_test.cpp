@@ -182,9 +182,11 @@ TEST(Shortcuts, AQzIterationHasTheRightSlopeOrIsRefused) {
     const Eigen::RealQZ<MatrixXd> qz(MatrixXd::Map(x.data(), 3, 3).transpose(), b);
     return weigh((qz.matrixQ() * qz.matrixS() * qz.matrixZ()).transpose().reshaped());
   };
-  std::mt19937 random(1);
+  // One in ten thousand has a gradient that is mostly rounding.
+  constexpr int kCount = 30'000;
+  std::mt19937 random(5);
   int refused = 0;
-  for (int k = 0; k < 500; ++k) {
+  for (int k = 0; k < kCount; ++k) {
     Numbers x(9);
     for (double& each : x) each = std::uniform_int_distribution(-2, 2)(random);
     try {
@@ -194,7 +196,7 @@ TEST(Shortcuts, AQzIterationHasTheRightSlopeOrIsRefused) {
       ++refused;
     }
   }
-  EXPECT_LT(refused, 150);
+  EXPECT_LT(refused, kCount * 3 / 10);
 }
 
 TEST(Shortcuts, RotationsFollowAZero) {

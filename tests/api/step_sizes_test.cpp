@@ -107,6 +107,12 @@ TEST(StepSizes, KeepTheirShareOfTheSlopeAtALooseTolerance) {
   expectSlopeNear(loose, own, 2, 1e-7);
 }
 
+TEST(StepSizes, PassAtAnOptimum) {
+  const double slope = exactSlope(2);
+  const auto cost = [=](double rate) { return solve(rate, 1e-9) - slope * (rate - 2); };
+  expectSlopeNear(cost, 0, 2, 1e-6);
+}
+
 TEST(StepSizes, CanBeHeldFixed) {
   expectSlopeNear([](double rate) { return solve(rate, 1e-6, true); }, exactSlope(500), 500,
                   std::abs(exactSlope(500)) / 100);

@@ -22,6 +22,7 @@ public final class Run implements AutoCloseable {
   private int inputSerial;
   private int nextSerial;
   private long[] outputs;
+  private double[] outputValues;
   private double slope;
 
   private Run(double[] x, double[] direction, Recording recording) {
@@ -54,6 +55,7 @@ public final class Run implements AutoCloseable {
           if (!task.returned) throw Coverage.notTransformed(f.getClass());
           boolean isActive = task.frames.activity[cell] != 0;
           outputs = new long[] {isActive ? task.frames.pseudoAddress(cell) : PASSIVE};
+          outputValues = new double[] {value};
           slope = isActive ? task.frames.tangents[cell] : 0;
           return value;
         });
@@ -71,6 +73,7 @@ public final class Run implements AutoCloseable {
             boolean isActive = Memory.isOwnElseNotice(Memory.activeIn(chunk, k, 1), task);
             outputs[k] = isActive ? chunk.pseudoAddress(k) : PASSIVE;
           }
+          outputValues = values.clone();
           return values.clone();
         });
   }
@@ -85,6 +88,7 @@ public final class Run implements AutoCloseable {
     Sweep sweep = newSweep();
     double[] gradient = sweepFromOutput(seeded, sweep);
     task.stepSizes.judge(
+        outputValues[output],
         gradient,
         task.shortcuts.inputSizes,
         filter -> sweepFromOutput(seeded, newSweep(filter)),

@@ -42,13 +42,15 @@ final class StepSizes {
 
   /** Each sweep gives the inputs' adjoints: the first from the output, and the second unseeded. */
   void judge(
+      double value,
       double[] gradient,
       double[] inputSizes,
       Function<Filter, double[]> sweep,
       Function<Filter, double[]> probe) {
     if (count == 0) return;
     double[] fixed = sweep.apply((root, adjoint) -> 0);
-    double largest = 0;
+    // At an optimum the gradient is no measure of anything.
+    double largest = 1e-3 * Math.abs(value);
     double largestChange = 0;
     for (int k = 0; k < fixed.length; ++k) {
       largest = Math.max(largest, inputSizes[k] * Math.abs(fixed[k]));
