@@ -82,7 +82,7 @@ void Task::Prober::judgeOne() {
 
 // Noise that is large enough to hide a real slope shows in the gradient too. Once is enough.
 bool Task::Prober::isGradientRough() {
-  constexpr double kLargestRounding = 1e-3;
+  constexpr double kLargestRounding = 1e-4;
   if (std::exchange(knowsRoughness_, true)) return false;
   // That of floats is far larger.
   const double allowed = std::max(kLargestRounding, 10 * probe_.tolerance);
