@@ -16,6 +16,7 @@ target_link_libraries(binary_data_test PRIVATE TBB::tbb)
 target_link_libraries(convergence_test PRIVATE TBB::tbb)
 target_link_libraries(roots_test PRIVATE TBB::tbb)
 target_link_libraries(skipped_terms_test PRIVATE TBB::tbb)
+target_link_libraries(step_sizes_test PRIVATE TBB::tbb)
 
 foreach(name shortcuts decompositions idle_loops infinities keys)
   add_differentiated_program(${name}_test SOURCES ${name}_test.cpp FLAGS -O2

@@ -6,6 +6,8 @@
 #include <boost/numeric/odeint/stepper/generation.hpp>
 #include <cmath>
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "errors.hpp"
 
@@ -84,6 +86,15 @@ TEST(StepSizes, AreRefusedWhereTheirSlopesSwampTheSolution) {
   expectRefusal([](double rate) { return solve(rate, 1e-6); }, "the size of an adaptive step", 500);
   expectRefusal([](double rate) { return byBoost(rate, 1e-4); }, "the size of an adaptive step",
                 500);
+}
+
+TEST(StepSizes, AreJudgedInEveryRowOfAJacobian) {
+  const auto f = [](const std::vector<double>& x) { return std::vector{x[0], solve(x[0], 1e-6)}; };
+  const std::vector point{500.0};
+  const std::string cause = "the size of an adaptive step";
+  EXPECT_PRED2(mentions, errorOf([&] { revenant::jacobian(f, point); }), cause);
+  EXPECT_PRED2(mentions, errorOf([&] { revenant::jacobian(f, point, revenant::Parallel{}); }),
+               cause);
 }
 
 // Its tangent is within the limit.
