@@ -45,6 +45,8 @@ struct Header {
   bool hasShortcut = false;
   // The same for an infinite slope, for which they tilt together.
   bool hasInfinity = false;
+  // And for an adaptive step, which they judge together.
+  bool hasStepSize = false;
   std::int32_t tag = 0;
   // An iteration on one rank is judged by the inputs of all (task/shortcuts.cpp).
   float allowance = 0;

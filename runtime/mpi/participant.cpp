@@ -25,6 +25,12 @@ constexpr Site kInfinityElsewhere{
     "  note: move the point a little",
     0};
 
+constexpr Site kStepSizeElsewhere{
+    "cannot differentiate the size of an adaptive step on another rank: it changes so fast with "
+    "this rank's inputs that the derivative is that of the solver's error\n"
+    "  note: pass the error through stop_gradient",
+    0};
+
 std::atomic<std::uint64_t> runs = 0;
 std::atomic_flag mailboxIsTaken;
 
@@ -113,6 +119,7 @@ void Participant::send(Packet packet) {
   packet.header.isLostInCode = task_.losses->inCode;
   packet.header.hasShortcut = task_.losses->shortcut != nullptr;
   packet.header.hasInfinity = task_.losses->infinity != nullptr;
+  packet.header.hasStepSize = task_.needsStepsJudged();
   packet.header.allowance =
       static_cast<float>(task_.mode() == Mode::Tangent ? revenant_relative_direction(&task_)
                                                        : task_.losses->allowance.load());
@@ -131,6 +138,8 @@ Packet Participant::take(Packet& found) {
     task_.losses->shortcut = &kShortcutElsewhere;
   if (packet.header.hasInfinity && task_.losses->infinity == nullptr)
     task_.losses->infinity = &kInfinityElsewhere;
+  if (packet.header.hasStepSize && !task_.needsStepsJudged())
+    task_.probe.steps.site = &kStepSizeElsewhere;
   return packet;
 }
 

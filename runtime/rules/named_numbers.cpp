@@ -26,6 +26,8 @@ struct Series {
   // An input's adjoints in a probe, and whether those show that a shortcut drops a slope.
   std::vector<double> probed{};
   bool isProbeReached = false;
+  // Its adjoints in the sweeps that judge adaptive steps.
+  std::vector<double> ofFixedSteps{}, ofProbedSteps{};
 };
 
 class NamedNumbers final : public Attachment {
@@ -73,6 +75,14 @@ class NamedNumbers final : public Attachment {
         series.isProbeReached |=
             probe.reaches(series.values[k], series.probed[k], series.derivatives[k]);
       }
+    }
+  }
+
+  void endSweepOfSteps(const StepSizes& steps) override {
+    const bool isFixed = steps.sweep == StepSizes::Sweep::Fixed;
+    for (auto& [name, series] : series_) {
+      if (series.isInput)
+        (isFixed ? series.ofFixedSteps : series.ofProbedSteps) = series.derivatives;
     }
   }
 
@@ -176,6 +186,10 @@ Numbers namedAdjoints(TaskState& task, const char* input) {
     throw Misuse(std::string("'") + input + "' is an output, and only an input has adjoints");
   }
   Task::of(&task).requireSweep();
+  for (std::size_t k = 0; k < series.ofProbedSteps.size(); ++k) {
+    Task::of(&task).probe.steps.refuseIfSwamped(series.values[k], series.derivatives[k],
+                                                series.ofFixedSteps[k], series.ofProbedSteps[k]);
+  }
   if (series.isProbeReached) throw Error(Task::of(&task).probe.site->message);
   for (const double adjoint : series.derivatives) {
     if (std::isnan(adjoint)) throwIfPoisoned(adjoint);

@@ -8,6 +8,7 @@
 namespace revenant::detail {
 
 struct Probe;
+struct StepSizes;
 
 class Attachment {
  public:
@@ -21,6 +22,7 @@ class Attachment {
   virtual void clearSeeds() noexcept {}
   virtual void beginSweep() noexcept {}
   virtual void endProbe(const Probe& /*probe*/, bool /*isReference*/) {}
+  virtual void endSweepOfSteps(const StepSizes& /*steps*/) {}
 };
 
 class Attachments {
@@ -46,6 +48,9 @@ class Attachments {
   void beginSweep() noexcept { std::ranges::for_each(all_, &Attachment::beginSweep); }
   void endProbe(const Probe& probe, bool isReference) {
     for (const auto& each : all_) each->endProbe(probe, isReference);
+  }
+  void endSweepOfSteps(const StepSizes& steps) {
+    for (const auto& each : all_) each->endSweepOfSteps(steps);
   }
   void clear() noexcept { all_.clear(); }
 

@@ -11,6 +11,7 @@
 #include "revenant/detail/abi.hpp"
 #include "task/idle_loops.hpp"
 #include "task/site_set.hpp"
+#include "task/step_sizes.hpp"
 
 namespace revenant::detail {
 
@@ -22,6 +23,14 @@ inline double numberAt(const void* first, std::size_t index, Plane plane) {
 }
 
 inline double sizeOfInput(double input) { return input != 0 ? std::abs(input) : 1; }
+
+// At an optimum the gradient is no measure of anything, and this stands for it.
+inline double leastGradient(double value) { return 1e-3 * std::abs(value); }
+
+inline double adjointIn(CallerMemory& kept, const void* input, Plane plane) {
+  const std::uintptr_t address = addressOf(input);
+  return kept.hasStorage(address, plane) ? numberAt(kept.storage(address, plane), 0, plane) : 0;
+}
 
 struct Probe {
   bool isDone = false;
@@ -57,11 +66,7 @@ struct Probe {
   // A loop that is known to have moved, which spares the lock.
   const Site* lastMoved = nullptr;
 
-  // The size of an adaptive step that the gradient depends on (task/step_sizes.cpp).
-  std::atomic<const Site*> stepSize = nullptr;
-  bool fixesSteps = false;
-  // Zero unless this probe is of those.
-  double wildSlope = 0;
+  StepSizes steps;
 
   // Random, so that the slopes of different zeros do not cancel; whole, so that one's own do.
   double nextWeight() { return static_cast<double>(kLeastWeight + weights() % kLeastWeight); }
@@ -75,7 +80,7 @@ struct Probe {
     steep.clear();
     isAnyHidden.store(false, std::memory_order_relaxed);
     lastMoved = nullptr;
-    stepSize.store(nullptr, std::memory_order_relaxed);
+    steps.endRun();
     adjoints.reset();
     reference.reset();
   }

@@ -21,16 +21,20 @@ Task::Prober::~Prober() {
   task_.swept_ = false;
   losses_.seeds = Seeds::None;
   losses_.onlyShortcut = nullptr;
-  probe_.groupsSilent = probe_.fixesSteps = false;
-  probe_.wildSlope = 0;
+  probe_.groupsSilent = false;
+  probe_.steps.sweep = StepSizes::Sweep::Usual;
   probe_.scale = 1;
 }
 
 void Task::Prober::judgeAtOnce(Together together) {
   probe_.site = losses_.shortcut;
-  together([&] { sweep(Seeds::Probe, probed_); });
+  together([&] {
+    sweep(Seeds::Probe, probed_);
+    keepIfRecorded();
+  });
   together([&] {
     sweep(Seeds::Reference, reference_);
+    keepIfRecorded();
     if (exceedsReference()) throw Error(probe_.site->message);
   });
 }
@@ -65,15 +69,14 @@ void Task::Prober::judgeOne() {
     return;
   }
   probe_.noisy.insert(probe_.site);
-  if (!exceedsReference()) return;
-  sweep(Seeds::Reference, reference_);
+  if (exceedsReference()) sweep(Seeds::Reference, reference_);
   for (const double scale : {std::numbers::sqrt2, std::numbers::egamma}) {
     if (exceedsReference() && probe_.isRepeatable) allowForRounding(scale, drawn);
   }
   const bool dropsSlope = exceedsReference();
   if (!dropsSlope && !isGradientRough()) return;
   // Wild steps make all slopes rough, and are the better cause to name.
-  if (const Site* step = probe_.stepSize) judgeSteps(*step);
+  if (task_.needsStepsJudged()) judgeSteps([](absl::FunctionRef<void()> sweep) { sweep(); });
   if (dropsSlope) throw Error(probe_.site->message);
   throw Error(std::string(probe_.site->message) +
               "\n  note: that slope may be noise, but so is much of the gradient, as where a "
@@ -96,11 +99,10 @@ double Task::Prober::changeOfGradient() {
   task_.seededOutput_ = output_;
   sweep(Seeds::None, reference_);
   task_.seededOutput_.reset();
-  // At an optimum the gradient is no measure of anything.
-  double largest = output_ ? 1e-3 * std::abs(task_.outputValues_[*output_]) : 0;
+  double largest = output_ ? leastGradient(task_.outputValues_[*output_]) : 0;
   double largestChange = 0;
   for (std::size_t k = 0; k < reference_.size(); ++k) {
-    const double size = sizeOfInput(numberAt(task_.inputs_.values, k, task_.inputs_.plane));
+    const double size = sizeOfInput(inputAt(k));
     const double again = at(reference_, k) / probe_.scale;
     largest = std::max(largest, size * std::abs(again));
     largestChange = std::max(largestChange,
@@ -131,8 +133,11 @@ void Task::Prober::sweep(Seeds seeds, std::vector<double>& adjoints) {
   task_.sweep();
   probe_.allowance = 2 * kLeastWeight * losses_.allowance *
                      std::sqrt(std::max(static_cast<double>(losses_.allowed), 1.0));
+}
+
+void Task::Prober::keepIfRecorded() {
   if (!task_.isRecorded_) return;
-  const bool isReference = seeds == Seeds::Reference;
+  const bool isReference = losses_.seeds == Seeds::Reference;
   if (task_.planes.hasMisaligned() && !isReference) throw Error(probe_.site->message);
   (isReference ? probe_.reference : probe_.adjoints).takeStorage(task_.heap.caller());
   task_.attachments.endProbe(probe_, isReference);
@@ -147,15 +152,14 @@ bool Task::Prober::isSilent() const {
 
 bool Task::Prober::exceedsReference() const {
   for (std::size_t k = 0; k < probed_.size(); ++k) {
-    const double input = numberAt(task_.inputs_.values, k, task_.inputs_.plane);
-    if (probe_.reaches(input, at(probed_, k), std::abs(at(reference_, k)) + rounding_[k]))
+    if (probe_.reaches(inputAt(k), at(probed_, k), std::abs(at(reference_, k)) + rounding_[k]))
       return true;
   }
   return false;
 }
 
 // Ranks must sweep in step, and a recorded run keeps one probe.
-void Task::runProbe(absl::FunctionRef<void(absl::FunctionRef<void()>)> together) {
+void Task::runProbe(Together together) {
   Prober prober(*this);
   partners || isRecorded_ ? prober.judgeAtOnce(together) : together([&] { prober.judgeEach(); });
   probe.isDone = true;

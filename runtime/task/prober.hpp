@@ -9,9 +9,6 @@ namespace revenant::detail {
 
 class Task::Prober {
  public:
-  // Runs one sweep that other ranks share.
-  using Together = absl::FunctionRef<void(absl::FunctionRef<void()>)>;
-
   explicit Prober(Task& task);
   Prober(const Prober&) = delete;
   Prober& operator=(const Prober&) = delete;
@@ -20,8 +17,8 @@ class Task::Prober {
   // Of shortcuts (task/shortcuts.cpp). Each test has units of its own, so each should have a probe.
   void judgeEach();
   void judgeAtOnce(Together together);
-  // See task/step_sizes.cpp.
-  void judgeSteps(const Site& site);
+  // See task/step_sizes.hpp.
+  void judgeSteps(Together together);
 
  private:
   using Seeds = Losses::Seeds;
@@ -33,8 +30,12 @@ class Task::Prober {
   // inputs.
   double changeOfGradient();
   void sweep(Seeds seeds, std::vector<double>& adjoints);
+  void keepIfRecorded();
   [[nodiscard]] double at(const std::vector<double>& adjoints, std::size_t k) const {
     return numberAt(adjoints.data(), k, task_.inputs_.plane);
+  }
+  [[nodiscard]] double inputAt(std::size_t k) const {
+    return numberAt(task_.inputs_.values, k, task_.inputs_.plane);
   }
   [[nodiscard]] bool isSilent() const;
   [[nodiscard]] bool exceedsReference() const;

@@ -116,12 +116,9 @@ bool Probe::reaches(double input, double probed, double noise) const {
 }
 
 void Probe::refuseIfReached(const void* input, Plane plane) {
-  const std::uintptr_t address = addressOf(input);
-  const auto read = [&](CallerMemory& kept) {
-    return kept.hasStorage(address, plane) ? numberAt(kept.storage(address, plane), 0, plane) : 0;
-  };
+  const double probed = adjointIn(adjoints, input, plane);
   // Memory that has an adjoint is still there.
-  if (read(adjoints) != 0 && reaches(numberAt(input, 0, plane), read(adjoints), read(reference)))
+  if (probed != 0 && reaches(numberAt(input, 0, plane), probed, adjointIn(reference, input, plane)))
     throw Error(site->message);
 }
 

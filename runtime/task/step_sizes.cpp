@@ -1,9 +1,5 @@
-// An adaptive integrator's steps change with the inputs. That should move its result by about a
-// tolerance. But each step depends on the last, and where stability or an unconverged solve limits
-// them, their slopes grow without bound. The exact derivative is then that of the solver's noise.
-//
-// So one more sweep holds the steps fixed. If that gives another gradient, a probe tells wild steps
-// from a loose tolerance. A tangent cannot know what a step will do to the result, and has a limit.
+#include "task/step_sizes.hpp"
+
 #include <algorithm>
 #include <cmath>
 
@@ -27,16 +23,16 @@ constexpr double kWildestSlope = 1e7;
 double revenant_reverse_step_size(TaskState* task, const Site* site, double root,
                                   double adjoint) noexcept {
   Task& own = Task::of(task);
-  Probe& probe = own.root().probe;
-  if (probe.fixesSteps) return 0;
+  StepSizes& steps = own.root().probe.steps;
+  if (steps.sweep == StepSizes::Sweep::Fixed) return 0;
   if (!task->losses->isProbe()) {
-    if (adjoint != 0 && probe.stepSize.load(std::memory_order_relaxed) == nullptr)
-      probe.stepSize.store(site, std::memory_order_relaxed);
+    if (adjoint != 0 && steps.site.load(std::memory_order_relaxed) == nullptr)
+      steps.site.store(site, std::memory_order_relaxed);
     return adjoint;
   }
-  if (probe.wildSlope == 0 || !std::isnormal(root)) return adjoint;
-  ++task->losses->allowed;
-  task->losses->allow(probe.wildSlope);
+  if (steps.sweep != StepSizes::Sweep::Probed || !std::isnormal(root)) return adjoint;
+  // Other ranks hear of an allowance, and not of a count.
+  task->losses->allow(std::sqrt(static_cast<double>(++task->losses->allowed)));
   // Of either sign, or many tame slopes would add up to a wild one.
   const double sign = own.probe.weights() % 2 == 0 ? 1 : -1;
   return adjoint + sign * own.probe.nextWeight() / root;
@@ -49,19 +45,53 @@ void revenant_tangent_step_size(TaskState* task, const Site* site, double root,
     Task::of(task).refuse(*site);
 }
 
-void Task::Prober::judgeSteps(const Site& site) {
-  probe_.fixesSteps = true;
-  const double share = changeOfGradient();
-  probe_.fixesSteps = false;
-  if (share <= kLargestShare) return;
-  losses_.onlyShortcut = &site;
-  probe_.wildSlope = std::max(kWildSlope, kWildSlopeTimesShare / share);
-  sweep(Seeds::Probe, probed_);
-  std::ranges::fill(reference_, 0);
-  std::ranges::fill(rounding_, 0);
-  if (exceedsReference()) throw Error(site.message);
+bool StepSizes::areWild(double share, double input, double ofProbe) const {
+  const double slope = std::max(kWildSlope, kWildSlopeTimesShare / share);
+  return !(share <= kLargestShare) && exceeds(ofProbe, slope * unit / sizeOfInput(input));
 }
 
-void Task::judgeSteps() { Prober(*this).judgeSteps(*probe.stepSize); }
+void StepSizes::refuseIfSwamped(double input, double adjoint, double ofFixed,
+                                double ofProbe) const {
+  const double measure = std::max(std::abs(ofFixed), leastGradient(value) / sizeOfInput(input));
+  if (adjoint != ofFixed && areWild(std::abs(adjoint - ofFixed) / measure, input, ofProbe))
+    throw Error(site.load()->message);
+}
+
+void StepSizes::refuseIfSwamped(const void* input, Plane plane, double adjoint) {
+  // Memory that has an adjoint is still there.
+  if (const double ofProbe = adjointIn(probed, input, plane); ofProbe != 0)
+    refuseIfSwamped(numberAt(input, 0, plane), adjoint, adjointIn(fixed, input, plane), ofProbe);
+}
+
+void Task::Prober::judgeSteps(Together together) {
+  StepSizes& steps = probe_.steps;
+  const auto keep = [&](CallerMemory& adjoints) {
+    if (!task_.isRecorded_) return;
+    adjoints.takeStorage(task_.heap.caller());
+    task_.attachments.endSweepOfSteps(steps);
+  };
+  double share = 0;
+  steps.value = output_ ? task_.outputValues_[*output_] : 0;
+  steps.sweep = StepSizes::Sweep::Fixed;
+  together([&] { share = changeOfGradient(); });
+  keep(steps.fixed);
+  // Ranks must sweep in step.
+  if (share > kLargestShare || std::isnan(share) || task_.isRecorded_ || task_.partners) {
+    losses_.onlyShortcut = steps.site;
+    steps.sweep = StepSizes::Sweep::Probed;
+    together([&] {
+      sweep(Seeds::Probe, probed_);
+      steps.unit = 2 * kLeastWeight * losses_.allowance;
+      for (std::size_t k = 0; k < probed_.size(); ++k) {
+        if (steps.areWild(share, inputAt(k), at(probed_, k)))
+          throw Error(steps.site.load()->message);
+      }
+    });
+    keep(steps.probed);
+  }
+  steps.sweep = StepSizes::Sweep::Usual;
+}
+
+void Task::judgeSteps(Together together) { Prober(*this).judgeSteps(together); }
 
 }  // namespace revenant::detail

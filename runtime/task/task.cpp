@@ -253,6 +253,7 @@ double Task::adjointAt(const void* number, Plane plane) {
   }
   const double adjoint = planes.read(kCallerTag + addressOf(number) + cellBytes(plane) - 1, plane);
   throwIfAnyPoisoned(&adjoint, 1);
+  probe.steps.refuseIfSwamped(number, plane, adjoint);
   probe.refuseIfReached(number, plane);
   return adjoint;
 }

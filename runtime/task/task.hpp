@@ -92,6 +92,9 @@ struct TouchCheck {
                      Spacing spacing) = 0;
 };
 
+// Runs one sweep that other ranks share.
+using Together = absl::FunctionRef<void(absl::FunctionRef<void()>)>;
+
 // What a reverse sweep reads. A task sweeps another's tape by borrowing this.
 struct Tape {
   StackState values;
@@ -121,13 +124,11 @@ class Task : public TaskState {
   // Whether the last sweep undid a shortcut, and the run has had no probe yet.
   [[nodiscard]] bool needsProbe() const;
   // Throws if a shortcut drops a slope. In a recorded run, asking for that input does.
-  // `together` runs one sweep.
-  void runProbe(absl::FunctionRef<void(absl::FunctionRef<void()>)> together);
-  // Throws if the last gradient is mostly that of an adaptive method's steps.
-  void judgeSteps();
-  // A recorded run has no inputs to compare, and ranks must sweep in step.
+  void runProbe(Together together);
+  // The same if the last gradient is mostly that of an adaptive method's steps.
+  void judgeSteps(Together together);
   [[nodiscard]] bool needsStepsJudged() const {
-    return probe.stepSize.load(std::memory_order_relaxed) != nullptr && !isRecorded_ && !partners;
+    return probe.steps.site.load(std::memory_order_relaxed) != nullptr;
   }
   double relativeDirection();
   void reset() noexcept;

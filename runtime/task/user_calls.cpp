@@ -67,18 +67,21 @@ void together(Task& task, Mode mode, Sweep sweep) {
 
 // True if that took more sweeps. Ranks have told each other what they met, so all make the same.
 bool judgeSweep(Task& task, Mode mode) {
+  const auto inStep = [&](absl::FunctionRef<void()> sweep) { together(task, mode, sweep); };
   const auto probeIfNeeded = [&] {
-    if (!task.needsProbe()) return false;
-    task.runProbe([&](absl::FunctionRef<void()> sweep) { together(task, mode, sweep); });
-    return true;
+    if (task.needsProbe()) task.runProbe(inStep);
   };
-  if (!task.needsTilt()) return probeIfNeeded();
+  const bool tilts = task.needsTilt();
+  const bool sweepsMore = tilts || task.needsProbe() || task.needsStepsJudged();
   // A shortcut names the cause better, as where a repeated eigenvalue is a root of zero too. Ranks
   // would have to probe twice.
-  if (!task.partners) probeIfNeeded();
-  together(task, mode, [&] { task.sweepTilted(); });
-  probeIfNeeded();
-  return true;
+  if (!tilts || !task.partners) probeIfNeeded();
+  if (tilts) {
+    inStep([&] { task.sweepTilted(); });
+    probeIfNeeded();
+  }
+  if (task.needsStepsJudged()) task.judgeSteps(inStep);
+  return sweepsMore;
 }
 
 }  // namespace
@@ -102,8 +105,6 @@ void sweepFromOutput(TaskState& task, std::size_t output, void* inputAdjoints) {
   together(Task::of(&task), Mode::Gradient,
            [&] { Task::of(&task).sweepFromOutput(output, inputAdjoints); });
   judgeSweep(Task::of(&task), Mode::Gradient);
-  if (Task::of(&task).needsStepsJudged())
-    together(Task::of(&task), Mode::Gradient, [&] { Task::of(&task).judgeSteps(); });
   thread.last = Task::of(&task).statistics();
 }
 

@@ -7,6 +7,7 @@
 
 #include "errors.hpp"
 #include "native_library.hpp"
+#include "stiff_solver.hpp"
 
 namespace {
 
@@ -157,6 +158,19 @@ TEST(Record, ALibrarysSpecialCaseRefusesOnlyTheInputsThatItDrops) {
       EXPECT_PRED2(mentions, errorOf([&] { static_cast<void>(marked.adjoints("x")); }),
                    "special case");
     }
+  }
+}
+
+TEST(Record, JudgesAdaptiveStepsForEachInput) {
+  const std::vector<double> rates{2, 500};
+  auto run = revenant::record(
+      [&] { return stiff::solve(rates[0], 1e-10) + stiff::solve(rates[1], 1e-6); });
+  for (int sweep = 0; sweep < 2; ++sweep) {
+    run.clear();
+    run.backward();
+    EXPECT_NEAR(run.adjoint(rates.data()), stiff::exactSlope(2), 1e-7);
+    EXPECT_PRED2(mentions, errorOf([&] { static_cast<void>(run.adjoint(&rates[1])); }),
+                 "the size of an adaptive step");
   }
 }
 

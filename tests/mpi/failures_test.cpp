@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "../api/errors.hpp"
+#include "../api/stiff_solver.hpp"
 #include "traffic.hpp"
 
 extern "C" double relax_in_c(const double* x);
@@ -78,6 +79,19 @@ TEST_F(Failures, AShortcutOnOneRankIsProbedByAll) {
     slope = 1;
     expectRefusal(f, HasSubstr("skips"));
   }
+}
+
+// Only the last rank integrates, at a rate that only the first rank's input moves.
+TEST_F(Failures, AdaptiveStepsOnOneRankAreJudgedByAll) {
+  double tolerance = 1e-10;
+  const auto f = [&](double rate) {
+    MPI_Bcast(&rate, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+    return isLast() ? stiff::solve(rate, tolerance) : 0;
+  };
+  EXPECT_NEAR(revenant::gradient(f, 2.0).gradient, rankIn() == 0 ? stiff::exactSlope(2) : 0, 1e-7);
+  tolerance = 1e-6;
+  EXPECT_THAT([&] { revenant::gradient(f, 500.0); },
+              testing::ThrowsMessage<revenant::Error>(HasSubstr("the size of an adaptive step")));
 }
 
 // The first rank takes a root of zero, and the last may square it.
