@@ -249,4 +249,13 @@ class SpecialCaseTest {
     }
     assertSlope(2, x -> areZero(x, 1) ? 0 : 2 * x, 0);
   }
+
+  @Test
+  void aLimitMayHaveAWideTolerance() {
+    DoubleUnaryOperator bernoulli = x -> Math.abs(x) < 1e-4 ? 1 : x / Math.expm1(x);
+    assertRefusedAt(0, "the formula's value but not its slope", bernoulli);
+    assertRefusedAt(7e-5, "the formula's value but not its slope", bernoulli);
+    assertSlope(0, x -> Math.abs(x) < 1e-4 ? 0 : x, 0);
+    assertSlope(-0.5, x -> Math.abs(x) < 1e-4 ? 1 - x / 2 : x / Math.expm1(x), 0);
+  }
 }

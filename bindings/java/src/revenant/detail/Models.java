@@ -106,6 +106,13 @@ public final class Models {
   public static void step(
       double number, long error, long bound, int form, int halves, String place) {}
 
+  public static void allowed(int cell, long unit, int kind, int isWide, Object place, Task task) {
+    task.shortcuts.testAllowed(cell, fromBits(unit), kind, isWide != 0, (String) place, task);
+  }
+
+  /** Likewise, for a number that may have that slope for a relative change of 1 in an input. */
+  public static void allowed(double number, long unit, int kind, int isWide, String place) {}
+
   public static void search(
       int cell, long a, long b, int bothVary, int isWide, Object place, Task task) {
     task.shortcuts.testSearch(
@@ -178,6 +185,20 @@ public final class Models {
   /** Positive unless a series ends at this factor. A loose tolerance ends one near zero too. */
   public static int compareFactor(double factor) {
     return Double.compare(Math.abs(factor), 1e-6);
+  }
+
+  /** The bits of 0, unless the number is within its bound and no larger than rounding. */
+  public static long unitOfResidue(double number, double factor, double other) {
+    double tolerance = Math.min(Math.abs(factor), Math.abs(other));
+    double scale = Math.max(Math.abs(factor), Math.abs(other));
+    boolean isSmall = Math.abs(number) <= Math.min(tolerance, 1e-13) * scale;
+    return bitsOf(tolerance <= 1.1e-8 && isSmall ? 1e-3 * scale : 0);
+  }
+
+  /** The bits of 0, unless a rounding keeps six digits. A zero has none, but may have a slope. */
+  public static long unitOfRounding(double scaled) {
+    double mostStairs = 1e5;
+    return bitsOf(scaled == 0 || Math.abs(scaled) > mostStairs ? mostStairs : 0);
   }
 
   /** Twins call these for the operator, so that it can have a rule. */

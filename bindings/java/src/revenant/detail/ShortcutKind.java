@@ -32,6 +32,13 @@ public enum ShortcutKind {
   SPECIAL_CASE(
       "a number is exactly whole, or equal to another, and the branch for that lacks the general"
           + " one's slope: move the point a little, or remove the test"),
+  NEGLIGIBLE(
+      "an entry is no larger than rounding and is taken for zero, but it changes with the inputs:"
+          + " move the point a little, or remove the test"),
+  FINE_ROUNDING(
+      "a rounding keeps six digits or more of a number that changes with the inputs, as fixed point"
+          + " does, but what is made of it has no slope: keep the number unrounded, or round it in"
+          + " a passive method if it should have none"),
   INTERVAL(
       "the number is whole, so its floor and its ceiling are one point, with no slope between them:"
           + " interpolate from floor(x) to floor(x) + 1, or move the point a little"),
@@ -72,14 +79,21 @@ public enum ShortcutKind {
     this.cause = cause;
   }
 
+  /** It is then judged by that alone. */
+  boolean hasAllowance() {
+    return switch (this) {
+      case ITERATION, STEP, HALVING, SEARCH, NEGLIGIBLE, FINE_ROUNDING -> true;
+      default -> false;
+    };
+  }
+
   /** For a number's slope, relative to those of the others at the same test. */
   double tolerance(boolean isWide) {
+    if (hasAllowance()) return 1;
     return switch (this) {
       // What it compares may be a product that shrinks with the interval.
       case BISECTION, SERIES -> 0;
       case REPEATED -> 1e-9;
-      // It is judged by its allowance alone.
-      case ITERATION, STEP, HALVING, SEARCH -> 1;
       // A slope lags its value, so that of a converged residual is about the root of a rounding.
       default -> isWide ? 1e-5 : 3e-3;
     };

@@ -3,7 +3,6 @@ package revenant.detail;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.function.Function;
 import java.util.function.IntToDoubleFunction;
@@ -115,6 +114,14 @@ final class Shortcuts {
     report(site, cell, true, 1 / (STEP_ALLOWANCE * (bound > 0 ? bound : 1e-9)), task);
   }
 
+  /** Nothing for a unit of 0. */
+  void testAllowed(int cell, double unit, int kind, boolean isWide, String place, Task task) {
+    if (unit == 0 || task.frames.activity[cell] == 0) return;
+    Site site = siteAt(place, ShortcutKind.values()[kind], isWide);
+    site.largestSlope = relativeDirection;
+    report(site, cell, true, 1 / unit, task);
+  }
+
   /** The cell holds the difference of the two. */
   void testSearch(
       int cell, double a, double b, boolean bothVary, boolean isWide, String place, Task task) {
@@ -160,14 +167,12 @@ final class Shortcuts {
 
   private boolean dropsSlope(Site site, Function<Seeds, double[]> sweep) {
     double[] probed = sweep.apply(seedsOf(site, false));
-    if (Set.of(ShortcutKind.STEP, ShortcutKind.HALVING, ShortcutKind.SEARCH).contains(site.kind)) {
-      return exceedsAllowance(probed, site, 1);
-    }
     if (site.convergence != null) {
       site.convergence.hasEndedAtZero |=
           site.convergence.form.mayBeFlat() && !anyExceeds(probed, k -> 0);
       return exceedsAllowance(probed, site, site.convergence.allowance);
     }
+    if (site.kind.hasAllowance()) return exceedsAllowance(probed, site, 1);
     if (!anyExceeds(probed, k -> 0)) return false;
     double[] reference = sweep.apply(seedsOf(site, true));
     return anyExceeds(probed, k -> reference[k]);

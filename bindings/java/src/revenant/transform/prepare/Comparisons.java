@@ -6,6 +6,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.objectweb.asm.Opcodes;
@@ -63,8 +65,10 @@ final class Comparisons {
   // With their places.
   private final Map<AbstractInsnNode, String> factors = new LinkedHashMap<>();
   private final Map<AbstractInsnNode, String> keys = new LinkedHashMap<>();
-  private final List<Ceilings.Report> ceilings = new ArrayList<>();
+  private final List<Consumer<MethodNode>> insertions = new ArrayList<>();
   private final List<Gathering> gatherings = new ArrayList<>();
+  // Few methods need it.
+  private Roundings roundings;
 
   private Comparisons(String name, ClassNode type, MethodNode method, Hierarchy hierarchy) {
     this.name = name;
@@ -97,7 +101,8 @@ final class Comparisons {
   private static boolean mayBeShortcut(AbstractInsnNode node) {
     return ZeroTest.compares(node)
         || Keys.mayBeFoundBy(node)
-        || Ceilings.isOne(node)
+        || Roundings.isOne(node)
+        || Roundings.isByMagic(node)
         || Quotients.isTest(node)
         || Edge.isClamp(node);
   }
@@ -119,17 +124,28 @@ final class Comparisons {
         keys.put(node, place);
       } else if (Ceilings.isOne(node)) {
         Ceilings.Report report = new Ceilings(code, sources).reportOf(node, place);
-        if (report != null) ceilings.add(report);
+        if (report != null) insertions.add(report::insert);
       } else if (Quotients.isTest(node)) {
         for (AbstractInsnNode each : Quotients.replacedAfter(node, sources)) {
-          ceilings.add(new Ceilings.Report(each, ShortcutKind.PATCH, place));
+          insertions.add(new Ceilings.Report(each, ShortcutKind.PATCH, place)::insert);
         }
       } else if (Tents.isPeak(node, code, sources)) {
-        ceilings.add(new Ceilings.Report(node, ShortcutKind.TENT, place));
+        insertions.add(new Ceilings.Report(node, ShortcutKind.TENT, place)::insert);
       }
+      if (Roundings.isOne(node) || Roundings.isByMagic(node)) visitRounding(node, place);
       if (!isJudged && !isWatchedAsLoop(node)) pins.visit(node, place);
     }
     outcomes.gatherings().forEach(gatherings::add);
+  }
+
+  private void visitRounding(AbstractInsnNode node, String place) {
+    if (roundings == null) roundings = new Roundings(code, sources);
+    if (Roundings.isByMagic(node)) {
+      if (!roundings.addsSameMagic(node)) return;
+      insertions.add(method -> Roundings.flatten(node, method));
+    }
+    Roundings.Report report = roundings.reportOf(node, place);
+    if (report != null) insertions.add(report::insert);
   }
 
   private boolean isWatchedAsLoop(AbstractInsnNode node) {
@@ -141,6 +157,12 @@ final class Comparisons {
   private void visit(AbstractInsnNode node, String place) {
     earlier.add(node);
     ZeroTest test = ZeroTest.at(node, sources);
+    Negligibles.Report negligible = new Negligibles(code, sources).reportOf(test, place);
+    if (negligible != null && !isJudged) insertions.add(negligible::insert);
+    // A sum that absorbs an entry is no special case besides.
+    if (negligible != null && test.isExact()) return;
+    ZeroSums.Report sum = new ZeroSums(sources).reportOf(test, place);
+    if (sum != null && !isJudged) insertions.add(sum::insert);
     Iterations.End end = findsKnot(test) ? null : Iterations.endAt(node, code);
     if (end != null) Series.factorsOf(end, code, sources).forEach(x -> factors.put(x, place));
     Bisections.Move move = Bisections.steeredBy(node, code, sources);
@@ -176,7 +198,7 @@ final class Comparisons {
       }
       // Its sides part, as a patch's do, but the step may have been taken.
       boolean endsBySize = isGeneral && end != null && end.size() == 0 && test.absolute() != null;
-      if (!endsBySize) kindOf(test).ifPresent(kind -> shortcuts.put(test, new Found(kind, place)));
+      if (!endsBySize) shortcutAt(test, place).ifPresent(found -> shortcuts.put(test, found));
       boolean isGathered = gathering != null && gathering.answer() == 0;
       if (!isJudged && !endsBySize && !isGathered && !shortcuts.containsKey(test)) {
         outcomes.add(test, place);
@@ -217,23 +239,32 @@ final class Comparisons {
     searches.put(test, new Found(ShortcutKind.SEARCH, place, null, 0, null, search, 0));
   }
 
-  private Optional<ShortcutKind> kindOf(ZeroTest test) {
+  private Optional<Found> shortcutAt(ZeroTest test, String place) {
+    Function<ShortcutKind, Optional<Found>> as = kind -> Optional.of(new Found(kind, place));
     if (threeWay.contains(test.comparison()) && SkippedTerms.areInThirdCase(code, sources, test)) {
-      return Optional.of(ShortcutKind.THIRD_CASE);
+      return as.apply(ShortcutKind.THIRD_CASE);
     }
     if (!ZeroTest.mayBe(test.comparison()) && !test.asksIfNormIsPositive(sources)) {
-      return Optional.empty();
+      return test.mayGiveLimit() && !isJudged
+          ? patchAt(test, place).filter(Found::givesLimit)
+          : Optional.empty();
     }
     if ((test.isExact() || test.absolute() != null) && SPECIAL_CASES.matcher(name).matches()) {
-      return Optional.of(ShortcutKind.LIBRARY);
+      return as.apply(ShortcutKind.LIBRARY);
     }
-    if (new KeptValues(code, sources).isFoundByNorm(test)) return Optional.of(ShortcutKind.NORM);
+    if (new KeptValues(code, sources).isFoundByNorm(test) || specialCases.isOfSpread(test)) {
+      return as.apply(ShortcutKind.NORM);
+    }
     boolean isOfZero = test.comparison().getPrevious().getOpcode() == Opcodes.DCONST_0;
     if ((isFilter && isOfZero && test.isExact()) || SkippedTerms.areIn(code, sources, test)) {
-      return Optional.of(ShortcutKind.TERM);
+      return as.apply(ShortcutKind.TERM);
     }
-    return Patches.kindOf(code, sources, test)
-        .or(() -> Optional.of(ShortcutKind.SPECIAL_CASE).filter(kind -> specialCases.areIn(test)));
+    return patchAt(test, place)
+        .or(() -> as.apply(ShortcutKind.SPECIAL_CASE).filter(found -> specialCases.areIn(test)));
+  }
+
+  private Optional<Found> patchAt(ZeroTest test, String place) {
+    return Patches.verdictOn(code, sources, test).map(patch -> new Found(patch, place));
   }
 
   private void insertAll(ClassNode type, MethodNode method) {
@@ -245,7 +276,7 @@ final class Comparisons {
       method.maxLocals += Operands.WORDS;
     }
     factors.forEach((factor, place) -> Series.mark(factor, place, method));
-    ceilings.forEach(each -> each.insert(method));
+    insertions.forEach(each -> each.accept(method));
     keys.forEach((call, place) -> Keys.mark(call, place, method, scratch));
     for (Map<ZeroTest, Found> marks : allMarks) {
       marks.forEach((test, found) -> new Mark(test, found, scratch).insert(method));
@@ -253,6 +284,6 @@ final class Comparisons {
     gatherings.forEach(each -> each.insert(method, scratch));
     kinks.reconcile(type);
     pinned.forEach(each -> each.insert(method, scratch));
-    method.maxStack += 10;
+    method.maxStack += 16;
   }
 }

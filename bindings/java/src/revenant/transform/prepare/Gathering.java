@@ -2,6 +2,7 @@ package revenant.transform.prepare;
 
 import java.util.List;
 import java.util.stream.Stream;
+import org.objectweb.asm.MethodVisitor;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.IincInsnNode;
@@ -97,10 +98,14 @@ record Gathering(
     for (AbstractInsnNode end : ends) method.instructions.insertBefore(end, report(sum));
   }
 
-  private static void gather(Code code, Operands operands, int sum) {
+  static void loadEarlier(MethodVisitor code, int sum) {
     code.visitVarInsn(DLOAD, sum);
     code.visitLdcInsn(WEIGHT_OF_EARLIER);
     code.visitInsn(DMUL);
+  }
+
+  private static void gather(Code code, Operands operands, int sum) {
+    loadEarlier(code, sum);
     operands.loadGap(code);
     code.visitInsn(DADD);
     code.visitVarInsn(DSTORE, sum);

@@ -15,7 +15,7 @@ import revenant.detail.ShortcutKind;
 
 /** The code that reports a comparison to {@code revenant.detail.Shortcuts}. */
 final class Mark implements Opcodes {
-  /** The others are for a bisection, a test of a size, a search, and {@link Questions}. */
+  /** The others are for a bisection, a test of a size, a search, {@link Questions} and a patch. */
   record Found(
       ShortcutKind kind,
       String place,
@@ -23,7 +23,23 @@ final class Mark implements Opcodes {
       int size,
       Form form,
       Searches.Search search,
-      int answer) {
+      int answer,
+      boolean givesLimit) {
+    Found(
+        ShortcutKind kind,
+        String place,
+        Bisections.Move move,
+        int size,
+        Form form,
+        Searches.Search search,
+        int answer) {
+      this(kind, place, move, size, form, search, answer, false);
+    }
+
+    Found(Patches.Verdict patch, String place) {
+      this(patch.kind(), place, null, 0, Form.NUMBER, null, 0, patch.givesLimit());
+    }
+
     Found(ShortcutKind kind, String place) {
       this(kind, place, null, 0, Form.NUMBER, null, 0);
     }
@@ -70,7 +86,8 @@ final class Mark implements Opcodes {
       }
       add(DCMPG);
       load(b);
-      mark.add(new LdcInsnNode(ZeroTest.largestTolerance(test.comparison())));
+      double narrow = ZeroTest.largestTolerance(test.comparison());
+      mark.add(new LdcInsnNode(found.givesLimit ? ZeroTest.WIDEST_TOLERANCE : narrow));
       add(DCMPG);
       report();
     }
@@ -133,6 +150,11 @@ final class Mark implements Opcodes {
   /** The number, and two comparisons of it, are on the stack. */
   static void callShortcut(MethodNode code, ShortcutKind kind, boolean isWide, String place) {
     call(code, "shortcut", "(DIIIILjava/lang/String;)V", kind, isWide, place);
+  }
+
+  /** The number, and the bits of the slope that it may have, are on the stack. */
+  static void callAllowed(MethodNode code, ShortcutKind kind, String place) {
+    call(code, "allowed", "(DJIILjava/lang/String;)V", kind, true, place);
   }
 
   /** The flag is the model's last {@code int}. */

@@ -67,7 +67,7 @@ final class Outcomes implements Opcodes {
   }
 
   /** Past the later tests that fail in the same way as this one. */
-  private static AbstractInsnNode whereAllHolds(ZeroTest test) {
+  static AbstractInsnNode whereAllHolds(ZeroTest test) {
     AbstractInsnNode end = test.equalSide();
     AbstractInsnNode node = end;
     for (int steps = 0; steps < MOST_STEPS && !endsCondition(node); ++steps) {
@@ -85,7 +85,7 @@ final class Outcomes implements Opcodes {
     return end instanceof LabelNode && frame instanceof FrameNode ? frame.getNext() : end;
   }
 
-  private static boolean endsCondition(AbstractInsnNode node) {
+  static boolean endsCondition(AbstractInsnNode node) {
     return Stretch.leaves(node) || node.getOpcode() == ATHROW || stores(node);
   }
 

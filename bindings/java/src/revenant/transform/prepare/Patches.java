@@ -25,6 +25,9 @@ final class Patches implements Opcodes {
   // Rounding leaves a formula that cancels twice some digits at this distance.
   private static final double DISTANCE = 1.3e-4;
 
+  /** One that gives a limit is no dead zone, however wide its tolerance is. */
+  record Verdict(ShortcutKind kind, boolean givesLimit) {}
+
   /** A run up to a return or a jump backwards. */
   private record Outcome(Rehearsal rehearsal, Frame<Term> frame, Term a, Term b) {}
 
@@ -49,21 +52,21 @@ final class Patches implements Opcodes {
     return node.getOpcode() != ATHROW && (node.getOpcode() < GOTO || node.getOpcode() > RETURN);
   }
 
-  static Optional<ShortcutKind> kindOf(InsnList code, Sources sources, ZeroTest test) {
+  static Optional<Verdict> verdictOn(InsnList code, Sources sources, ZeroTest test) {
     try {
-      return Optional.ofNullable(new Patches(code, sources, test).kind());
+      return Optional.ofNullable(new Patches(code, sources, test).verdict());
     } catch (AnalyzerException malformed) {
       throw new IllegalArgumentException(malformed);
     }
   }
 
-  private ShortcutKind kind() throws AnalyzerException {
+  private Verdict verdict() throws AnalyzerException {
     Outcome dry = run(Map.of(), false);
     if (dry.a == null) return null;
     double other = test.isExact() ? dry.b.value() : 0;
     boolean hasSign = test.isExact() || test.absolute() != null;
-    if (hasSign && partsAt(Map.of(dry.a.spelling(), other), dry.a.spelling()))
-      return ShortcutKind.PATCH;
+    Map<Long, Double> zero = Map.of(dry.a.spelling(), other);
+    if (hasSign && partsAt(zero, dry.a.spelling())) return verdictAt(zero, ShortcutKind.PATCH);
     // The formula may use what the number is made of, as the terms of a difference or of a norm.
     var unknowns = new HashSet<>(dry.a.unknowns());
     if (test.isExact()) unknowns.addAll(dry.b.unknowns());
@@ -76,11 +79,15 @@ final class Patches implements Opcodes {
         boolean isNorm =
             gapAt(shift(point, unknown, DISTANCE)) * gapAt(shift(point, unknown, -DISTANCE)) > 0;
         if ((isNorm || hasSign) && partsAt(point, unknown)) {
-          return isNorm ? ShortcutKind.NORM : ShortcutKind.PATCH;
+          return verdictAt(point, isNorm ? ShortcutKind.NORM : ShortcutKind.PATCH);
         }
       }
     }
     return null;
+  }
+
+  private Verdict verdictAt(Map<Long, Double> point, ShortcutKind kind) throws AnalyzerException {
+    return new Verdict(kind, differencesAt(point).containsValue(Double.NaN));
   }
 
   private static Map<Long, Double> shift(Map<Long, Double> point, long moved, double distance) {

@@ -76,6 +76,9 @@ final class Series implements Opcodes {
       case DADD, DSUB ->
           goesWithCount(sources.only(number, 0), depth + 1)
               && goesWithCount(sources.only(number, 1), depth + 1);
+      case DMUL ->
+          Sum.valueOf(sources.only(number, 0)) != null
+              && goesWithCount(sources.only(number, 1), depth + 1);
       case DLOAD ->
           sources.of(number).get(0).stream().filter(loop::contains).allMatch(this::isIncrement);
       default -> false;

@@ -9,6 +9,7 @@ import org.objectweb.asm.tree.InsnList;
 import org.objectweb.asm.tree.JumpInsnNode;
 import org.objectweb.asm.tree.LdcInsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
+import org.objectweb.asm.tree.VarInsnNode;
 
 /**
  * A <i>special case</i> takes the place of a general method at isolated points, as a table of
@@ -39,6 +40,31 @@ final class SpecialCases implements Opcodes {
     return general.nodes().anyMatch(node -> Searches.isCall(node) || goesBackIn(general, node))
         && numbersOf(test).stream().anyMatch(number -> isUsedIn(general, number))
         && !isClearedBy(special, test);
+  }
+
+  /** Whether it finds many numbers equal by their largest and least, which may be the same one. */
+  boolean isOfSpread(ZeroTest test) {
+    AbstractInsnNode a = sources.only(test.comparison(), 0);
+    AbstractInsnNode b = sources.only(test.comparison(), 1);
+    if (a == null || b == null || Outcomes.failsAt(test.equalSide())) return false;
+    AbstractInsnNode gap = sources.definitionOf(a);
+    if (gap.getOpcode() == DSUB) return areEnds(sources.only(gap, 0), sources.only(gap, 1));
+    return test.isExact() && (areEnds(a, b) || areEnds(b, a));
+  }
+
+  private boolean areEnds(AbstractInsnNode largest, AbstractInsnNode least) {
+    List<AbstractInsnNode> low = weighedFor(least, "min");
+    return weighedFor(largest, "max").stream()
+        .anyMatch(x -> low.stream().anyMatch(y -> sources.areSpelledAlike(x, y)));
+  }
+
+  private List<AbstractInsnNode> weighedFor(AbstractInsnNode end, String call) {
+    if (end == null) return List.of();
+    return sources.sliceOf(end, x -> x instanceof VarInsnNode || isMath(x, Set.of(call))).stream()
+        .filter(MethodInsnNode.class::isInstance)
+        .flatMap(each -> sources.of(each).stream().flatMap(Set::stream))
+        .filter(each -> Sum.valueOf(each) == null)
+        .toList();
   }
 
   /** Those that it compares, but for constants. */

@@ -14,6 +14,9 @@ import org.objectweb.asm.tree.VarInsnNode;
  */
 record ZeroTest(AbstractInsnNode comparison, JumpInsnNode jump, AbstractInsnNode absolute)
     implements Opcodes {
+  /** Within this, one may still keep a formula from dividing zero by zero. */
+  static final double WIDEST_TOLERANCE = 1.1e-3;
+
   static boolean compares(AbstractInsnNode node) {
     return (node.getOpcode() >= FCMPL && node.getOpcode() <= DCMPG)
         || (node instanceof MethodInsnNode call
@@ -50,6 +53,11 @@ record ZeroTest(AbstractInsnNode comparison, JumpInsnNode jump, AbstractInsnNode
             && call.owner.endsWith("Math")
             && isStraight(call, comparison);
     return new ZeroTest(comparison, jump, isAbsolute ? size : null);
+  }
+
+  boolean mayGiveLimit() {
+    Double bound = Sum.valueOf(comparison.getPrevious());
+    return !isExact() && bound != null && bound > 0 && bound <= WIDEST_TOLERANCE;
   }
 
   /** As in {@code sqrt(x * x + y * y) > 0}. */
