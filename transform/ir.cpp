@@ -25,10 +25,11 @@ bool inlineCall(CallBase* call) {
 
 bool inlineUnlessHuge(CallBase* call) {
   constexpr unsigned kMostInstructions = 12'000;
-  return call != nullptr &&
-         call->getCalledFunction()->getInstructionCount() +
-                 call->getFunction()->getInstructionCount() <=
-             kMostInstructions &&
+  constexpr unsigned kSmall = 300;
+  if (call == nullptr) return false;
+  const unsigned added = call->getCalledFunction()->getInstructionCount();
+  return (added <= kSmall ||
+          added + call->getFunction()->getInstructionCount() <= kMostInstructions) &&
          inlineCall(call);
 }
 

@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <cfenv>
 #include <cmath>
+#include <numbers>
 
 #include "revenant/detail/patch_abi.hpp"
 
@@ -23,12 +24,20 @@ constexpr std::array kMultiples{1.0, -1.0, 2.0, -2.0};
 
 enum class Verdict : std::uint8_t { Unclear, Linear, Other };
 
-bool isNear(double a, double b) { return std::abs(a - b) <= 0.2 * std::abs(b); }
+bool isNear(double a, double b, double share = 0.2) {
+  return std::abs(a - b) <= share * std::abs(b);
+}
 
 Verdict judge(const std::array<double, kMultiples.size()>& gaps, double noise) {
   const auto [right, left, farRight, farLeft] = gaps;
-  // The formula is defined on one side only.
-  if (std::isnan(right) != std::isnan(left)) return Verdict::Other;
+  // The formula is defined on one side only. It may leave the point as a line does, or as a root.
+  if (std::isnan(right) != std::isnan(left)) {
+    const double gap = std::isnan(left) ? right : left;
+    const double growth = (std::isnan(left) ? farRight : farLeft) / gap;
+    if (!(std::abs(gap) > noise) || growth < 1.2) return Verdict::Unclear;
+    const bool isSteep = isNear(growth, 2, 0.01) || isNear(growth, std::numbers::sqrt2, 0.05);
+    return isSteep ? Verdict::Linear : Verdict::Other;
+  }
   if (!(std::abs(right) > noise)) return Verdict::Unclear;
   const double growth = farRight / right;
   // A formula that has cancelled to its rounding looks like a jump or a pole.

@@ -295,4 +295,53 @@ TEST(Minpack, ASolverThatStartsFromAnExactRootIsRefused) {
   check([](Cube& cube, VectorXd& x) { Eigen::LevenbergMarquardt<Cube>(cube).lmder1(x, 1e-12); });
 }
 
+volatile unsigned ballast = 1;
+
+// u = load, by a cycle that relaxes at each of its levels.
+struct Cycles {
+  explicit Cycles(double given) : load(given) {}
+
+  void relax() {
+    for (double& each : u) each += (load - each) / 2;
+  }
+  [[nodiscard]] double norm() const {
+    double sum = 0;
+    for (const double each : u) sum += (load - each) * (load - each);
+    return std::sqrt(sum);
+  }
+  void recur(unsigned level) {
+    relax();
+    if (level > 0) recur(level - 1);
+    relax();
+    residual = norm();
+  }
+  // It is too large to be inlined.
+  [[gnu::noinline]] void plod() {
+    unsigned hash = ballast;
+#pragma clang loop unroll(full)
+    for (unsigned k = 0; k < 4200; ++k) hash = (hash ^ hash >> 7) * (2 * k + 1);
+    ballast = hash;
+    relax();
+    residual = norm();
+  }
+
+  double load, residual = 1;
+  std::vector<double> u = std::vector<double>(7);
+};
+
+template <bool kRecurs>
+[[gnu::noinline]] double solveByCycles(double load) {
+  Cycles cycles(load);
+  while (cycles.residual > 1e-12) kRecurs ? cycles.recur(ballast % 2 + 1) : cycles.plod();
+  return cycles.u[3];
+}
+
+TEST(HiddenMeasures, ShowOneIdleSolveAmongOthers) {
+  for (auto* solve : {solveByCycles<true>, solveByCycles<false>}) {
+    const auto f = [&](double x) { return solve(x + 1) + solve(x); };
+    expectRefusal(f, "an iteration that ends before", 0);
+    expectSlopeNear(f, 2, 1, 1e-9);
+  }
+}
+
 }  // namespace

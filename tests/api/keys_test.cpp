@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <iomanip>
 #include <map>
 #include <sstream>
@@ -372,6 +373,66 @@ TEST(Keys, ANameThatEndsInADigitIsNoNumber) {
     return x * settings.at("x1") * settings.at("dt_1");
   };
   expectSlope(f, 2, 1);
+}
+
+using Parts = std::pair<double, double>;
+
+template <auto areEquivalent>
+double sumOfLastRemembered(double a) {
+  Parts last;
+  double kept = 0;
+  double sum = 0;
+  for (int k = 0; k < size; ++k) {
+    const Parts key{1, k == 0 ? a : 3 * a - 2};
+    if (k == 0 || !areEquivalent(key, last)) {
+      last = key;
+      kept = key.second * key.second;
+    }
+    sum += kept;
+  }
+  return sum;
+}
+
+TEST(Keys, OfPartsAreFoundByTwoOrderings) {
+  constexpr auto byOperator = [](const Parts& a, const Parts& b) { return !(a < b) && !(b < a); };
+  constexpr auto byComparator = [](const Parts& a, const Parts& b) {
+    const std::less<> comesFirst;
+    return !comesFirst(a, b) && !comesFirst(b, a);
+  };
+  for (auto* f : {sumOfLastRemembered<+byOperator>, sumOfLastRemembered<+byComparator>}) {
+    expectRefusal(f, kCause, 1);
+    expectSlope(f, 76, 2);
+  }
+}
+
+TEST(Keys, OfPartsAreFoundAfterALowerBound) {
+  const auto f = [](double a) {
+    std::map<Parts, double> known;
+    double sum = 0;
+    for (const double x : {a, 3 * a - 2, a}) {
+      const Parts key{1, x};
+      auto place = known.lower_bound(key);
+      if (place == known.end() || key < place->first) place = known.emplace_hint(place, key, x * x);
+      sum += place->second;
+    }
+    return sum;
+  };
+  expectRefusal(f, kCause, 1);
+  expectSlope(f, 32, 2);
+}
+
+TEST(Keys, AreNoTiesThatASortBreaks) {
+  const auto f = [](double a) {
+    using Entry = std::pair<Point, int>;
+    std::vector<Entry> entries{{{1, a}, 1}, {{1, 3 * a - 2}, 0}};
+    std::sort(entries.begin(), entries.end(), [](const Entry& one, const Entry& other) {
+      if (one.first < other.first) return true;
+      if (other.first < one.first) return false;
+      return one.second < other.second;
+    });
+    return entries[0].first.y + entries[1].first.y;
+  };
+  expectSlope(f, 4, 1);
 }
 
 }  // namespace

@@ -255,4 +255,73 @@ TEST(SpecialCases, OneForAnArrayWhoseNormIsZeroIsRefused) {
   expectSlope([&](double a) { return a + scaledSum(0 * a); }, 1);
 }
 
+TEST(Limits, MayHaveAWideTolerance) {
+  const auto bernoulli = [](double x) { return std::fabs(x) < 1e-4 ? 1 : x / std::expm1(x); };
+  const auto logarithmicMean = [](double a) {
+    const double b = 3 * a - 2;
+    return std::fabs(a - b) < 1e-6 ? a : (a - b) / std::log(a / b);
+  };
+  const auto stumpff = [](double z) {
+    if (z > 1e-6) return (1 - std::cos(std::sqrt(z))) / z;
+    return z < -1e-6 ? (1 - std::cosh(std::sqrt(-z))) / z : 0.5;
+  };
+  expectRefusal(bernoulli, "patches a formula", 0);
+  expectRefusal(bernoulli, "patches a formula", 7e-5);
+  expectRefusal(logarithmicMean, "patches a formula", 1);
+  expectRefusal(stumpff, "patches a formula", 0);
+  expectSlope([&](double x) { return x + bernoulli(0 * x); }, 1);
+}
+
+TEST(Limits, AreNoDeadZonesOrSeries) {
+  expectSlope([](double x) { return std::fabs(x) < 1e-4 ? 0 : x; }, 0, 0);
+  expectSlope([](double x) { return std::fabs(x) < 1e-4 ? 1 : std::sin(x) / x; }, 0, 7e-5);
+  expectSlope([](double x) { return std::fabs(x) < 1e-4 ? 1 - x / 2 : x / std::expm1(x); }, -0.5,
+              0);
+}
+
+TEST(RunningProducts, AreNotCutAtZero) {
+  const auto product = [](double x) {
+    double result = 1;
+    for (const double factor : std::vector{2.0, x, 3.0, 5.0}) {
+      result *= factor;
+      if (result == 0) break;
+    }
+    return result;
+  };
+  expectRefusalAtZeroOnly(product, 30);
+}
+
+TEST(Largest, MayNotStandForAnotherThatTies) {
+  const auto logOfSum = [](double a, double b) {
+    const double largest = std::max(a, b);
+    double sum = 0;
+    for (const double each : {a, b}) sum += each == largest ? 1 : std::exp(each - largest);
+    return largest + std::log(sum);
+  };
+  expectRefusal([&](double x) { return logOfSum(x, 3 * x); }, "cannot differentiate a", 0);
+  expectSlopeNear([&](double x) { return logOfSum(x, x - 1); }, 1, 0.5, 1e-15);
+}
+
+struct Direction {
+  double x, y;
+};
+
+template <bool kMixesIfNear>
+[[gnu::noinline]] double halfwayBetween(const Direction& a, const Direction& b) {
+  const double cosine = a.x * b.x + a.y * b.y;
+  if (cosine > 1 - 1e-6) return kMixesIfNear ? (a.y + b.y) / 2 : a.y;
+  const double angle = std::acos(cosine);
+  return (a.y + b.y) * std::sin(angle / 2) / std::sin(angle);
+}
+
+TEST(Cosines, OfOneFindVectorsParallel) {
+  const auto at = [](double angle) { return Direction{std::cos(angle), std::sin(angle)}; };
+  const auto apart = [&](double x) { return halfwayBetween<false>(at(x), at(3 * x)); };
+  expectRefusal(apart, "a special case", 0);
+  expectSlopeNear(apart, 2 * std::cos(1.0), 0.5, 1e-14);
+  expectSlope([&](double x) { return halfwayBetween<false>(at(x), at(x)); }, 1, 0);
+  expectSlope([&](double x) { return halfwayBetween<true>(at(x), at(3 * x)); }, 2, 0);
+  expectSlope([&](double x) { return halfwayBetween<false>({2, x}, {2, 3 * x}); }, 1, 0);
+}
+
 }  // namespace

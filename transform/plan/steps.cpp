@@ -64,7 +64,7 @@ class StepPlanner {
   void visitShortcut(const Shortcut& shortcut) {
     for (const Lane lane : twin_.fact(shortcut.number).active.ofPart(Part::Whole).list()) {
       Constant* named = site(shortcut.refusal());
-      if (shortcut.kind == ShortcutKind::IdleLoop)
+      if (shortcut.kind >= ShortcutKind::IdleStart)
         return add(IdleStep{named, shortcut.isTaken, shortcut.allowance});
       if (shortcut.kind == ShortcutKind::StepSize)
         return add(SizeStep{{shortcut.number, lane}, shortcut.allowance, named});

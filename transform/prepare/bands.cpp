@@ -48,7 +48,9 @@ std::optional<ZeroTest> bandBetweenConstants(const Edge& first, const Edge& seco
       std::abs(round - centre) < std::abs(half) / 4)
     centre = round;
   Type* type = first.b->getType();
-  const auto offset = constantOffset(type, half / std::max(1.0, std::abs(centre)));
+  auto offset = constantOffset(type, half / std::max(1.0, std::abs(centre)));
+  if (!offset && centre == 0 && half != 0 && std::abs(half) <= kWidestTolerance)
+    offset = Offset{half > 0 ? 1 : -1, ConstantFP::get(type, std::abs(half))};
   if (!offset) return std::nullopt;
   Value* middle = ConstantFP::get(type, centre);
   return bandBetween({first.comparison, first.a, middle, {-offset->sign, offset->tolerance}},

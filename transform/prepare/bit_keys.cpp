@@ -142,7 +142,7 @@ void markKeysOfBits(ArrayRef<Function*> copies, const ByteViews& views) {
       if (isCastNumber(&step) || mayLoadBits(step, views)) bits.insert(&step);
       auto* test = dyn_cast<ICmpInst>(&step);
       if (test != nullptr && test->isEquality() && any_of(test->operand_values(), isCastNumber) &&
-          isWatched(test->getDebugLoc()))
+          isWatched(askerOf(test->getDebugLoc())))
         tests.insert(test);
       if (countsLastPlaces(step, views)) tests.insert(&step);
       auto* call = dyn_cast<CallInst>(&step);

@@ -5,6 +5,7 @@
 
 #include "prepare/measures.hpp"
 #include "prepare/shortcuts.hpp"
+#include "prepare/zero_tests.hpp"
 
 namespace revenant::transform {
 
@@ -14,6 +15,11 @@ using namespace PatternMatch;
 
 constexpr StringLiteral kSettled = "revenant.settled";
 constexpr double kLargestTolerance = 1.1e-3;
+
+// As in `epsilon * fabs(x)`, which has a measure's form too.
+bool isRelativeBound(Value* number) {
+  return isAtMost(*factorOf(number), largestTolerance(*number->getType())).value_or(false);
+}
 
 }  // namespace
 
@@ -41,7 +47,8 @@ bool mayTestBound(const FCmpInst& comparison) {
 const DILocation* askerOf(const DILocation* line) {
   static const Regex files("/include/c[+][+]/");
   static const Regex answers(
-      "^(operator([!=]=|[(][)])|__eq|fpclassify|is(normal|nan|finite|inf|lessgreater))");
+      "^(operator([!=]=|[(][)])|__eq|__fp_weak_ordering|_S_fp_cmp|fpclassify|is(normal|nan|finite|"
+      "inf|lessgreater))");
   while (line != nullptr && line->getInlinedAt() != nullptr && files.match(line->getFilename()) &&
          answers.match(line->getScope()->getSubprogram()->getName()))
     line = line->getInlinedAt();
@@ -67,7 +74,7 @@ SmallVector<BoundTest> findBoundTests(Function& copy, const DominatorTree& domin
       Value* size = comparison->getOperand(k);
       Value* bound = comparison->getOperand(1 - k);
       const bool isExact = comparison->isEquality();
-      if (!isa<Instruction>(size) ||
+      if (!isa<Instruction>(size) || (isRelativeBound(size) && Measure::mayBe(*bound)) ||
           !(isExact ? match(bound, m_AnyZeroFP())
                     : isAtMost(*bound, kLargestTolerance).value_or(true)))
         continue;

@@ -7,16 +7,12 @@
 
 namespace revenant::transform {
 
-namespace {
-
 using namespace PatternMatch;
 
 bool isMarkedConstant(const Value* value) {
   const StringRef callee = calleeName(value);
   return callee == "revenant_mark_constant" || callee.contains("revenant_stop_gradient");
 }
-
-}  // namespace
 
 bool writes(const Instruction& step) {
   const auto* call = dyn_cast<CallBase>(&step);

@@ -36,6 +36,9 @@ inline SmallVector<Value*> formulaOf(Instruction& step) {
                                                               : dataOf(step);
 }
 
+// It comes from stop_gradient, or the like of ours.
+bool isMarkedConstant(const Value* value);
+
 // Marks and libm's functions do not.
 bool writes(const Instruction& step);
 

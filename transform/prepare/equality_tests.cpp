@@ -15,12 +15,14 @@
 #include "prepare/knots.hpp"
 #include "prepare/levels.hpp"
 #include "prepare/looks.hpp"
+#include "prepare/parallels.hpp"
 #include "prepare/patches.hpp"
 #include "prepare/patterns.hpp"
 #include "prepare/roundings.hpp"
 #include "prepare/shared_edges.hpp"
 #include "prepare/shortcuts.hpp"
 #include "prepare/special_cases.hpp"
+#include "prepare/spreads.hpp"
 #include "rules/effects.hpp"
 
 namespace revenant::transform {
@@ -134,6 +136,15 @@ bool decidesTerm(const Instruction& decision, unsigned side, const Value& number
   return roleOf(number, follows(side), follows(1 - side)) == Role::Term;
 }
 
+// As in `if (fabs(a[k]) < tiny) a[k] = 0`.
+bool clearsNumber(const ZeroTest& test, const Instruction& decision) {
+  return isa<BranchInst>(decision) && isa<LoadInst>(test.a) && match(test.b, m_AnyZeroFP()) &&
+         any_of(*decision.getSuccessor(test.equalSide()), [&](const Instruction& step) {
+           return match(&step, m_Store(m_AnyZeroFP(), m_Value())) &&
+                  isSpelledAlike(step.getOperand(1), getLoadStorePointerOperand(test.a));
+         });
+}
+
 // Theirs are known by name, and some have been mended.
 bool isInKnownLibrary(const Instruction& test) {
   static const Regex known("Eigen/src/(Eigenvalues|Householder|Jacobi|SVD)/|/include/c[+][+]/");
@@ -215,23 +226,27 @@ class Finder {
 
   bool skipsTerm(const ZeroTest& test, const Instruction& decision) {
     const unsigned skipped = test.unequalSide();
-    if (test.tolerance != nullptr && !test.components.empty()) return false;
+    // A norm has no slope to judge.
+    if (!test.components.empty()) return false;
     // A factor of 1 is skipped as a term of 0 is.
     if (!match(test.b, m_CombineOr(m_AnyZeroFP(), m_FPOne()))) return false;
     return decidesTerm(decision, skipped, *test.a, structure_.dominators) ||
+           clearsNumber(test, decision) ||
            (match(test.b, m_AnyZeroFP()) && makesPattern(test, decision, structure_));
   }
 
   static void markTerm(const ZeroTest& test, const Decision& decision) {
     IRBuilder<> builder(decision.choice);
     builder.SetCurrentDebugLocation(lineOf(*test.comparison));
-    Value* isTaken = test.emitIsEqual(builder);
-    if (test.tolerance != nullptr)
-      isTaken = builder.CreateAnd(isTaken, test.emitHasVanished(builder));
+    Value* counts = builder.getTrue();
     if (decision.other != nullptr) {
       Value* lets = builder.CreateFreeze(decision.other);
-      isTaken = builder.CreateAnd(isTaken, decision.otherHolds ? lets : builder.CreateNot(lets));
+      counts = decision.otherHolds ? lets : builder.CreateNot(lets);
     }
+    Value* isTaken = builder.CreateAnd(test.emitIsEqual(builder), counts);
+    if (test.tolerance != nullptr)
+      isTaken = builder.CreateAnd(isTaken, test.emitHasVanished(builder));
+    markResidue(builder, test.a, test.emitResidueAllowance(builder), counts);
     for (Value* term : termsOf(*test.a))
       markShortcut(builder, term, builder.getFalse(), ShortcutKind::Term);
     markShortcut(builder, test.a, isTaken, ShortcutKind::Term);
@@ -248,13 +263,18 @@ void markEqualityTests(Function& copy) {
   const auto threeWay = findThreeWayTests(copy);
   Structure structure(copy);
   MapVector<FCmpInst*, ZeroTest> found;
+  SmallVector<ZeroTest, 0> wide;
+  const auto add = [&](const ZeroTest& test) {
+    if (test.isWide()) return wide.push_back(test);
+    found.try_emplace(test.comparison, test);
+  };
   for (FCmpInst* comparison : all<FCmpInst>(copy)) {
     const std::optional<ZeroTest> test =
         threeWay.contains(comparison) ? ZeroTest::ofTie(*comparison) : ZeroTest::of(*comparison);
-    if (test && !isSettled(*comparison)) found.try_emplace(comparison, *test);
+    if (test && !isSettled(*comparison)) add(*test);
   }
-  for (const ZeroTest& test : findBands(copy, structure.dominators))
-    found.try_emplace(test.comparison, test);
+  for_each(findBands(copy, structure.dominators), add);
+  const SmallVector<ZeroTest, 0> spreads = findSpreads(copy, structure.dominators);
   const Knots knots(copy, structure.loops);
   for (FCmpInst* comparison : all<FCmpInst>(copy)) {
     if (const auto test = knots.testOf(*comparison)) found.try_emplace(comparison, *test);
@@ -268,6 +288,12 @@ void markEqualityTests(Function& copy) {
   markCeilings(copy);
   markReplacedQuotients(copy);
   for (const ZeroTest& test : tests) Finder(structure).visit(test);
+  for (const ZeroTest& test : wide) {
+    if (found.contains(test.comparison) || isInKnownLibrary(*test.comparison)) continue;
+    for (const Decision& each : decisionsOf(test)) markPatch(test, *each.choice, structure);
+  }
+  markParallels(copy, structure);
+  for (const ZeroTest& test : spreads) markSpecialCase(test, {}, structure);
   // Last, since its sums would look like the program's own work.
   markLooksForAny(tests, structure);
   for (const SharedEdge& edge : edges) mark(edge);

@@ -4,6 +4,7 @@
 
 #include "prepare/atomics.hpp"
 #include "prepare/library_marks.hpp"
+#include "prepare/magic_roundings.hpp"
 #include "prepare/threads.hpp"
 #include "rules/derivatives.hpp"
 #include "rules/effects.hpp"
@@ -24,21 +25,6 @@ void splitFrexp(IntrinsicInst& call) {
       builder.CreateIntrinsic(x->getType(), Intrinsic::ldexp, {x, builder.CreateNeg(exponent)});
   Value* result = builder.CreateInsertValue(PoisonValue::get(call.getType()), fraction, 0);
   replaceAndErase(call, builder.CreateInsertValue(result, exponent, 1));
-}
-
-// In `(x + c) - c`, where c is so large that its last digit is worth 1, x is rounded.
-void flattenRounding(Instruction& difference) {
-  using namespace PatternMatch;
-  const APFloat* added = nullptr;
-  const APFloat* taken = nullptr;
-  const auto sum = m_FAdd(m_Value(), m_APFloat(added));
-  if (!match(&difference, m_FAdd(sum, m_APFloat(taken))) || *added != neg(*taken) ||
-      ilogb(*added) + 1 < static_cast<int>(APFloat::semanticsPrecision(added->getSemantics()))) {
-    return;
-  }
-  // The sum is a whole number already.
-  difference.setOperand(
-      0, IRBuilder<>(&difference).CreateUnaryIntrinsic(Intrinsic::trunc, difference.getOperand(0)));
 }
 
 // The machine would make the copy where no twin sees it, so the callee makes it.
@@ -207,7 +193,7 @@ void lowerToPlainForms(Function& copy) {
   }
   removeUnreachableBlocks(copy);
   splitNormalEdges(copy);
-  for (BinaryOperator* operation : all<BinaryOperator>(copy)) flattenRounding(*operation);
+  flattenMagicRoundings(copy);
   lowerAtomics(copy);
   lowerByValue(copy);
   for (CallBase* call : all<CallBase>(copy)) {

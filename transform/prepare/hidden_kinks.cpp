@@ -89,7 +89,8 @@ class Uncoverer {
     return call.getType()->isIntegerTy() && mayInline(call) &&
            sizeOf(*call.getCalledFunction()) <= kMostInstructions / 4 &&
            any_of(all<FCmpInst>(*call.getCalledFunction()), [](FCmpInst* each) {
-             return ZeroTest::of(*each) && none_of(each->users(), IsaPred<BranchInst>);
+             const std::optional<ZeroTest> test = ZeroTest::of(*each);
+             return test && !test->isWide() && none_of(each->users(), IsaPred<BranchInst>);
            });
   }
 

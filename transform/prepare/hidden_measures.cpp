@@ -17,9 +17,11 @@ namespace revenant::transform {
 
 namespace {
 
-// A recursion would only be unrolled.
+// The outermost level of a recursion is the one that reports, as a V-cycle's does.
 bool inlineOnce(CallBase* call) {
-  return call != nullptr && !callsItself(*call->getCalledFunction()) && inlineUnlessHuge(call);
+  if (call == nullptr || isUnrolled(*call)) return false;
+  labelOwnCalls(*call->getCalledFunction());
+  return inlineUnlessHuge(call);
 }
 
 // A loop's first test may stand before it.

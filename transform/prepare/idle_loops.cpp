@@ -5,6 +5,7 @@
 #include "prepare/energy_states.hpp"
 #include "prepare/last_pass.hpp"
 #include "prepare/loop_ends.hpp"
+#include "prepare/measure_writers.hpp"
 #include "prepare/shortcuts.hpp"
 #include "prepare/work.hpp"
 
@@ -117,16 +118,41 @@ CallInst& mark(const LoopEnd& end, Value* energy, const Iteration& iteration) {
   return idleness;
 }
 
+// A call makes it, and was too large to be inlined.
+bool hidesMeasure(const LoopEnd& end, MeasureWriters& writers) {
+  return end.measure.isOpaque() &&
+         any_of(Measure::unknownsOf(*end.size, nullptr), [&](Instruction* each) {
+           auto* load = dyn_cast<LoadInst>(each);
+           return load != nullptr ? writers.writerOf(*load) != nullptr : Measure::mayBe(*each);
+         });
+}
+
+// Such a measure certainly has no slope at zero, so other solves that move do not excuse this one.
+void markIdleStart(const LoopEnd& end, const Loop& loop) {
+  IRBuilder<> builder(end.comparison->getNextNode());
+  builder.SetCurrentDebugLocation(lineOf(*end.comparison));
+  auto* isZero =
+      cast<FCmpInst>(builder.CreateFCmpOEQ(end.size, Constant::getNullValue(end.size->getType())));
+  settle(*isZero);
+  Value* isFirst =
+      loop.contains(end.comparison) ? builder.CreateIsNull(emitPassOf(loop)) : builder.getTrue();
+  tieToIteration(
+      markShortcut(builder, end.size, builder.CreateAnd(isZero, isFirst), ShortcutKind::IdleStart),
+      loop);
+}
+
 }  // namespace
 
 void markIdleLoops(Function& copy) {
   const DominatorTree dominators(copy);
   const LoopInfo loops(dominators);
   SmallVector<EnergyTest, 0> energies;
+  MeasureWriters writers;
   for (const Iteration& iteration : findIterations(copy, dominators, loops)) {
     for (const LoopEnd& end : concat<const LoopEnd>(iteration.exits, iteration.guards)) {
       Value* energy = energyOf(end, *iteration.loop);
       if (energy == nullptr && !end.measure.isOpaque()) continue;
+      if (hidesMeasure(end, writers)) markIdleStart(end, *iteration.loop);
       CallInst& idleness = mark(end, energy, iteration);
       if (energy == nullptr || !iteration.loop->contains(&idleness)) continue;
       const auto* change = cast<User>(coreOf(end.measure.components().front()));

@@ -7,6 +7,9 @@ namespace revenant::transform {
 
 using Integers = SetVector<Value*>;
 
+// The parameter or the calls that a use gives its value to.
+SmallVector<Value*> passedOnBy(const Use& use);
+
 // Adds those that are computed from these. `visit` sees each use, and says whether to go on.
 void followIntegers(Integers& integers, function_ref<bool(const Use&)> visit);
 

@@ -3,6 +3,7 @@
 #include <llvm/IR/DebugInfoMetadata.h>
 
 #include "prepare/bound_tests.hpp"
+#include "prepare/equivalences.hpp"
 #include "prepare/integer_uses.hpp"
 #include "prepare/looks.hpp"
 #include "prepare/shortcuts.hpp"
@@ -80,6 +81,7 @@ const DILocation* lookupOf(const Instruction& step) {
   static const Regex names(
       "^(find|at|operator[[]]|insert|insert_or_assign|emplace|try_emplace|"
       "_M_get_insert_unique_pos|_M_key_equals|_M_equals)(<|$)");
+  if (const DILocation* asked = equivalenceOf(step)) return asked;
   const DILocation* line = containersLineOf(step);
   return line != nullptr && names.match(line->getScope()->getSubprogram()->getName()) ? line
                                                                                       : nullptr;

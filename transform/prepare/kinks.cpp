@@ -1,5 +1,7 @@
 #include "prepare/kinks.hpp"
 
+#include <llvm/Analysis/CFG.h>
+
 #include "prepare/choices.hpp"
 #include "prepare/clamps.hpp"
 #include "prepare/cut_steps.hpp"
@@ -207,13 +209,28 @@ bool keepsSlope(const Kink& kink, int side, const Knots& knots) {
          (isa<Constant>(kink.arm(1 - taken)) || !knots.isKnot(kink.arm(taken)));
 }
 
+// Each case of a formula may have a sign of its own, and take the tie as it likes.
+SmallVector<Test, 1> testsOnTheWay(const Tie& tie) {
+  const auto meetsKink = [&](const User* each) {
+    const auto* choice = cast<Instruction>(each);
+    return any_of(tie.kinks, [&](const Kink& kink) {
+      return isPotentiallyReachable(choice, kink.step) || isPotentiallyReachable(kink.step, choice);
+    });
+  };
+  return to_vector<1>(make_filter_range(
+      tie.tests, [&](const Test& each) { return any_of(each.comparison->users(), meetsKink); }));
+}
+
 // That of a knot, a level or the tie's own branches. Nothing if none of them has a say.
 std::optional<Side> sideGivenTo(const Tie& tie, const Knots& knots, const Levels& levels,
                                 const Rows& rows) {
   const Kink& kink = tie.kinks.front();
   const auto isIdle = [&](const FCmpInst& test) { return rows.needsNoSide(kink, test); };
-  if (!all_of(tie.tests, [&](const Test& each) { return isIdle(*each.comparison); }))
-    return Side{agree(tie.tests) ? tie.tests.front().side : (markSignProducts(tie) ? 1 : 0)};
+  if (!all_of(tie.tests, [&](const Test& each) { return isIdle(*each.comparison); })) {
+    const SmallVector<Test, 1> tests = agree(tie.tests) ? tie.tests : testsOnTheWay(tie);
+    return Side{!tests.empty() && agree(tests) ? tests.front().side
+                                               : (markSignProducts(tie) ? 1 : 0)};
+  }
   const int side = knots.sideOf(tie.pair, *kink.step);
   return side != 0 && keepsSlope(kink, side, knots) ? Side{side}
                                                     : levels.sideOf(*kink.step, tie.pair, isIdle);

@@ -1,6 +1,7 @@
 #include "prepare/measure_writers.hpp"
 
 #include "prepare/measures.hpp"
+#include "prepare/recursions.hpp"
 #include "rules/effects.hpp"
 
 namespace revenant::transform {
@@ -15,7 +16,7 @@ MeasureWriters::Index& MeasureWriters::indexOf(Function& function) {
   for (CallBase* call : all<CallBase>(function)) {
     if (calleeName(call) == "MPI_Allreduce" && !isa<ConstantExpr>(call->getArgOperand(0)))
       index.reductions[placeOf(call->getArgOperand(1), *call)].push_back(call);
-    if (effectOf(*call).kind != Effect::Body || call->getCalledFunction() == &function) continue;
+    if (effectOf(*call).kind != Effect::Body || isUnrolled(*call)) continue;
     index.calls.push_back(call);
     for (auto [argument, parameter] : zip(call->args(), call->getCalledFunction()->args())) {
       if (!argument->getType()->isPointerTy()) continue;

@@ -18,6 +18,7 @@ namespace {
 using namespace PatternMatch;
 
 constexpr std::size_t kMostParts = 256;
+constexpr StringLiteral kSample = "revenant.sample";
 
 SelectPatternFlavor flavourOf(Value* choice) {
   if (isLibm(choice, "maxnum") || isLibm(choice, "fmax")) return SPF_FMAXNUM;
@@ -34,22 +35,18 @@ SelectPatternFlavor flavourOf(Value* choice) {
   return isAbsolute ? SPF_ABS : SPF_UNKNOWN;
 }
 
+bool isSum(const Value* number) {
+  const auto adds = [](const Value* each) { return match(each, m_FAdd(m_Value(), m_Value())); };
+  return adds(number) ||
+         (isa<PHINode>(number) && any_of(cast<User>(number)->operand_values(), adds));
+}
+
 // The first term may be what the sum starts from.
 bool isTermOfSum(const Instruction& product) {
   const auto adds = [](const User* each) { return match(each, m_FAdd(m_Value(), m_Value())); };
   return isMultiplyAdd(product) || any_of(product.users(), [&](const User* each) {
            return adds(each) || (isa<PHINode>(each) && any_of(each->users(), adds));
          });
-}
-
-Value* countOf(const Loop& loop) {
-  IRBuilder<> builder(loop.getHeader(), loop.getHeader()->begin());
-  PHINode* count = builder.CreatePHI(builder.getInt32Ty(), 2);
-  builder.SetInsertPoint(loop.getHeader()->getFirstInsertionPt());
-  Value* next = builder.CreateAdd(count, builder.getInt32(1));
-  for (BasicBlock* from : predecessors(loop.getHeader()))
-    count->addIncoming(loop.contains(from) ? next : builder.getInt32(0), from);
-  return count;
 }
 
 }  // namespace
@@ -86,8 +83,9 @@ class Measure::Reader {
     const auto operand = [&](unsigned k) { return step.getOperand(k); };
     const SelectPatternFlavor flavour = flavourOf(&step);
     if (isLibm(&step, "fabs") &&
-        (trust_ == Trust::Dots ? degreeOf(operand(0)) == 2U
-                               : isLibm(operand(0), "sqrt") && degreeOf(operand(0)) == 1U))
+        (trust_ == Trust::Dots
+             ? degreeOf(operand(0)) == 2U
+             : (isLibm(operand(0), "sqrt") || isSum(operand(0))) && degreeOf(operand(0)) == 1U))
       return join({operand(0)});
     if (isLibm(&step, "fabs")) return Part{1, {}, {operand(0)}};
     if (flavour == SPF_ABS) return Part{1, {}, {operand(1)}};
@@ -200,6 +198,7 @@ class Measure::Sampler {
     auto* phi = dyn_cast<PHINode>(value);
     if (phi == nullptr) return emit(*cast<Instruction>(value), part->second);
     PHINode* joined = IRBuilder<>(phi).CreatePHI(real, phi->getNumIncomingValues());
+    joined->setMetadata(kSample, MDNode::get(value->getContext(), {}));
     made_[value] = joined;
     waiting_.emplace_back(phi, joined);
     return joined;
@@ -208,11 +207,33 @@ class Measure::Sampler {
   void closeJoins() {
     for (const auto [phi, joined] : growing(waiting_)) {
       for (const auto [from, value] : zip(phi->blocks(), phi->incoming_values()))
-        joined->addIncoming(of(value), from);
+        joined->addIncoming(withSkippedZero(of(value), *from, *phi->getParent()), from);
     }
   }
 
  private:
+  // A norm that scales its terms, as BLAS's does, passes over those that are zero.
+  Value* withSkippedZero(Value* sample, BasicBlock& from, const BasicBlock& to) {
+    auto* branch = dyn_cast<BranchInst>(from.getTerminator());
+    auto* test = branch != nullptr && branch->isConditional()
+                     ? dyn_cast<FCmpInst>(branch->getCondition())
+                     : nullptr;
+    if (counts_ || test == nullptr || !test->isEquality() ||
+        !match(test->getOperand(1), m_AnyZeroFP()) ||
+        branch->getSuccessor(test->getOrderedPredicate() == FCmpInst::FCMP_OEQ ? 0 : 1) != &to)
+      return sample;
+    Value* zero = test->getOperand(0);
+    match(zero, m_FAbs(m_Value(zero)));
+    if (!is_contained(measure_.components(), zero)) return sample;
+    IRBuilder<> builder(branch);
+    return builder.CreateFAdd(sample, emitTerm(builder, zero));
+  }
+
+  Value* emitTerm(IRBuilderBase& builder, Value* component) {
+    return builder.CreateFMul(builder.CreateFPCast(component, builder.getDoubleTy()),
+                              emitSampleWeight(builder, loops_, around_, ++weights_));
+  }
+
   Value* emit(Instruction& step, const Part& part) {
     SmallVector<Value*> terms = map_to_vector(part.measures, [&](Value* each) { return of(each); });
     Value* addend = isMultiplyAdd(step) ? of(step.getOperand(2)) : nullptr;
@@ -220,10 +241,8 @@ class Measure::Sampler {
     if (isa<SelectInst>(step) && flavourOf(&step) == SPF_UNKNOWN)
       return made_[&step] = builder.CreateSelect(step.getOperand(0), terms[0], terms[1]);
     for (Value* each : part.components) {
-      terms.push_back(
-          counts_ ? ConstantFP::get(builder.getDoubleTy(), 1)
-                  : builder.CreateFMul(builder.CreateFPCast(each, builder.getDoubleTy()),
-                                       emitSampleWeight(builder, loops_, around_, ++weights_)));
+      terms.push_back(counts_ ? ConstantFP::get(builder.getDoubleTy(), 1)
+                              : emitTerm(builder, each));
     }
     const auto linear = [&](Value* factor) {
       Value* size = builder.CreateUnaryIntrinsic(Intrinsic::fabs, emitConstant(builder, factor));
@@ -334,6 +353,18 @@ Value* Measure::emitLinear(IRBuilderBase& builder, Value* size) const {
   return degree() == 2 ? builder.CreateUnaryIntrinsic(Intrinsic::sqrt, fixed) : fixed;
 }
 
+bool isOfSample(const PHINode& join) { return join.hasMetadata(kSample); }
+
+Value* emitPassOf(const Loop& loop) {
+  IRBuilder<> builder(loop.getHeader(), loop.getHeader()->begin());
+  PHINode* count = builder.CreatePHI(builder.getInt32Ty(), 2);
+  builder.SetInsertPoint(loop.getHeader()->getFirstInsertionPt());
+  Value* next = builder.CreateAdd(count, builder.getInt32(1));
+  for (BasicBlock* from : predecessors(loop.getHeader()))
+    count->addIncoming(loop.contains(from) ? next : builder.getInt32(0), from);
+  return count;
+}
+
 // From the loops' counts alone, so that the reverse needs no tape for it. A weight that was linear
 // in those would miss a stencil's residuals, which sum to zero against any such.
 Value* emitSampleWeight(IRBuilderBase& builder, const LoopInfo& loops, const Loop* around,
@@ -344,7 +375,8 @@ Value* emitSampleWeight(IRBuilderBase& builder, const LoopInfo& loops, const Loo
     return ConstantFP::get(builder.getDoubleTy(), 1 + std::ldexp((ordinal - 1) * kGolden, -32));
   Value* index = builder.getInt32(ordinal * kGolden);
   for (; loop != nullptr && !loop->contains(around); loop = loop->getParentLoop())
-    index = builder.CreateAdd(builder.CreateMul(index, builder.getInt32(kGolden)), countOf(*loop));
+    index =
+        builder.CreateAdd(builder.CreateMul(index, builder.getInt32(kGolden)), emitPassOf(*loop));
   Value* hash = builder.CreateMul(builder.CreateMul(index, index), builder.getInt32(kGolden));
   return builder.CreateFMul(builder.CreateSIToFP(hash, builder.getDoubleTy()),
                             ConstantFP::get(builder.getDoubleTy(), 0x1p-30));

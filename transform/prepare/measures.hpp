@@ -47,6 +47,10 @@ class Measure {
   MapVector<Value*, Part> parts_;
 };
 
+// It is none of the program's own results.
+bool isOfSample(const PHINode& join);
+// How many the loop has finished.
+Value* emitPassOf(const Loop& loop);
 // For a sample's term, by its ordinal from 1, and by the passes of the loops within `around`.
 Value* emitSampleWeight(IRBuilderBase& builder, const LoopInfo& loops, const Loop* around,
                         std::uint32_t ordinal);

@@ -28,13 +28,19 @@ Outcome::Outcome(const ZeroTest& test, Structure& structure)
       consequences_(consequencesOf(*test.comparison, test.holdsIfEqual, structure.dominators)) {}
 
 SmallVector<Outcome::Edge> Outcome::departuresOf(const Steered& steered,
-                                                 function_ref<bool(Edge)> goesOn) {
+                                                 function_ref<bool(Edge)> goesOn) const {
   constexpr std::size_t kMostEdges = 32;
   BasicBlock* start = steered.branch->getParent();
   SetVector<BasicBlock*> rejoining;
   rejoining.insert(steered.other);
+  // To begin the test's loop anew is not to rejoin it.
+  const Loop* loop = structure_.loops.getLoopFor(start);
+  if (loop != nullptr && !loop->contains(steered.other)) loop = nullptr;
   for (BasicBlock* block : growing(rejoining)) {
-    if (block != start) rejoining.insert(pred_begin(block), pred_end(block));
+    if (block == start) continue;
+    for (BasicBlock* from : predecessors(block)) {
+      if (loop == nullptr || loop->contains(from)) rejoining.insert(from);
+    }
   }
   SetVector<Edge> edges;
   edges.insert({start, steered.favoured});
@@ -85,18 +91,23 @@ bool Outcome::mark() {
   builder.SetCurrentDebugLocation(lineOf(*test_.comparison));
   // A flag may lead to a place that the test does not dominate.
   SmallVector<AllocaInst*> slots;
-  const auto keep = [&](Value* each) {
+  const auto keep = [&](Value* each) -> AllocaInst* {
+    if (each == nullptr) return nullptr;
     AllocaInst* slot = slots.emplace_back(newSlot(copy, each->getType()));
     IRBuilder<>(slot->getNextNode()).CreateStore(Constant::getNullValue(each->getType()), slot);
     builder.CreateStore(each, slot);
+    return slot;
   };
   // A norm has no slope at zero, but what it is made of has.
   SmallVector<Value*> zeros(test_.components.getArrayRef());
   if (zeros.empty()) zeros.push_back(test_.emitDifference(builder));
-  keep(builder.CreateAnd({test_.emitIsEqual(builder), test_.emitHasVanished(builder),
-                          emitAreDistinct(builder, zeros.front())}));
+  AllocaInst* isZero =
+      keep(builder.CreateAnd({test_.emitIsEqual(builder), test_.emitHasVanished(builder),
+                              emitAreDistinct(builder, zeros.front())}));
+  AllocaInst* allowance = keep(test_.emitResidueAllowance(builder));
+  SmallVector<AllocaInst*> keptZeros;
   for (Value* zero : zeros) {
-    keep(zero);
+    keptZeros.push_back(keep(zero));
     // These say how large the noise in its slope can be, as where a root has been found exactly.
     SmallVector<Value*> others = termsOf(*zero);
     others.push_back(zero);
@@ -106,16 +117,18 @@ bool Outcome::mark() {
   const auto markBefore = [&](Instruction& place, const Flag* flag) {
     builder.SetInsertPoint(&place);
     builder.SetCurrentDebugLocation(lineOf(*test_.comparison));
-    const auto read = [&](AllocaInst* slot) {
-      return builder.CreateLoad(slot->getAllocatedType(), slot);
+    const auto read = [&](AllocaInst* slot) -> Value* {
+      return slot != nullptr ? builder.CreateLoad(slot->getAllocatedType(), slot) : nullptr;
     };
-    Value* isTaken = read(slots.front());
-    if (flag != nullptr) {
-      isTaken = builder.CreateLogicalAnd(
-          isTaken, builder.CreateICmpEQ(flag->value, builder.getInt(flag->favoured)));
-    }
-    for (AllocaInst* zero : drop_begin(slots))
+    Value* counts = builder.getTrue();
+    if (flag != nullptr)
+      counts =
+          builder.CreateFreeze(builder.CreateICmpEQ(flag->value, builder.getInt(flag->favoured)));
+    Value* isTaken = builder.CreateAnd(read(isZero), counts);
+    for (AllocaInst* zero : keptZeros) {
       markShortcut(builder, read(zero), isTaken, ShortcutKind::SpecialCase);
+      markResidue(builder, read(zero), read(allowance), counts);
+    }
   };
   if (isCounted_) markBefore(*builder.GetInsertPoint(), nullptr);
   for (const auto& [user, flag] : uses_) markBefore(*user, &flag);

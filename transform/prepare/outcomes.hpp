@@ -30,7 +30,7 @@ class Outcome {
   using Edge = std::pair<BasicBlock*, BasicBlock*>;
 
   // `goesOn` is asked at each edge of the equal side that can still come to the other.
-  static SmallVector<Edge> departuresOf(const Steered& steered, function_ref<bool(Edge)> goesOn);
+  SmallVector<Edge> departuresOf(const Steered& steered, function_ref<bool(Edge)> goesOn) const;
 
   const ZeroTest& test_;
   Structure& structure_;

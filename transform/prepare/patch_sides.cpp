@@ -63,6 +63,10 @@ class Dependence {
   unsigned of(Value* value, unsigned depth = 0) {
     if (isMoved(value)) return kMultiplies;
     if (value == patch_.test->comparison) return kDecides;
+    // The largest of some numbers must stay where it is, or no other could part from it.
+    if (&moved_ == patch_.test->a ? value == patch_.test->b
+                                  : &moved_ == patch_.test->b && value == patch_.test->a)
+      return 0;
     auto* step = dyn_cast<Instruction>(value);
     if (step == nullptr || depth == kDeepest || !(isJoin(*step) || isArithmetic(*step))) return 0;
     if (const auto [known, isNew] = powers_.try_emplace(step); !isNew) return known->second;
@@ -355,6 +359,15 @@ Function& addTrial(Function& sides, unsigned results, bool jumpsCount, ArrayRef<
   return trial;
 }
 
+// What the number would be, if what is tested were exactly zero.
+Value* emitAtZero(IRBuilderBase& builder, const ZeroTest& test, Value& moved) {
+  if (!test.components.empty()) return ConstantFP::getZero(moved.getType());
+  using namespace PatternMatch;
+  const bool isTakenAway = &moved == test.b || match(test.a, m_FSub(m_Value(), m_Specific(&moved)));
+  Value* gap = builder.CreateFSub(test.a, test.b);
+  return isTakenAway ? builder.CreateFAdd(&moved, gap) : builder.CreateFSub(&moved, gap);
+}
+
 }  // namespace
 
 bool mayPart(const Patch& patch, Value& moved) {
@@ -367,6 +380,19 @@ bool mayPart(const Patch& patch, Value& moved) {
   // loop.
   const bool isBound = patch.test->tolerance != nullptr && !isa<Constant>(patch.test->tolerance);
   return any_of(patch.general, multiplies) && !(isBound && any_of(patch.special, multiplies));
+}
+
+bool avoidsDivision(const Patch& patch, Value& moved) {
+  Dependence dependence(patch, moved);
+  const auto does = [&](unsigned what) {
+    return [&, what](Value* each) { return (dependence.of(each) & what) != 0; };
+  };
+  const bool isOfTerms = &moved != patch.test->a && patch.test->components.empty();
+  // Either of two equal numbers may stand for both.
+  const auto goesOn = [&](Value* each) {
+    return does(Dependence::kMultiplies)(each) && !(isOfTerms && each == &moved);
+  };
+  return any_of(patch.general, does(Dependence::kDivides)) && none_of(patch.special, goesOn);
 }
 
 bool generalUses(const Patch& patch, Value& number) {
@@ -393,8 +419,11 @@ Value* emitSidesPart(const Patch& patch, Value& moved, Value* scale, Value* isEq
   }
   SmallVector<Value*> arguments{isEqual, scale};
   append_range(arguments, writer.inputs());
-  CallInst* call = builder.CreateCall(
-      &addTrial(sides, count, writer.mayMisjudgeKeptValue(), arguments), arguments);
+  // The first input is the number that moves.
+  if (patch.givesLimit) arguments[2] = emitAtZero(builder, *patch.test, moved);
+  // A rotation that is skipped between equal eigenvalues is a jump, but their function is smooth.
+  const bool jumpsCount = writer.mayMisjudgeKeptValue() || patch.test->isRelative();
+  CallInst* call = builder.CreateCall(&addTrial(sides, count, jumpsCount, arguments), arguments);
   call->setDoesNotThrow();
   call->setDoesNotAccessMemory();
   call->addFnAttr(Attribute::WillReturn);

@@ -16,10 +16,14 @@ struct Patch {
   SmallVector<Value*> general, special;
   // Where the test has held, and before anything that it decides.
   Instruction* place = nullptr;
+  // Its tolerance keeps the formula from dividing zero by zero. The trial is then made at the zero.
+  bool givesLimit = false;
 };
 
 // False if its form shows that the sides cannot part linearly as `moved` does.
 bool mayPart(const Patch& patch, Value& moved);
+// Whether the general side divides by the number, and the other has no use for it.
+bool avoidsDivision(const Patch& patch, Value& moved);
 bool generalUses(const Patch& patch, Value& number);
 
 // A call at the patch's place that tells whether they do, if `isEqual`. The number moves by

@@ -4,6 +4,7 @@
 
 #include "prepare/bound_tests.hpp"
 #include "prepare/choices.hpp"
+#include "prepare/measures.hpp"
 #include "prepare/patch_sides.hpp"
 #include "prepare/shortcuts.hpp"
 #include "rules/derivatives.hpp"
@@ -82,7 +83,7 @@ std::optional<Patch> patchOf(const ZeroTest& test, Instruction& decision,
   Patch patch{&test, regionBetween(first, join), {}, {}, {}};
   if (patch.region.empty()) return std::nullopt;
   for (PHINode& phi : join->phis()) {
-    if (phi.getType()->isFloatingPointTy()) patch.results.push_back(&phi);
+    if (phi.getType()->isFloatingPointTy() && !isOfSample(phi)) patch.results.push_back(&phi);
   }
   for (BasicBlock* block : drop_begin(patch.region)) {
     for (Instruction& step : *block) {
@@ -233,6 +234,10 @@ bool markPatch(const ZeroTest& test, Instruction& decision, Structure& structure
   Value* source = isUsed ? nullptr : findSharedSource(*patch, moved);
   if (source != nullptr) moved = {source};
   erase_if(moved, [&](Value* each) { return !mayPart(*patch, *each); });
+  // Otherwise a wide band may be meant as a dead zone.
+  patch->givesLimit = test.tolerance != nullptr && source == nullptr &&
+                      any_of(moved, [&](Value* each) { return avoidsDivision(*patch, *each); });
+  if (test.isWide() && !patch->givesLimit) return false;
   // Either of two equal numbers will do.
   if (!isNorm && moved.size() > 1) moved.pop_back();
   if (moved.empty())
@@ -241,9 +246,14 @@ bool markPatch(const ZeroTest& test, Instruction& decision, Structure& structure
   place(*patch, decision, structure);
   IRBuilder<> builder(patch->place);
   builder.SetCurrentDebugLocation(lineOf(*test.comparison));
-  Value* isEqual = test.emitIsEqual(builder);
+  Value* isEqual = test.emitIsEqual(builder, patch->givesLimit);
   // A mark of a patch would not make useful what the formula does not use.
   const auto kind = source != nullptr ? ShortcutKind::SpecialCase : ShortcutKind::Patch;
+  // What has converged beside a larger number has a slope that lags a little.
+  Value* allowance = test.isRelative()
+                         ? builder.CreateFMul(test.emitScale(builder),
+                                              ConstantFP::get(builder.getDoubleTy(), 1e-5))
+                         : nullptr;
   for (Value* each : moved) {
     Value* scale = terms.empty() && source == nullptr ? test.b : each;
     Value* parts = emitSidesPart(*patch, *each, scale, isEqual, structure.dominators);
@@ -251,7 +261,7 @@ bool markPatch(const ZeroTest& test, Instruction& decision, Structure& structure
     for (Value* term : terms) markShortcut(builder, term, builder.getFalse(), kind);
     SmallVector<Value*> zeros{isNorm ? each : test.emitDifference(builder)};
     if (isNorm && source != nullptr) zeros.assign(test.components.begin(), test.components.end());
-    for (Value* zero : zeros) markShortcut(builder, zero, parts, kind);
+    for (Value* zero : zeros) markShortcut(builder, zero, parts, kind, allowance);
   }
   return true;
 }

@@ -16,6 +16,8 @@
 #include "prepare/eigen_rotations.hpp"
 #include "prepare/eigen_solvers.hpp"
 #include "prepare/equality_tests.hpp"
+#include "prepare/equivalences.hpp"
+#include "prepare/fine_roundings.hpp"
 #include "prepare/forms.hpp"
 #include "prepare/hidden_kinks.hpp"
 #include "prepare/hidden_searches.hpp"
@@ -41,6 +43,7 @@
 #include "prepare/threads.hpp"
 #include "prepare/vector_idioms.hpp"
 #include "prepare/workspace.hpp"
+#include "prepare/zero_forms.hpp"
 #include "rules/effects.hpp"
 
 namespace revenant::transform {
@@ -211,6 +214,7 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
     markModelsShortcuts(*copy);
     exposeFilters(*copy);
     calls.lowerCallsIn(*copy);
+    labelEquivalences(*copy);
     protectDerivatives(*copy);
   }
   if (!uses(workspace.module(), "__errno_location")) {
@@ -225,6 +229,7 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
   lowerResumes(workspace.module());
   prepared.copies = workspace.mergeBack();
   for (Function* copy : prepared.copies) showEqualities(*copy);
+  for (Function* copy : prepared.copies) restateTestsForZero(*copy);
   for (Function* copy : prepared.copies) uncoverKeys(*copy);
   markKeysOfBits(prepared.copies, prepared.byteViews);
   for (Function* copy : prepared.copies) uncoverBisections(*copy);
@@ -247,6 +252,7 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
     markEqualityTests(*copy);
     followCutSteps(*copy);
   }
+  markFineRoundings(prepared.copies);
   markStepSizes(prepared.copies);
   const auto bodies = map_to_vector(prepared.entries, [](const Entry& each) { return each.body; });
   reconcileKinks(prepared.copies, to_vector(concat<Function* const>(bodies, wrappers)));

@@ -7,10 +7,12 @@ namespace revenant::transform {
 
 namespace {
 
-SmallVector<const CallBase*> ownCallsOf(const Function& copy) {
-  SmallVector<const CallBase*> calls;
-  for (const User* each : copy.users()) {
-    const auto* call = dyn_cast<CallBase>(each);
+constexpr StringLiteral kOwnCall = "revenant.own-call";
+
+SmallVector<CallBase*> ownCallsOf(Function& copy) {
+  SmallVector<CallBase*> calls;
+  for (User* each : copy.users()) {
+    auto* call = dyn_cast<CallBase>(each);
     if (call != nullptr && call->getFunction() == &copy) calls.push_back(call);
   }
   return calls;
@@ -18,7 +20,16 @@ SmallVector<const CallBase*> ownCallsOf(const Function& copy) {
 
 }  // namespace
 
-bool callsItself(const Function& copy) { return !ownCallsOf(copy).empty(); }
+bool callsItself(Function& copy) { return !ownCallsOf(copy).empty(); }
+
+void labelOwnCalls(Function& copy) {
+  for (CallBase* call : ownCallsOf(copy))
+    call->setMetadata(kOwnCall, MDNode::get(copy.getContext(), {}));
+}
+
+bool isUnrolled(const CallBase& call) {
+  return call.hasMetadata(kOwnCall) || call.getCalledFunction() == call.getFunction();
+}
 
 bool endsRecursion(const BoundTest& test, const DominatorTree& dominators, const LoopInfo& loops) {
   const auto calls = ownCallsOf(*test.branch->getFunction());

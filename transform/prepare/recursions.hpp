@@ -6,7 +6,10 @@
 
 namespace revenant::transform {
 
-bool callsItself(const Function& copy);
+bool callsItself(Function& copy);
+// Once its outermost level has been inlined, a call of the next is *unrolled*, and is left alone.
+void labelOwnCalls(Function& copy);
+bool isUnrolled(const CallBase& call);
 // Whether a small size keeps the function from its one call of itself.
 bool endsRecursion(const BoundTest& test, const DominatorTree& dominators, const LoopInfo& loops);
 

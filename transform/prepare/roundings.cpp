@@ -24,6 +24,13 @@ bool isDividedBy(Value& ceiling) {
 
 }  // namespace
 
+bool isRounding(const Value& step) {
+  return isa<CallBase>(step) &&
+         any_of(ArrayRef<StringRef>{"floor", "ceil", "trunc", "round", "roundeven", "rint",
+                                    "nearbyint", "lround", "llround", "lrint", "llrint"},
+                [&](StringRef name) { return isLibm(&step, name); });
+}
+
 void markCeilings(Function& copy) {
   const SmallVector<CallInst*> calls = all<CallInst>(copy);
   for (CallInst* ceiling : calls) {

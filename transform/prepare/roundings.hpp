@@ -6,6 +6,9 @@
 
 namespace revenant::transform {
 
+// One of libm's, to a whole number of either type.
+bool isRounding(const Value& step);
+
 // An interpolation from `floor(x)` to `ceil(x)` has one point where x is whole; and a length of
 // zero takes `ceil(0)` steps.
 void markCeilings(Function& copy);

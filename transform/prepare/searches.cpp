@@ -214,7 +214,9 @@ std::array<AllocaInst*, 3> mark(FCmpInst& comparison, const Loop& loop, Dominato
   const auto size = [&](Value* x) { return builder.CreateUnaryIntrinsic(Intrinsic::fabs, x); };
   const auto share = [&](Value* x, double factor) { return builder.CreateFMul(x, number(factor)); };
   const auto larger = [&](Value* x, Value* y) {
-    return builder.CreateSelect(builder.CreateFCmpOGT(x, y), x, y);
+    Value* isLarger = builder.CreateFCmpOGT(x, y);
+    if (auto* test = dyn_cast<FCmpInst>(isLarger)) settle(*test);
+    return builder.CreateSelect(isLarger, x, y);
   };
   Value* a = emitConstant(builder, comparison.getOperand(0));
   Value* b = emitConstant(builder, comparison.getOperand(1));

@@ -1,5 +1,7 @@
 #include "prepare/series.hpp"
 
+#include <llvm/Transforms/Utils/SSAUpdater.h>
+
 #include "prepare/bound_tests.hpp"
 #include "prepare/choices.hpp"
 #include "prepare/convergence.hpp"
@@ -23,6 +25,14 @@ bool goesWithCount(Value* number, const Loop& loop, unsigned depth = 0) {
     Value* next = cast<PHINode>(step)->getIncomingValueForBlock(loop.getLoopLatch());
     return match(next, m_FAdd(m_Specific(step), m_Constant()));
   }
+  if (isa<SelectInst, PHINode>(step)) {
+    return depth < kDeepest && any_of(
+                                   dataOf(*step),
+                                   [&](Value* arm) {
+                                     return !isa<CastInst>(arm) &&
+                                            goesWithCount(arm, loop, depth + 1);
+                                   });
+  }
   // A member is read anew on each pass.
   if (isa<LoadInst>(step)) return loop.isLoopInvariant(step->getOperand(0));
   const bool isSum =
@@ -39,11 +49,13 @@ bool goesWithCount(Value* number, const Loop& loop, unsigned depth = 0) {
 // Without it, the loads may be of what a callee has just written.
 bool hasCount(Value* factor, const Loop& loop) {
   const auto terms = sliceOf(factor, [&](Instruction& step) {
-    return loop.contains(&step) && !isa<LoadInst, PHINode>(step) ? dataOf(step)
-                                                                 : SmallVector<Value*>();
+    return loop.contains(&step) && !isa<LoadInst>(step) && !isVariable(&step, loop)
+               ? dataOf(step)
+               : SmallVector<Value*>();
   });
   return any_of(terms, [&](Value* each) {
-    return !loop.isLoopInvariant(each) && isa<SIToFPInst, UIToFPInst, PHINode>(each);
+    return !loop.isLoopInvariant(each) &&
+           (isa<SIToFPInst, UIToFPInst>(each) || isVariable(each, loop));
   });
 }
 
@@ -68,6 +80,17 @@ SetVector<Value*> factorsOf(FCmpInst& comparison, const Loop& loop) {
   return recurs ? factors : SetVector<Value*>();
 }
 
+// Odd and even terms may have factors of their own. This is 1 in a pass without it.
+Value* emitOfThisPass(IRBuilderBase& builder, Instruction& factor, const Loop& loop,
+                      const DominatorTree& dominators) {
+  if (dominators.dominates(&factor, &*builder.GetInsertPoint())) return &factor;
+  SSAUpdater values;
+  values.Initialize(factor.getType(), "");
+  values.AddAvailableValue(loop.getHeader(), ConstantFP::get(factor.getType(), 1));
+  values.AddAvailableValue(factor.getParent(), &factor);
+  return values.GetValueAtEndOfBlock(builder.GetInsertBlock());
+}
+
 }  // namespace
 
 void markSeriesEnds(Function& copy) {
@@ -89,8 +112,8 @@ void markSeriesEnds(Function& copy) {
                                  steered.branch->getParent(), "", &dominators, &loops);
       IRBuilder<> builder(way->getTerminator());
       builder.SetCurrentDebugLocation(lineOf(*comparison));
-      for (Value* factor : factors) {
-        if (!dominators.dominates(factor, steered.branch)) continue;
+      for (Value* each : factors) {
+        Value* factor = emitOfThisPass(builder, *cast<Instruction>(each), *loop, dominators);
         Value* hasVanished =
             builder.CreateFCmpOLE(builder.CreateUnaryIntrinsic(Intrinsic::fabs, factor),
                                   ConstantFP::get(factor->getType(), kVanished));

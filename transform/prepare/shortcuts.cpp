@@ -48,6 +48,14 @@ CallInst& markShortcut(IRBuilderBase& builder, Value* number, Value* isTaken, Sh
   return *mark;
 }
 
+void markResidue(IRBuilderBase& builder, Value* number, Value* allowance, Value* counts) {
+  if (allowance == nullptr) return;
+  Value* none = Constant::getNullValue(allowance->getType());
+  allowance = builder.CreateSelect(counts, allowance, none);
+  markShortcut(builder, number, builder.CreateFCmpOGT(allowance, none), ShortcutKind::Residue,
+               allowance);
+}
+
 void sealShortcuts(Function& copy) {
   for (CallBase* call : all<CallBase>(copy)) {
     if (shortcutOf(*call)) call->setDoesNotAccessMemory();
@@ -64,7 +72,7 @@ std::optional<Shortcut> shortcutOf(const Instruction& mark) {
 
 bool Shortcut::isTiedToIteration() const {
   return is_contained({ShortcutKind::Iteration, ShortcutKind::Series, ShortcutKind::IdleSolve,
-                       ShortcutKind::IdleLoop},
+                       ShortcutKind::IdleStart, ShortcutKind::IdleLoop},
                       kind);
 }
 
@@ -113,6 +121,13 @@ Refusal Shortcut::refusal() const {
               "it starts from its solution, so its energy does not change, but that does not hold "
               "for other inputs",
               "start from another guess, or use revenant::linear_solve or revenant::fixed_point"};
+    case ShortcutKind::IdleStart:
+      return {
+          "an iteration that ends before its slopes have converged",
+          "its measure is zero at once, and is made in a function that is too large to see "
+          "whether that holds for other inputs",
+          "start from another guess, or compute the measure in a smaller function that the loop "
+          "calls; or call stop_gradient on what it tests, if no input moves the solution"};
     case ShortcutKind::IdleLoop:
       return {
           "an iteration that ends before its slopes have converged",
@@ -145,6 +160,18 @@ Refusal Shortcut::refusal() const {
               "what is kept for it may have been made for an equal number with another slope",
               "use the numbers themselves as the key; or call stop_gradient on what is hashed, if "
               "nothing that is kept for it depends on the inputs"};
+    case ShortcutKind::FineRounding:
+      return {"a fine rounding",
+              "it keeps six digits or more of a number that changes with the inputs, as fixed "
+              "point does, but what is made of it has no slope",
+              "keep the number unrounded; or round stop_gradient(x), and add x - stop_gradient(x) "
+              "if it should have the slope of x"};
+    case ShortcutKind::Residue:
+      return {"a test that takes a number for zero",
+              "it is no larger than rounding, but changes with the inputs, and what is done in "
+              "that case drops its slope",
+              "move the point a little, or remove the test; or call stop_gradient on that number "
+              "if it does not count"};
     case ShortcutKind::SpecialCase:
       return {"a special case",
               "a number is exactly whole, or equal to another, though the inputs move it away, and "

@@ -24,18 +24,23 @@ enum class ShortcutKind : std::uint8_t {
   End,
   Key,
   Hash,
+  FineRounding,
+  Residue,
   Bisection,
   Search,
   Series,
   Step,
   IdleSolve,
-  // Its allowance only says whether the loop moves.
+  // Their allowance only says whether the loop moves.
+  IdleStart,
   IdleLoop
 };
 // For a relative change of 1 in an input, the number may have the slope of the largest allowance at
 // its line. A negative one is for each solve there that has taken steps.
 CallInst& markShortcut(IRBuilderBase& builder, Value* number, Value* isTaken, ShortcutKind kind,
                        Value* allowance = nullptr);
+// Where that allowance is not zero (ZeroTest::emitResidueAllowance). Nothing for a null one.
+void markResidue(IRBuilderBase& builder, Value* number, Value* allowance, Value* counts);
 // Once nothing more is simplified, a mark must keep no loop from being planned.
 void sealShortcuts(Function& copy);
 

@@ -6,6 +6,7 @@
 #include "prepare/bound_tests.hpp"
 #include "prepare/choices.hpp"
 #include "prepare/outcomes.hpp"
+#include "prepare/roundings.hpp"
 #include "prepare/shortcuts.hpp"
 #include "prepare/tallies.hpp"
 #include "prepare/work.hpp"
@@ -21,9 +22,7 @@ bool isRounded(Value* whole, Value* number) {
   Value* rounded = nullptr;
   if (!match(whole, m_SIToFP(m_ZExtOrSExtOrSelf(m_FPToSI(m_Value(rounded))))) &&
       !match(whole, m_UIToFP(m_FPToUI(m_Value(rounded))))) {
-    if (none_of(ArrayRef<StringRef>{"floor", "ceil", "trunc", "round", "rint", "nearbyint"},
-                [&](StringRef name) { return isLibm(whole, name); }))
-      return false;
+    if (!isRounding(*whole)) return false;
     rounded = cast<User>(whole)->getOperand(0);
   }
   return isSpelledAlike(rounded, number) || isRounded(rounded, number) ||
@@ -61,6 +60,18 @@ bool isUsedFrom(BasicBlock& general, const Value& number, const DominatorTree& d
   });
 }
 
+// As in `product *= factor; if (product == 0) break;`. Its slope needs the later factors too.
+bool isRunningProduct(const ZeroTest& test) {
+  const auto isCarried = [&](const User* each) {
+    return isa<PHINode>(each) && match(test.a, m_c_FMul(m_Specific(each), m_Value()));
+  };
+  if (!match(test.b, m_AnyZeroFP())) return false;
+  return any_of(test.a->users(), isCarried) ||
+         (isa<PHINode>(test.a) && any_of(cast<User>(test.a)->operand_values(), [&](Value* next) {
+            return match(next, m_c_FMul(m_Specific(test.a), m_Value()));
+          }));
+}
+
 // An equal side that uses the number may well give it its slope. One of two that is used is kept,
 // as where a queue's entry is compared with the best so far, and the stale ones are dropped.
 bool goesOnWithNumber(const Steered& steered, const Sides& sides, const ZeroTest& test,
@@ -71,7 +82,8 @@ bool goesOnWithNumber(const Steered& steered, const Sides& sides, const ZeroTest
   if (steered.favoured->getSinglePredecessor() == nullptr ||
       dominators.dominates(steered.favoured, test.comparison->getParent()))
     return false;
-  if (isa<Constant>(test.b)) return isUsed(test.a) && none_of(*steered.favoured, keepsChoice);
+  if (isa<Constant>(test.b))
+    return isUsed(test.a) && none_of(*steered.favoured, keepsChoice) && !isRunningProduct(test);
   return (isUsed(test.a) || isUsed(test.b)) && none_of(make_pointee_range(sides.other), isWork);
 }
 
@@ -79,6 +91,21 @@ bool goesOnWithNumber(const Steered& steered, const Sides& sides, const ZeroTest
 bool passesOver(const Steered& steered, const LoopInfo& loops) {
   const Loop* loop = loops.getLoopFor(steered.branch->getParent());
   return loop != nullptr && loop->contains(steered.favoured) && !loop->contains(steered.other);
+}
+
+// As where a matrix is split at a zero beside its diagonal. The place is all that the test gives.
+bool endsSearch(const Steered& steered, const ZeroTest& test, const LoopInfo& loops) {
+  const Loop* loop = loops.getLoopFor(steered.branch->getParent());
+  if (loop == nullptr || !match(test.b, m_AnyZeroFP()) || loop->contains(steered.favoured) ||
+      !loop->contains(steered.other))
+    return false;
+  const auto isUsedAfter = [&](const Instruction& step) {
+    return step.getType()->isIntOrPtrTy() && !step.getType()->isIntegerTy(1) &&
+           any_of(step.users(),
+                  [&](const User* each) { return !loop->contains(cast<Instruction>(each)); });
+  };
+  return any_of(loop->blocks(),
+                [&](const BasicBlock* block) { return any_of(*block, isUsedAfter); });
 }
 
 bool isOrdering(const Value* value) {
@@ -102,7 +129,11 @@ bool areOrderedToo(const ZeroTest& test) {
 bool breaksTie(const ZeroTest& test, const Consequences& consequences) {
   const auto ordersNext = [](const Steered& each) {
     return each.favoured->getSinglePredecessor() != nullptr &&
-           any_of(make_pointer_range(*each.favoured), isOrdering) &&
+           any_of(*each.favoured,
+                  [](const Instruction& step) {
+                    return isOrdering(&step) &&
+                           (!isa<FCmpInst>(step) || !isa<Constant>(step.getOperand(1)));
+                  }) &&
            none_of(*each.favoured, [](Instruction& step) { return step.mayWriteToMemory(); });
   };
   // The test may itself be made of orderings.
@@ -111,7 +142,9 @@ bool breaksTie(const ZeroTest& test, const Consequences& consequences) {
   };
   const auto isOfOrder = [&](const Flag& flag) {
     return any_of(flag.value->users(), [&](const User* each) {
-      return isa<ReturnInst>(each) ||
+      // One that writes may return a status.
+      return (isa<ReturnInst>(each) &&
+              none_of(instructions(*test.comparison->getFunction()), writes)) ||
              (each->getType()->isIntegerTy() && any_of(each->operand_values(), ordersOthers));
     });
   };
@@ -169,7 +202,8 @@ void markSpecialCase(const ZeroTest& test, ArrayRef<Instruction*> tried, Structu
       continue;
     // A trial sees only numbers.
     const auto counts = is_contained(tried, each.branch) ? keepsChoice : isWork;
-    if (none_of(make_pointee_range(sides.other), counts) &&
+    if (!endsSearch(each, test, structure.loops) && !isRunningProduct(test) &&
+        none_of(make_pointee_range(sides.other), counts) &&
         none_of(make_pointee_range(sides.rest), counts))
       continue;
     if (each.isByCount) {

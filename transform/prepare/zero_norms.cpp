@@ -35,6 +35,22 @@ bool isDistance(const Measure& measure) {
   });
 }
 
+// As where a matrix loses its last row, once that is as good as zero.
+bool deflates(const BoundTest& test) {
+  using namespace PatternMatch;
+  const BasicBlock* from = test.branch->getParent();
+  const BasicBlock* join = test.favoured;
+  if (join->getSinglePredecessor() != nullptr)
+    from = std::exchange(join, join->getSingleSuccessor());
+  const auto isCounted = [&](const PHINode& size) {
+    Value* next = size.getIncomingValueForBlock(from);
+    return match(next, m_Add(m_Value(), m_CombineOr(m_One(), m_AllOnes()))) &&
+           is_contained(size.incoming_values(), cast<User>(next)->getOperand(0)) &&
+           any_of(size.users(), IsaPred<ICmpInst>);
+  };
+  return isOfTinyBound(test) && join != nullptr && any_of(join->phis(), isCounted);
+}
+
 bool guardsLoop(const BoundTest& test, const DominatorTree& dominators, const LoopInfo& loops) {
   // A larger bound may leave a flat part of a field alone, where its normal has no limit.
   constexpr double kLargestBound = 1e-30;
@@ -61,10 +77,10 @@ void markZeroNorms(Function& copy) {
     if (!measure || (none_of(measure->steps(), IsaPred<PHINode>) &&
                      measure->components().size() <= ZeroTest::kMostComponents))
       continue;
-    const bool isOfKey = !guardsLoop(test, dominators, loops);
+    const bool isOfKey = !guardsLoop(test, dominators, loops) && !deflates(test);
     if (isOfKey && !(isDistance(*measure) && decidesWork(*test.comparison, dominators))) continue;
     settle(*test.comparison);
-    IRBuilder<> builder(test.comparison);
+    IRBuilder<> builder(test.comparison->getNextNode());
     builder.SetCurrentDebugLocation(lineOf(*test.comparison));
     // These say how large the noise in the slopes of the differences can be.
     for (Value* each : isOfKey ? measure->components() : SmallVector<Value*>()) {
@@ -73,9 +89,18 @@ void markZeroNorms(Function& copy) {
       markShortcut(beside, cast<User>(each)->getOperand(0), beside.getFalse(), ShortcutKind::Key);
     }
     Value* isZero = builder.CreateFCmpOEQ(test.size, Constant::getNullValue(test.size->getType()));
-    markShortcut(builder,
-                 measure->emitSample(builder, loops, loops.getLoopFor(builder.GetInsertBlock())),
-                 isZero, isOfKey ? ShortcutKind::Key : ShortcutKind::AllZero);
+    Value* sample = measure->emitSample(builder, loops, loops.getLoopFor(builder.GetInsertBlock()));
+    markShortcut(builder, sample, isZero, isOfKey ? ShortcutKind::Key : ShortcutKind::AllZero);
+    if (isOfKey || test.comparison->isEquality()) continue;
+    const SmallVector<Value*> components = measure->components();
+    ZeroTest ofNorm{test.comparison,
+                    test.size,
+                    Constant::getNullValue(test.size->getType()),
+                    test.holdsIfSmall,
+                    factorOf(test.bound),
+                    {components.begin(), components.end()}};
+    if (ofNorm.tolerance != test.bound) ofNorm.bound = test.bound;
+    markResidue(builder, sample, ofNorm.emitResidueAllowance(builder), builder.getTrue());
   }
 }
 
