@@ -24,13 +24,10 @@ bool inlineCall(CallBase* call) {
 }
 
 bool inlineUnlessHuge(CallBase* call) {
-  constexpr unsigned kMostInstructions = 12'000;
-  constexpr unsigned kSmall = 300;
   if (call == nullptr) return false;
   const unsigned added = call->getCalledFunction()->getInstructionCount();
-  return (added <= kSmall ||
-          added + call->getFunction()->getInstructionCount() <= kMostInstructions) &&
-         inlineCall(call);
+  const unsigned mostInstructions = added <= 300 ? 50'000 : 12'000;
+  return added + call->getFunction()->getInstructionCount() <= mostInstructions && inlineCall(call);
 }
 
 CallBase* callLike(CallBase& call, FunctionCallee callee, ArrayRef<Value*> arguments) {

@@ -174,4 +174,26 @@ TEST(Record, JudgesAdaptiveStepsForEachInput) {
   }
 }
 
+TEST(Record, JudgesAShortcutBesideACoarseRounding) {
+  const std::vector<double> x{0, 1.234};
+  auto run = revenant::record(
+      [&] { return (x[0] == 0 ? 1 : std::expm1(x[0]) / x[0]) + std::round(x[1] * 100) / 100; });
+  run.backward();
+  EXPECT_PRED2(mentions, errorOf([&] { static_cast<void>(run.adjoint(x.data())); }),
+               "patches a formula");
+}
+
+TEST(Record, JudgesAdaptiveStepsForANamedInput) {
+  const auto runAt = [](double rate, double tolerance) {
+    auto run = revenant::record([=]() mutable {
+      revenant::input("rate", &rate);
+      return stiff::solve(rate, tolerance);
+    });
+    run.backward();
+    return run.adjoints("rate")[0];
+  };
+  EXPECT_NEAR(runAt(2, 1e-10), stiff::exactSlope(2), 1e-7);
+  EXPECT_PRED2(mentions, errorOf([&] { runAt(500, 1e-6); }), "the size of an adaptive step");
+}
+
 }  // namespace

@@ -28,7 +28,11 @@ double byBoost(double rate, double tolerance) {
 }
 
 TEST(StepSizes, AreRefusedWhereTheirSlopesSwampTheSolution) {
-  expectRefusal([](double rate) { return solve(rate, 1e-6); }, "the size of an adaptive step", 500);
+  for (const std::string& message :
+       errorsOfBothModes([](double rate) { return solve(rate, 1e-6); }, 500)) {
+    EXPECT_PRED2(mentions, message, "stiff_solver.hpp:");
+    EXPECT_PRED2(mentions, message, "the size of an adaptive step");
+  }
   expectRefusal([](double rate) { return byBoost(rate, 1e-4); }, "the size of an adaptive step",
                 500);
 }

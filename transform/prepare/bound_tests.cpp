@@ -47,7 +47,7 @@ bool mayTestBound(const FCmpInst& comparison) {
 const DILocation* askerOf(const DILocation* line) {
   static const Regex files("/include/c[+][+]/");
   static const Regex answers(
-      "^(operator([!=]=|[(][)])|__eq|__fp_weak_ordering|_S_fp_cmp|fpclassify|is(normal|nan|finite|"
+      "^(operator([!=]=|[(][)])|__eq|_S_fp_cmp|fpclassify|is(normal|nan|finite|"
       "inf|lessgreater))");
   while (line != nullptr && line->getInlinedAt() != nullptr && files.match(line->getFilename()) &&
          answers.match(line->getScope()->getSubprogram()->getName()))

@@ -173,8 +173,15 @@ void markFineRoundings(ArrayRef<Function*> copies) {
     Instruction& scaled = *Rounded(*rounding).scaled;
     IRBuilder<> builder(placeAfter(scaled));
     builder.SetCurrentDebugLocation(rounding->getDebugLoc());
-    markShortcut(builder, &scaled, emitMayBeFine(builder, scaled), ShortcutKind::FineRounding,
-                 ConstantFP::get(builder.getDoubleTy(), kMostStairs));
+    // Under `record`, an allowance also serves all other tests. So this one is small, and rare.
+    constexpr double kUnit = 1e-8;
+    const auto number = [&](double value) { return ConstantFP::get(builder.getDoubleTy(), value); };
+    Value* mayBeFine = emitMayBeFine(builder, scaled);
+    markShortcut(
+        builder,
+        builder.CreateFMul(builder.CreateFPCast(&scaled, builder.getDoubleTy()), number(kUnit)),
+        mayBeFine, ShortcutKind::FineRounding,
+        builder.CreateSelect(mayBeFine, number(kMostStairs * kUnit), number(0)));
   }
 }
 

@@ -13,7 +13,7 @@ import revenant.detail.Models;
 
 /**
  * Reports each root of an error that may scale an adaptive step to {@code
- * revenant.detail.StepSizes}. A false find costs only a sweep.
+ * revenant.detail.StepSizes}. A false find costs a sweep, and may refuse a run.
  */
 final class StepRoots implements Opcodes {
   private static final Pattern INTEGRATORS =
