@@ -118,7 +118,7 @@ class Finder {
         }
       }
     }
-    // What only a long sum takes up may not have come to its end.
+    // So many uses are not those of a key.
     if (isBack || made.size() > kMostSteps) return isBack;
     made.remove_if([](Value* each) { return !each->getType()->isIntegerTy(); });
     const auto endsLoop = [](const Value* each) { return match(each, m_Add(m_Value(), m_One())); };

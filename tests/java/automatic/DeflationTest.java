@@ -54,7 +54,7 @@ class DeflationTest {
             DeflationTest::splitIfSmallBeside,
             DeflationTest::clearIfSmall)) {
       assertRefusedAt(0, CAUSE, f);
-      assertRefusedAt(1e-17, CAUSE, f);
+      assertRefusedAt(0.1, CAUSE, x -> f.applyAsDouble(3 * x - 0.3));
       assertSlope(2, f, 0.5);
       assertSlope(1, x -> x + f.applyAsDouble(1e-17 * x), 0.5);
     }
