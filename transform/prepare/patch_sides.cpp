@@ -390,7 +390,7 @@ bool avoidsDivision(const Patch& patch, Value& moved) {
   const bool isOfTerms = &moved != patch.test->a && patch.test->components.empty();
   // Either of two equal numbers may stand for both.
   const auto goesOn = [&](Value* each) {
-    return does(Dependence::kMultiplies)(each) && !(isOfTerms && each == &moved);
+    return does(Dependence::kMultiplies)(each) && (!isOfTerms || each != &moved);
   };
   return any_of(patch.general, does(Dependence::kDivides)) && none_of(patch.special, goesOn);
 }
