@@ -44,6 +44,7 @@ add_library(revenant SHARED
             task/patches.cpp
             task/prober.cpp
             task/shortcuts.cpp
+            task/cancellations.cpp
             task/step_sizes.cpp
             task/strays.cpp
             task/task.cpp

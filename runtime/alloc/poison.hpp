@@ -21,6 +21,12 @@ inline double poisonOfSite(std::uint64_t index) {
   return std::bit_cast<double>(nan | (index % kSiteMask + 1) << kSiteShift);
 }
 
+// From 1, and the same on all ranks that run one program. 0 for none.
+inline std::uint32_t numberOf(const Site* site) {
+  return site != nullptr ? (std::bit_cast<std::uint64_t>(site->poison) >> kSiteShift) & kSiteMask
+                         : 0;
+}
+
 inline bool nameSameSite(double a, double b) {
   const std::uint64_t differing = std::bit_cast<std::uint64_t>(a) ^ std::bit_cast<std::uint64_t>(b);
   return ((differing >> kSiteShift) & kSiteMask) == 0;

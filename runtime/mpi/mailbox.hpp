@@ -41,12 +41,13 @@ struct Header {
   bool hasFiles = false;
   // Its sender has lost a derivative in a code, whose other end may be on any rank.
   bool isLostInCode = false;
-  // Its sender knows of a shortcut in this sweep, which all ranks must probe together.
-  bool hasShortcut = false;
-  // The same for an infinite slope, for which they tilt together.
+  // Its sender knows of an infinite slope in this sweep, for which all ranks must tilt together.
   bool hasInfinity = false;
-  // And for an adaptive step, which they judge together.
+  // And for an adaptive step or a cancellation, which they judge together.
   bool hasStepSize = false;
+  bool hasCancellation = false;
+  // The number of the shortcut that they are to probe next, or 0.
+  std::uint32_t shortcut = 0;
   std::int32_t tag = 0;
   // An iteration on one rank is judged by the inputs of all (task/shortcuts.cpp).
   float allowance = 0;

@@ -5,6 +5,8 @@
 #include <cstdio>
 #include <string>
 
+#include "alloc/poison.hpp"
+
 namespace revenant::detail::mpi {
 
 namespace {
@@ -14,11 +16,10 @@ using Kind = Header::Kind;
 constexpr int kClosingStep = -1;
 constexpr double kSecondsBeforeWarning = 30;
 
-constexpr Site kShortcutElsewhere{
+constexpr const char* kShortcutElsewhere =
     "cannot differentiate a test on another rank: it skips work, or ends an iteration, by a number "
     "that changes with this rank's inputs\n"
-    "  note: a tangent along them names the line",
-    0};
+    "  note: a tangent along them names the line";
 
 constexpr Site kInfinityElsewhere{
     "cannot differentiate an infinite slope on another rank, which meets a slope of zero\n"
@@ -29,6 +30,12 @@ constexpr Site kStepSizeElsewhere{
     "cannot differentiate the size of an adaptive step on another rank: it changes so fast with "
     "this rank's inputs that the derivative is that of the solver's error\n"
     "  note: pass the error through stop_gradient",
+    0};
+
+constexpr Site kCancellationElsewhere{
+    "cannot differentiate a quotient on another rank that is nearly 0 / 0: rounding has swamped "
+    "its slope\n"
+    "  note: a tangent names the line; use the quotient's series near its limit",
     0};
 
 std::atomic<std::uint64_t> runs = 0;
@@ -117,9 +124,10 @@ void Participant::send(Packet packet) {
   if (packet.peer != mailbox().rank()) neighbours_.insert(packet.peer);
   printedFiles_.tell(packet, Texts::of(task_), mailbox().rank());
   packet.header.isLostInCode = task_.losses->inCode;
-  packet.header.hasShortcut = task_.losses->shortcut != nullptr;
+  packet.header.shortcut = numberOf(task_.losses->shortcut);
   packet.header.hasInfinity = task_.losses->infinity != nullptr;
   packet.header.hasStepSize = task_.needsStepsJudged();
+  packet.header.hasCancellation = task_.needsShaking();
   packet.header.allowance =
       static_cast<float>(task_.mode() == Mode::Tangent ? revenant_relative_direction(&task_)
                                                        : task_.losses->allowance.load());
@@ -134,12 +142,18 @@ Packet Participant::take(Packet& found) {
   printedFiles_.hear(packet, Texts::of(task_));
   if (packet.header.isLostInCode) task_.losses->inCode = true;
   task_.losses->allow(packet.header.allowance);
-  if (packet.header.hasShortcut && task_.losses->shortcut == nullptr)
-    task_.losses->shortcut = &kShortcutElsewhere;
+  const Site* next = task_.losses->shortcut;
+  if (const std::uint32_t number = packet.header.shortcut;
+      number != 0 && (next == nullptr || number < numberOf(next))) {
+    const Site elsewhere{kShortcutElsewhere, poisonOfSite(number - 1)};
+    task_.losses->shortcut = &shortcutsElsewhere_.try_emplace(number, elsewhere).first->second;
+  }
   if (packet.header.hasInfinity && task_.losses->infinity == nullptr)
     task_.losses->infinity = &kInfinityElsewhere;
   if (packet.header.hasStepSize && !task_.needsStepsJudged())
     task_.probe.steps.site = &kStepSizeElsewhere;
+  if (packet.header.hasCancellation && !task_.needsShaking())
+    task_.probe.cancellations.site = &kCancellationElsewhere;
   return packet;
 }
 

@@ -8,6 +8,7 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
+#include <absl/container/node_hash_map.h>
 
 #include <cstring>
 #include <memory>
@@ -134,6 +135,8 @@ class Participant final : public Partners {
   absl::flat_hash_set<int> neighbours_, heard_;
   absl::flat_hash_map<std::uint64_t, const Team*> unnamed_;
   PrintedFiles printedFiles_;
+  // By their numbers.
+  absl::node_hash_map<std::uint32_t, Site> shortcutsElsewhere_;
 };
 
 }  // namespace revenant::detail::mpi

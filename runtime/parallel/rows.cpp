@@ -21,7 +21,8 @@ void sweepOnThreads(TaskState& state, const Threads* threads, void* const* rows)
   });
   // The task itself must meet what they met, and then judges it.
   for (std::size_t k = 0; k < count; ++k) {
-    if (needsTilt[k] != 0 || (k == 0 && needsProbe) || task.needsStepsJudged())
+    if (needsTilt[k] != 0 || (k == 0 && needsProbe) || task.needsStepsJudged() ||
+        task.needsShaking())
       sweepFromOutput(task, k, rows[k]);
   }
 }

@@ -23,11 +23,12 @@ struct Series {
   std::vector<double> values;
   // An input's adjoints, or an output's seeds.
   std::vector<double> derivatives;
-  // An input's adjoints in a probe, and whether those show that a shortcut drops a slope.
+  // An input's adjoints in a probe, and a shortcut that those show to drop a slope.
   std::vector<double> probed{};
-  bool isProbeReached = false;
+  const Site* dropsSlope = nullptr;
   // Its adjoints in the sweeps that judge adaptive steps.
   std::vector<double> ofFixedSteps{}, ofProbedSteps{};
+  std::vector<double> ofShaken{};
 };
 
 class NamedNumbers final : public Attachment {
@@ -70,10 +71,10 @@ class NamedNumbers final : public Attachment {
   void endProbe(const Probe& probe, bool isReference) override {
     for (auto& [name, series] : series_) {
       if (!isReference) series.probed = series.derivatives;
-      series.isProbeReached = false;
-      for (std::size_t k = 0; k < series.probed.size(); ++k) {
-        series.isProbeReached |=
-            probe.reaches(series.values[k], series.probed[k], series.derivatives[k]);
+      for (std::size_t k = 0; isReference && k < series.probed.size(); ++k) {
+        if (series.isInput &&
+            reaches(series.values[k], series.probed[k], series.derivatives[k], probe.allowance))
+          series.dropsSlope = probe.site;
       }
     }
   }
@@ -83,6 +84,12 @@ class NamedNumbers final : public Attachment {
     for (auto& [name, series] : series_) {
       if (series.isInput)
         (isFixed ? series.ofFixedSteps : series.ofProbedSteps) = series.derivatives;
+    }
+  }
+
+  void endShakenSweep() override {
+    for (auto& [name, series] : series_) {
+      if (series.isInput) series.ofShaken = series.derivatives;
     }
   }
 
@@ -190,7 +197,11 @@ Numbers namedAdjoints(TaskState& task, const char* input) {
     Task::of(&task).probe.steps.refuseIfSwamped(series.values[k], series.derivatives[k],
                                                 series.ofFixedSteps[k], series.ofProbedSteps[k]);
   }
-  if (series.isProbeReached) throw Error(Task::of(&task).probe.site->message);
+  for (std::size_t k = 0; k < series.ofShaken.size(); ++k) {
+    Task::of(&task).probe.cancellations.refuseIfShaky(series.values[k], series.derivatives[k],
+                                                      series.ofShaken[k]);
+  }
+  if (series.dropsSlope != nullptr) throw Error(series.dropsSlope->message);
   for (const double adjoint : series.derivatives) {
     if (std::isnan(adjoint)) throwIfPoisoned(adjoint);
   }

@@ -23,6 +23,7 @@ class Attachment {
   virtual void beginSweep() noexcept {}
   virtual void endProbe(const Probe& /*probe*/, bool /*isReference*/) {}
   virtual void endSweepOfSteps(const StepSizes& /*steps*/) {}
+  virtual void endShakenSweep() {}
 };
 
 class Attachments {
@@ -52,6 +53,7 @@ class Attachments {
   void endSweepOfSteps(const StepSizes& steps) {
     for (const auto& each : all_) each->endSweepOfSteps(steps);
   }
+  void endShakenSweep() { std::ranges::for_each(all_, &Attachment::endShakenSweep); }
   void clear() noexcept { all_.clear(); }
 
  private:

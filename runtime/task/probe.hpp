@@ -1,14 +1,17 @@
 // What a task keeps of the sweeps that judge a run's shortcuts (task/prober.hpp).
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
 #include <atomic>
 #include <cmath>
 #include <random>
+#include <vector>
 
 #include "alloc/caller_memory.hpp"
 #include "revenant/detail/abi.hpp"
+#include "task/cancellations.hpp"
 #include "task/idle_loops.hpp"
 #include "task/site_set.hpp"
 #include "task/step_sizes.hpp"
@@ -32,6 +35,10 @@ inline double adjointIn(CallerMemory& kept, const void* input, Plane plane) {
   return kept.hasStorage(address, plane) ? numberAt(kept.storage(address, plane), 0, plane) : 0;
 }
 
+inline bool reaches(double input, double probed, double noise, double allowance) {
+  return exceeds(probed, std::abs(noise) + allowance / sizeOfInput(input));
+}
+
 struct Probe {
   bool isDone = false;
   // The shortcut that is named when an input is refused.
@@ -50,14 +57,21 @@ struct Probe {
   std::size_t silentCount = 0;
   // One probe is of all but the noisy ones.
   bool groupsSilent = false;
-  // What the probe of a recorded run, and its reference, left in the caller's memory.
-  CallerMemory adjoints, reference;
+  // What each probe of a recorded run, and its reference, left in the caller's memory.
+  struct Kept {
+    const Site* site;
+    double allowance;
+    CallerMemory adjoints, reference;
+  };
+  std::vector<Kept> kept;
   // The function for which poison last failed to spare a probe. It outlasts the run.
   decltype(Twins::reverse) lastUnspared = nullptr;
   // What the last probe may give to an input of size 1, besides its reference.
   double allowance = 0;
   // A tangent's, or negative until that is needed.
   std::atomic<double> relativeDirection = -1;
+  // A tangent's, for which `testedSlopes` has no room.
+  absl::flat_hash_map<const Site*, TaskState::TestedSlope> displacedSlopes;
   // Those of the root task count.
   IdleLoops idleLoops;
   // So do its steep steps that tilted sweeps have met (task/infinities.cpp).
@@ -67,10 +81,10 @@ struct Probe {
   const Site* lastMoved = nullptr;
 
   StepSizes steps;
+  Cancellations cancellations;
 
   // Random, so that the slopes of different zeros do not cancel; whole, so that one's own do.
   double nextWeight() { return static_cast<double>(kLeastWeight + weights() % kLeastWeight); }
-  [[nodiscard]] bool reaches(double input, double probed, double noise) const;
   void refuseIfReached(const void* input, Plane plane);
 
   void endRun() noexcept {
@@ -81,8 +95,8 @@ struct Probe {
     isAnyHidden.store(false, std::memory_order_relaxed);
     lastMoved = nullptr;
     steps.endRun();
-    adjoints.reset();
-    reference.reset();
+    cancellations.endRun();
+    kept.clear();
   }
 };
 

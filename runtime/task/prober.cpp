@@ -23,20 +23,24 @@ Task::Prober::~Prober() {
   losses_.onlyShortcut = nullptr;
   probe_.groupsSilent = false;
   probe_.steps.sweep = StepSizes::Sweep::Usual;
+  probe_.cancellations.isShaken = false;
   probe_.scale = 1;
 }
 
-void Task::Prober::judgeAtOnce(Together together) {
-  probe_.site = losses_.shortcut;
-  together([&] {
-    sweep(Seeds::Probe, probed_);
-    keepIfRecorded();
-  });
-  together([&] {
-    sweep(Seeds::Reference, reference_);
-    keepIfRecorded();
-    if (exceedsReference()) throw Error(probe_.site->message);
-  });
+void Task::Prober::judgeInStep(Together together) {
+  probe_.kept.clear();
+  while ((probe_.site = losses_.shortcut) != nullptr) {
+    losses_.onlyShortcut = probe_.site;
+    together([&] {
+      sweep(Seeds::Probe, probed_);
+      keepIfRecorded();
+    });
+    together([&] {
+      sweep(Seeds::Reference, reference_);
+      keepIfRecorded();
+      if (exceedsReference()) throw Error(probe_.site->message);
+    });
+  }
 }
 
 // A library may have dozens, and most are silent in every run. One probe then serves for those.
@@ -99,10 +103,14 @@ double Task::Prober::changeOfGradient() {
   task_.seededOutput_ = output_;
   sweep(Seeds::None, reference_);
   task_.seededOutput_.reset();
+  return lastChange(sizeOfInput);
+}
+
+double Task::Prober::lastChange(double (*sizeOf)(double input)) const {
   double largest = output_ ? leastGradient(task_.outputValues_[*output_]) : 0;
   double largestChange = 0;
   for (std::size_t k = 0; k < reference_.size(); ++k) {
-    const double size = sizeOfInput(inputAt(k));
+    const double size = sizeOf(inputAt(k));
     const double again = at(reference_, k) / probe_.scale;
     largest = std::max(largest, size * std::abs(again));
     largestChange = std::max(largestChange,
@@ -139,7 +147,10 @@ void Task::Prober::keepIfRecorded() {
   if (!task_.isRecorded_) return;
   const bool isReference = losses_.seeds == Seeds::Reference;
   if (task_.planes.hasMisaligned() && !isReference) throw Error(probe_.site->message);
-  (isReference ? probe_.reference : probe_.adjoints).takeStorage(task_.heap.caller());
+  Probe::Kept& kept = isReference ? probe_.kept.back() : probe_.kept.emplace_back();
+  kept.site = probe_.site;
+  kept.allowance = probe_.allowance;
+  (isReference ? kept.reference : kept.adjoints).takeStorage(task_.heap.caller());
   task_.attachments.endProbe(probe_, isReference);
 }
 
@@ -152,16 +163,17 @@ bool Task::Prober::isSilent() const {
 
 bool Task::Prober::exceedsReference() const {
   for (std::size_t k = 0; k < probed_.size(); ++k) {
-    if (probe_.reaches(inputAt(k), at(probed_, k), std::abs(at(reference_, k)) + rounding_[k]))
+    if (reaches(inputAt(k), at(probed_, k), std::abs(at(reference_, k)) + rounding_[k],
+                probe_.allowance))
       return true;
   }
   return false;
 }
 
-// Ranks must sweep in step, and a recorded run keeps one probe.
+// Ranks must sweep in step, and a recorded run does not know yet which inputs count.
 void Task::runProbe(Together together) {
   Prober prober(*this);
-  partners || isRecorded_ ? prober.judgeAtOnce(together) : together([&] { prober.judgeEach(); });
+  partners || isRecorded_ ? prober.judgeInStep(together) : together([&] { prober.judgeEach(); });
   probe.isDone = true;
 }
 

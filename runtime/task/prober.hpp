@@ -14,11 +14,13 @@ class Task::Prober {
   Prober& operator=(const Prober&) = delete;
   ~Prober();
 
-  // Of shortcuts (task/shortcuts.cpp). Each test has units of its own, so each should have a probe.
+  // Of shortcuts (task/shortcuts.cpp). Each test has units of its own, so each has a probe.
   void judgeEach();
-  void judgeAtOnce(Together together);
+  void judgeInStep(Together together);
   // See task/step_sizes.hpp.
   void judgeSteps(Together together);
+  // See task/cancellations.hpp.
+  void judgeCancellations(Together together);
 
  private:
   using Seeds = Losses::Seeds;
@@ -29,6 +31,8 @@ class Task::Prober {
   // Takes it again. The change is relative to its largest component, for relative changes in the
   // inputs.
   double changeOfGradient();
+  // That change, if the inputs had those sizes.
+  [[nodiscard]] double lastChange(double (*sizeOf)(double input)) const;
   void sweep(Seeds seeds, std::vector<double>& adjoints);
   void keepIfRecorded();
   [[nodiscard]] double at(const std::vector<double>& adjoints, std::size_t k) const {

@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "alloc/poison.hpp"
 #include "task/task.hpp"
 
 namespace revenant::detail {
@@ -37,12 +38,14 @@ double revenant_shortcut_seed(TaskState* task, const Site* site, bool isTaken, d
   Probe& probe = Task::of(task).root().probe;
   const bool isInGroup = probe.groupsSilent && !probe.noisy.contains(site);
   const Site* known = losses.shortcut.load(std::memory_order_relaxed);
-  while (isTaken && !isInGroup && addressOf(site) > addressOf(losses.onlyShortcut) &&
-         (known == nullptr || addressOf(site) < addressOf(known)) &&
+  const std::uint32_t number = numberOf(site);
+  // One that stands for another rank's gives way to this rank's own.
+  while (isTaken && !isInGroup && number > numberOf(losses.onlyShortcut) &&
+         (known == nullptr || (known != site && number <= numberOf(known))) &&
          !losses.shortcut.compare_exchange_weak(known, site, std::memory_order_relaxed)) {
   }
   if (losses.seeds == Seeds::Poison) return site->poison;
-  const bool isSeeded = losses.onlyShortcut != nullptr ? losses.onlyShortcut == site
+  const bool isSeeded = losses.onlyShortcut != nullptr ? numberOf(losses.onlyShortcut) == number
                                                        : isInGroup || !probe.groupsSilent;
   if (!losses.isProbe() || !isSeeded) return 0;
   if (probe.tolerance.load(std::memory_order_relaxed) != tolerance) probe.tolerance = tolerance;
@@ -57,6 +60,22 @@ double revenant_shortcut_seed(TaskState* task, const Site* site, bool isTaken, d
   if (&Task::of(task).probe != &probe) probe.isRepeatable.store(false, std::memory_order_relaxed);
   const double weight = Task::of(task).probe.nextWeight() / static_cast<double>(solves + 1);
   return losses.seeds == Seeds::Reference ? tolerance * weight : probe.scale * weight;
+}
+
+void revenant_fetch_tested_slope(TaskState* task, const Site* site) noexcept {
+  TaskState::TestedSlope& slot = task->testedSlopes[slotOf(site)];
+  const TaskState::TestedSlope other = std::exchange(slot, {site, 0, 0});
+  if (other.site == nullptr) return;
+  Task& own = Task::of(task);
+  own.attempt([&] {
+    own.probe.displacedSlopes[other.site] = other;
+    slot = own.probe.displacedSlopes.try_emplace(site, slot).first->second;
+  });
+}
+
+void Task::forgetTestedSlopes() {
+  testedSlopes = {};
+  probe.displacedSlopes.clear();
 }
 
 void revenant_note_loop(TaskState* task, const Site* site, bool moves) noexcept {
@@ -111,15 +130,14 @@ bool Task::needsProbe() const {
   return !probe.isDone && ownLosses_.shortcut.load(std::memory_order_relaxed) != nullptr;
 }
 
-bool Probe::reaches(double input, double probed, double noise) const {
-  return exceeds(probed, std::abs(noise) + allowance / sizeOfInput(input));
-}
-
 void Probe::refuseIfReached(const void* input, Plane plane) {
-  const double probed = adjointIn(adjoints, input, plane);
-  // Memory that has an adjoint is still there.
-  if (probed != 0 && reaches(numberAt(input, 0, plane), probed, adjointIn(reference, input, plane)))
-    throw Error(site->message);
+  for (Kept& each : kept) {
+    const double probed = adjointIn(each.adjoints, input, plane);
+    // Memory that has an adjoint is still there.
+    if (probed != 0 && reaches(numberAt(input, 0, plane), probed,
+                               adjointIn(each.reference, input, plane), each.allowance))
+      throw Error(each.site->message);
+  }
 }
 
 }  // namespace revenant::detail

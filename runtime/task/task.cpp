@@ -64,7 +64,7 @@ void Task::forward(const Twins& twins, void* callable, Mode mode, const Inputs& 
   twins_ = twins;
   thread = pthread_self();
   mode_ = mode;
-  if (mode == Mode::Tangent) testedSlopes = {};
+  if (mode == Mode::Tangent) forgetTestedSlopes();
   rounding = Rounding::current();
   inputs_ = inputs;
   tapeLimit_ = tapeLimit;
@@ -254,6 +254,7 @@ double Task::adjointAt(const void* number, Plane plane) {
   const double adjoint = planes.read(kCallerTag + addressOf(number) + cellBytes(plane) - 1, plane);
   throwIfAnyPoisoned(&adjoint, 1);
   probe.steps.refuseIfSwamped(number, plane, adjoint);
+  probe.cancellations.refuseIfShaky(number, plane, adjoint);
   probe.refuseIfReached(number, plane);
   return adjoint;
 }
@@ -337,7 +338,7 @@ void Task::serve(Task& parent) {
   root_ = parent.root_;
   losses = parent.losses;
   mode_ = parent.mode_;
-  if (mode_ == Mode::Tangent) testedSlopes = {};
+  if (mode_ == Mode::Tangent) forgetTestedSlopes();
   tapeLimit_ = parent.tapeLimit_;
   failure_ = nullptr;
   budget = parent.budget;

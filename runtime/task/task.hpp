@@ -130,6 +130,11 @@ class Task : public TaskState {
   [[nodiscard]] bool needsStepsJudged() const {
     return probe.steps.site.load(std::memory_order_relaxed) != nullptr;
   }
+  // The same if it is mostly the rounding of quotients.
+  void judgeCancellations(Together together);
+  [[nodiscard]] bool needsShaking() const {
+    return probe.cancellations.site.load(std::memory_order_relaxed) != nullptr;
+  }
   double relativeDirection();
   void reset() noexcept;
 
@@ -286,6 +291,7 @@ class Task : public TaskState {
   void sweep();
   void sweepSparingProbe();
   void forgetLosses() noexcept;
+  void forgetTestedSlopes();
 
   // Tells a task from a block of the user's that has its size.
   const Task* self_ = this;

@@ -72,7 +72,8 @@ bool judgeSweep(Task& task, Mode mode) {
     if (task.needsProbe()) task.runProbe(inStep);
   };
   const bool tilts = task.needsTilt();
-  const bool sweepsMore = tilts || task.needsProbe() || task.needsStepsJudged();
+  const bool sweepsMore =
+      tilts || task.needsProbe() || task.needsStepsJudged() || task.needsShaking();
   // A shortcut names the cause better, as where a repeated eigenvalue is a root of zero too. Ranks
   // would have to probe twice.
   if (!tilts || !task.partners) probeIfNeeded();
@@ -81,6 +82,7 @@ bool judgeSweep(Task& task, Mode mode) {
     probeIfNeeded();
   }
   if (task.needsStepsJudged()) task.judgeSteps(inStep);
+  if (task.needsShaking()) task.judgeCancellations(inStep);
   return sweepsMore;
 }
 

@@ -2,7 +2,7 @@
 add_library(native_library STATIC native_library.cpp)
 
 # One program each: a call of `record` anywhere makes all of the caller's memory active.
-foreach(name IN ITEMS adaptive_steps addresses bands binary_data bisections bytes cells clamps
+foreach(name IN ITEMS adaptive_steps addresses bands binary_data bisections bytes cancellations cells clamps
                       codes convergence crossings cut_steps deflations fields fine_roundings gradient intrinsics kinks
                       last_steps longjmp mapped_files other_threads outcomes pipes record refusals
                       roots rounding searches series shuffled_bytes signals skipped_terms
@@ -13,12 +13,13 @@ foreach(name IN ITEMS adaptive_steps addresses bands binary_data bisections byte
 endforeach()
 find_package(TBB REQUIRED)
 target_link_libraries(binary_data_test PRIVATE TBB::tbb)
+target_link_libraries(cancellations_test PRIVATE TBB::tbb)
 target_link_libraries(convergence_test PRIVATE TBB::tbb)
 target_link_libraries(roots_test PRIVATE TBB::tbb)
 target_link_libraries(skipped_terms_test PRIVATE TBB::tbb)
 target_link_libraries(step_sizes_test PRIVATE TBB::tbb)
 
-foreach(name shortcuts decompositions idle_loops infinities keys)
+foreach(name shortcuts decompositions directions idle_loops infinities keys)
   add_differentiated_program(${name}_test SOURCES ${name}_test.cpp FLAGS -O2
                              LIBRARIES GTest::gtest_main TBB::tbb)
   target_include_directories(${name}_test SYSTEM PRIVATE /usr/include/eigen3)
@@ -26,8 +27,8 @@ foreach(name shortcuts decompositions idle_loops infinities keys)
 endforeach()
 
 # Shortcuts are known by their forms, and the flags change those.
-foreach(name adaptive_steps cells cut_steps deflations fine_roundings infinities last_steps
-             outcomes special_cases step_sizes)
+foreach(name adaptive_steps cells cut_steps deflations directions fine_roundings infinities
+             last_steps outcomes special_cases step_sizes)
   foreach(level O0 O3)
     add_differentiated_program(${name}_${level}_test SOURCES ${name}_test.cpp FLAGS -${level}
                                LIBRARIES GTest::gtest_main TBB::tbb)

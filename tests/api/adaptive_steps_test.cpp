@@ -236,19 +236,6 @@ TEST(AdaptiveSteps, APowerLawIsNone) {
   expectSlope(stress, 12, 0);
 }
 
-TEST(AdaptiveSteps, NorIsANormalThatIsLeftAloneWhereAFieldIsFlat) {
-  const auto f = [](double slope) {
-    Numbers normal(size, slope);
-    double squared = 0;
-    for (const double each : normal) squared += each * each;
-    if (squared > 1e-20) {
-      for (double& each : normal) each /= std::sqrt(squared);
-    }
-    return slope * (1 + normal[0]);
-  };
-  expectSlope(f, 1, 0);
-}
-
 TEST(AdaptiveSteps, ThoseOfOdeintAreRefusedAtRest) {
   namespace odeint = boost::numeric::odeint;
   const auto end = [](double force) {

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <numeric>
 #include <random>
 #include <utility>
 #include <vector>
@@ -158,6 +159,75 @@ TEST(Deflation, ByASearchIsRightOrRefused) {
 }
 
 TEST(Deflation, ByClearingIsRightOrRefused) { expectRightOrRefused<byClearing>(); }
+
+// One-sided Jacobi rotations.
+[[gnu::noinline]] double afterOrthogonalising(Matrix columns) {
+  for (bool isDone = false; !isDone;) {
+    isDone = true;
+    for (std::size_t p = 0; p < columns.size(); ++p) {
+      for (std::size_t q = p + 1; q < columns.size(); ++q) {
+        const auto dot = [&](std::size_t i, std::size_t j) {
+          return std::inner_product(columns[i].begin(), columns[i].end(), columns[j].begin(), 0.0);
+        };
+        const double first = dot(p, p);
+        const double second = dot(q, q);
+        const double coupling = dot(p, q);
+        if (std::fabs(coupling) <= 1e-15 * std::sqrt(first * second)) continue;
+        isDone = false;
+        const double cotangent = (second - first) / (2 * coupling);
+        const double tangent = std::copysign(1.0, cotangent) /
+                               (std::fabs(cotangent) + std::sqrt(1 + cotangent * cotangent));
+        const double cosine = 1 / std::sqrt(1 + tangent * tangent);
+        for (std::size_t k = 0; k < columns.size(); ++k) {
+          const double old = columns[p][k];
+          columns[p][k] = cosine * old - cosine * tangent * columns[q][k];
+          columns[q][k] = cosine * tangent * old + cosine * columns[q][k];
+        }
+      }
+    }
+  }
+  return columns[0][0] * columns[0][0];
+}
+
+TEST(Deflation, AtOnceIsNotHiddenByAPassOverRounding) {
+  const auto f = [](double x) {
+    return afterOrthogonalising({{1, -1, -1}, {-1, 1, -1}, {x, 0, 1}});
+  };
+  expectRefusal(f, "an iteration that ends before", 0);
+  expectSlopeNear(f, (f(0.3 + 1e-6) - f(0.3 - 1e-6)) / 2e-6, 0.3, 1e-7);
+}
+
+// Each instance is a test of its own.
+template <std::size_t>
+[[gnu::noinline]] double addUnlessZero(double sum, double term) {
+  return term != 0 ? sum + 2 * term : sum;
+}
+
+TEST(Deflation, InATangentRemembersAnyNumberOfTests) {
+  const auto f = [](double x) {
+    double sum = 0;
+    // The zero's slope is noise beside the other's.
+    for (const double term : Numbers{x, 1e-9 * (x - 1)}) {
+      [&]<std::size_t... kEach>(std::index_sequence<kEach...>) {
+        ((sum = addUnlessZero<kEach>(sum, term)), ...);
+      }(std::make_index_sequence<40>());
+    }
+    return sum;
+  };
+  expectSlope(f, 80, 1);
+}
+
+TEST(Deflation, InATangentIsNotExcusedByAWildSlope) {
+  const auto f = [](double x) {
+    double sum = 0;
+    for (const double term : Numbers{1 + 1e17 * (x - 1), 1e-16 + (x - 1)}) {
+      if (std::fabs(term) > 1e-14) sum += 2 * term;
+    }
+    return sum;
+  };
+  EXPECT_PRED2(mentions, errorOf([&] { revenant::tangent(f, 1.0, 1.0); }),
+               "takes a number for zero");
+}
 
 TEST(Deflation, OfARowCountsItOff) {
   const auto f = [](double x) {

@@ -183,6 +183,43 @@ TEST(Record, JudgesAShortcutBesideACoarseRounding) {
                "patches a formula");
 }
 
+TEST(Record, JudgesEachShortcutInItsOwnUnits) {
+  const std::vector<double> x{0, 0};
+  for (const bool isNamed : {false, true}) {
+    auto run = revenant::record([&] {
+      double input = x[0];
+      revenant::input("input", &input);
+      const double zero = isNamed ? input : x[0];
+      double sum = x[1];
+      for (const double large : std::vector{1e12 * (zero + 1), 0 * zero}) {
+        if (large != 0) sum += large * std::exp(x[1]);
+      }
+      return sum + (zero == 0 ? 1 : std::expm1(zero) / zero);
+    });
+    run.backward();
+    EXPECT_PRED2(mentions, errorOf([&] {
+                   static_cast<void>(isNamed ? run.adjoints("input")[0] : run.adjoint(x.data()));
+                 }),
+                 "patches a formula");
+    EXPECT_EQ(run.adjoint(&x[1]), 1e12 + 1);
+  }
+}
+
+TEST(Record, JudgesCancellationsForEachInput) {
+  std::vector<double> x{1e-5, 2e-8, 2e-8};
+  auto run = revenant::record([&] {
+    revenant::input("named", &x[2]);
+    double sum = 0;
+    for (const double each : x) sum += (std::exp(each) - 1) / each;
+    return sum;
+  });
+  run.backward();
+  EXPECT_NEAR(run.adjoint(x.data()), 0.5, 1e-4);
+  EXPECT_PRED2(mentions, errorOf([&] { static_cast<void>(run.adjoint(&x[1])); }), "nearly 0 / 0");
+  EXPECT_PRED2(mentions, errorOf([&] { static_cast<void>(run.adjoints("named")); }),
+               "nearly 0 / 0");
+}
+
 TEST(Record, JudgesAdaptiveStepsForANamedInput) {
   const auto runAt = [](double rate, double tolerance) {
     auto run = revenant::record([=]() mutable {

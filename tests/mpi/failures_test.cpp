@@ -81,6 +81,31 @@ TEST_F(Failures, AShortcutOnOneRankIsProbedByAll) {
   }
 }
 
+// The first rank's test is harmless, but its numbers are in far larger units.
+TEST_F(Failures, AShortcutIsNotExcusedByAnotherRanks) {
+  const auto f = [&](const Vector& x) {
+    double zero = x[0] - revenant::stop_gradient(x[0]);
+    MPI_Bcast(&zero, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+    double sum = 0;
+    for (const double large :
+         Vector(rankIn() == 0 ? Vector{1e12 * (zero + 1), 0 * zero} : Vector())) {
+      if (large != 0) sum += large * x[1];
+    }
+    return isLast() ? sum + (zero == 0 ? 1 : std::expm1(zero) / zero) : sum;
+  };
+  EXPECT_THAT(gradientError(f), HasSubstr("cannot differentiate a test"));
+}
+
+TEST_F(Failures, ACancellationOnOneRankIsJudgedByAll) {
+  const auto f = [&](double x) {
+    MPI_Bcast(&x, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+    return isLast() ? (std::exp(x) - 1) / x : 0;
+  };
+  EXPECT_NEAR(revenant::gradient(f, 1e-5).gradient, rankIn() == 0 ? 0.5 : 0, 1e-4);
+  EXPECT_THAT([&] { revenant::gradient(f, 2e-8); },
+              testing::ThrowsMessage<revenant::Error>(HasSubstr("nearly 0 / 0")));
+}
+
 // Only the last rank integrates, at a rate that only the first rank's input moves.
 TEST_F(Failures, AdaptiveStepsOnOneRankAreJudgedByAll) {
   double tolerance = 1e-10;

@@ -63,16 +63,6 @@ bool isLinearIn(const Instruction& step, unsigned operand) {
          (isLibm(&step, "revenant_mark_linear") && operand == 0);
 }
 
-std::optional<double> fixedExponent(const Instruction& step) {
-  if (isLibm(&step, "sqrt")) return 0.5;
-  if (isLibm(&step, "cbrt")) return 1.0 / 3;
-  if (!isAny(step, {"pow", "powi"})) return std::nullopt;
-  if (const auto* whole = dyn_cast<ConstantInt>(step.getOperand(1))) return whole->getSExtValue();
-  const auto* real = dyn_cast<ConstantFP>(step.getOperand(1));
-  if (real == nullptr || step.getType()->isX86_FP80Ty()) return std::nullopt;
-  return real->getValue().convertToDouble();
-}
-
 const Trace* traceOf(const Instruction& step, unsigned operand, const Traces& traces) {
   const auto found = traces.find(step.getOperand(operand));
   const bool counts = found != traces.end() && differentiates(*ruleFor(step), operand);

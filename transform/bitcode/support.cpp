@@ -155,7 +155,7 @@ extern "C" {
                                                       bool isTaken, double tolerance,
                                                       double allowance, double slope) noexcept {
   auto& tested = task->testedSlopes[slotOf(site)];
-  if (tested.site != site) tested = {site, 0, 0};
+  if (tested.site != site) revenant_fetch_tested_slope(task, site);
   if (allowance < 0) {
     auto& solves = task->losses->solves[slotOf(site)];
     // Threads share the count, so it is raised only when this task's has doubled.
@@ -163,12 +163,26 @@ extern "C" {
     if (isTaken) slope /= static_cast<double>(solves + 1);
   }
   if (allowance != 0) {
-    tested.largest = std::fmax(tested.largest,
-                               std::abs(allowance) * revenant_relative_direction(task) / tolerance);
+    const double allowed = std::abs(allowance) * revenant_relative_direction(task);
+    // Slopes that were once that large have left more rounding than is allowed.
+    if (isTaken && tested.largest > 1e14 * allowed) revenant_refuse(task, site);
+    tested.largest = std::fmax(tested.largest, allowed / tolerance);
   }
   if (isTaken && exceeds(slope, tolerance * tested.largest)) [[unlikely]]
     revenant_refuse(task, site);
   if (std::abs(slope) > tested.largest) tested.largest = std::abs(slope);
+}
+
+[[gnu::always_inline]] double revenant_reverse_cancellation(TaskState* task, const Site* site,
+                                                            double error, double adjoint) noexcept {
+  return error != 0 && adjoint != 0 ? revenant_shake(task, site, error, adjoint) : adjoint;
+}
+
+[[gnu::always_inline]] void revenant_tangent_cancellation(TaskState* task, const Site* site,
+                                                          double error, double slope,
+                                                          double number) noexcept {
+  if (error != 0) [[unlikely]]
+    revenant_judge_cancellation(task, site, error, slope, number);
 }
 
 [[gnu::always_inline]] double revenant_tilt(TaskState* task) noexcept {

@@ -149,10 +149,12 @@ class ReverseEmitter {
     }
   }
 
-  void operator()(const SizeStep& step) {
-    add(step.root, callSupport(builder_, "revenant_reverse_step_size",
-                               {task_, step.site, valueOf(step.value),
-                                builder_.inPlane(take(step.root), Plane::Doubles)}));
+  void operator()(const TrialStep& step) {
+    add(step.number, callSupport(builder_,
+                                 step.isCancellation ? "revenant_reverse_cancellation"
+                                                     : "revenant_reverse_step_size",
+                                 {task_, step.site, valueOf(step.value),
+                                  builder_.inPlane(take(step.number), Plane::Doubles)}));
   }
 
   void operator()(const IdleStep& step) {

@@ -155,10 +155,15 @@ class TangentEmitter {
     }
   }
 
-  void operator()(const SizeStep& step) {
-    callSupport(builder_, "revenant_tangent_step_size",
-                {twin_.task, step.site, step.value,
-                 builder_.inPlane(tangentOf(step.root), Plane::Doubles)});
+  void operator()(const TrialStep& step) {
+    SmallVector<Value*> arguments{twin_.task, step.site, step.value,
+                                  builder_.inPlane(tangentOf(step.number), Plane::Doubles)};
+    if (step.isCancellation)
+      arguments.push_back(builder_.CreateFPCast(step.number.value, builder_.getDoubleTy()));
+    callSupport(
+        builder_,
+        step.isCancellation ? "revenant_tangent_cancellation" : "revenant_tangent_step_size",
+        arguments);
   }
 
   void operator()(const IdleStep& step) {

@@ -16,7 +16,7 @@ std::string describe(const Step& step, const Instruction& at) {
   if (std::holds_alternative<StoreStep>(step)) return "a write";
   if (std::holds_alternative<CopyStep>(step)) return "a copy";
   if (std::holds_alternative<CodeStep>(step)) return "bits that are checked at run time";
-  if (std::holds_alternative<ShortcutStep>(step) || std::holds_alternative<SizeStep>(step) ||
+  if (std::holds_alternative<ShortcutStep>(step) || std::holds_alternative<TrialStep>(step) ||
       std::holds_alternative<IdleStep>(step))
     return "a shortcut that is checked at run time";
   if (std::holds_alternative<UnknownStep>(step)) return "a call that is checked at run time";

@@ -133,11 +133,13 @@ struct ShortcutStep {
   Value* allowance;
 };
 
-// The root of an error, by which an adaptive step is scaled.
-struct SizeStep {
-  Variable root;
+// A number whose adjoint some sweeps change: the root of an error, by which an adaptive step is
+// scaled, with its value; or a factor that cancels, with its relative rounding.
+struct TrialStep {
+  Variable number;
   Value* value;
   Constant* site;
+  bool isCancellation;
 };
 
 // One test of a loop that may be idle (prepare/idle_loops.hpp).
@@ -151,7 +153,7 @@ struct EndStep {
 };
 
 using Step = std::variant<LinearStep, LoadStep, StoreStep, CopyStep, CallStep, UnknownStep,
-                          CodeStep, ShortcutStep, SizeStep, IdleStep, EndStep>;
+                          CodeStep, ShortcutStep, TrialStep, IdleStep, EndStep>;
 
 // How the reverse sweep learns where a block was entered from.
 struct Route {

@@ -66,8 +66,9 @@ class StepPlanner {
       Constant* named = site(shortcut.refusal());
       if (shortcut.kind >= ShortcutKind::IdleStart)
         return add(IdleStep{named, shortcut.isTaken, shortcut.allowance});
-      if (shortcut.kind == ShortcutKind::StepSize)
-        return add(SizeStep{{shortcut.number, lane}, shortcut.allowance, named});
+      const bool isCancellation = shortcut.kind == ShortcutKind::Cancellation;
+      if (isCancellation || shortcut.kind == ShortcutKind::StepSize)
+        return add(TrialStep{{shortcut.number, lane}, shortcut.allowance, named, isCancellation});
       add(ShortcutStep{{shortcut.number, lane},
                        shortcut.isTaken,
                        named,

@@ -47,7 +47,7 @@ bool mayTestBound(const FCmpInst& comparison) {
 const DILocation* askerOf(const DILocation* line) {
   static const Regex files("/include/c[+][+]/");
   static const Regex answers(
-      "^(operator([!=]=|[(][)])|__eq|_S_fp_cmp|fpclassify|is(normal|nan|finite|"
+      "^(operator([!=]=|[(][)])|__eq|_S_fp_cmp|__fp_weak_ordering|fpclassify|is(normal|nan|finite|"
       "inf|lessgreater))");
   while (line != nullptr && line->getInlinedAt() != nullptr && files.match(line->getFilename()) &&
          answers.match(line->getScope()->getSubprogram()->getName()))
@@ -55,12 +55,12 @@ const DILocation* askerOf(const DILocation* line) {
   return line;
 }
 
-DebugLoc lineOf(const FCmpInst& comparison) {
-  if (comparison.getDebugLoc()) return comparison.getDebugLoc();
-  for (const User* user : comparison.users()) {
+DebugLoc lineOf(const Instruction& step) {
+  if (step.getDebugLoc()) return step.getDebugLoc();
+  for (const User* user : step.users()) {
     if (const DebugLoc& line = cast<Instruction>(user)->getDebugLoc()) return line;
   }
-  return comparison.getParent()->getTerminator()->getDebugLoc();
+  return step.getParent()->getTerminator()->getDebugLoc();
 }
 
 SmallVector<BoundTest> findBoundTests(Function& copy, const DominatorTree& dominators) {

@@ -33,7 +33,7 @@ const DILocation* askerOf(const DILocation* line);
 SmallVector<BoundTest> findBoundTests(Function& copy, const DominatorTree& dominators);
 bool mayTestBound(const FCmpInst& comparison);
 // One that has been hoisted has none of its own.
-DebugLoc lineOf(const FCmpInst& comparison);
+DebugLoc lineOf(const Instruction& step);
 
 // The same condition, which a test of `size <= bound` then seems to steer towards `favoured`. That
 // test decides nothing, but is found as one that does.

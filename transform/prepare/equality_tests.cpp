@@ -10,6 +10,7 @@
 #include "prepare/bound_tests.hpp"
 #include "prepare/clamps.hpp"
 #include "prepare/crossings.hpp"
+#include "prepare/directions.hpp"
 #include "prepare/keys.hpp"
 #include "prepare/kinks.hpp"
 #include "prepare/knots.hpp"
@@ -21,8 +22,10 @@
 #include "prepare/roundings.hpp"
 #include "prepare/shared_edges.hpp"
 #include "prepare/shortcuts.hpp"
+#include "prepare/signed_roots.hpp"
 #include "prepare/special_cases.hpp"
 #include "prepare/spreads.hpp"
+#include "prepare/third_cases.hpp"
 #include "rules/effects.hpp"
 
 namespace revenant::transform {
@@ -258,7 +261,10 @@ class Finder {
 }  // namespace
 
 void markEqualityTests(Function& copy) {
-  if (none_of(instructions(copy), IsaPred<FCmpInst, IntrinsicInst>)) return;
+  const auto mayTest = [](const Instruction& step) {
+    return isa<FCmpInst, CallBase>(step) || step.getOpcode() == Instruction::FDiv;
+  };
+  if (none_of(instructions(copy), mayTest)) return;
   markFoundKeys(copy);
   const auto threeWay = findThreeWayTests(copy);
   Structure structure(copy);
@@ -275,6 +281,7 @@ void markEqualityTests(Function& copy) {
   }
   for_each(findBands(copy, structure.dominators), add);
   const SmallVector<ZeroTest, 0> spreads = findSpreads(copy, structure.dominators);
+  const SmallVector<Direction, 0> directions = findDirections(copy, structure);
   const Knots knots(copy, structure.loops);
   for (FCmpInst* comparison : all<FCmpInst>(copy)) {
     if (const auto test = knots.testOf(*comparison)) found.try_emplace(comparison, *test);
@@ -294,9 +301,13 @@ void markEqualityTests(Function& copy) {
   }
   markParallels(copy, structure);
   for (const ZeroTest& test : spreads) markSpecialCase(test, {}, structure);
-  // Last, since its sums would look like the program's own work.
+  // Last, since their sums would look like the program's own work.
   markLooksForAny(tests, structure);
+  for (const Direction& direction : directions) direction.mark(structure.loops);
   for (const SharedEdge& edge : edges) mark(edge);
+  markPatchedAngles(copy, structure.dominators);
+  markSignedRoots(copy, structure.dominators);
+  markThirdCases(copy, structure.dominators);
 }
 
 }  // namespace revenant::transform

@@ -4,6 +4,7 @@
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include "prepare/bound_tests.hpp"
+#include "prepare/guards.hpp"
 #include "prepare/measures.hpp"
 #include "prepare/recursions.hpp"
 #include "prepare/reduced_measures.hpp"
@@ -94,6 +95,7 @@ class Uncoverer {
     const SmallVector<StepTest> steps = findStepTests(copy_);
     if (any_of(steps, [&](const StepTest& each) { return uncoverSize(*each.error, nullptr); }))
       return true;
+    if (any_of(findHiddenLengths(copy_), inlineOnce)) return true;
     if (loops_.empty() && !callsItself(copy_)) return false;
     if (restateOneTest(copy_, steps, dominators_, loops_)) return true;
     const SmallVector<BoundTest> tests = findBoundTests(copy_, dominators_);

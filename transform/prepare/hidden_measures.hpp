@@ -1,5 +1,5 @@
-// Brings the measure that ends a loop, or controls a step, into sight: out of callees and memory,
-// and out of a test of each element. The function does what it did. Its guesses
+// Brings the measure that ends a loop, controls a step or is a guarded divisor into sight: out of
+// callees and memory, and out of a test of each element. The function does what it did. Its guesses
 // (stored_measures.hpp) are left in it.
 #pragma once
 

@@ -56,7 +56,7 @@ bool KeyUses::reachesNumber(ICmpInst& test) {
 bool KeyUses::findsKey(ICmpInst& test) {
   return test.getType()->isIntegerTy() && none_of(test.operand_values(), IsaPred<Constant>) &&
          (lookupOf(test) != nullptr ||
-          (test.isEquality() && isWatched(test.getDebugLoc()) && reachesNumber(test)));
+          (test.isEquality() && isWatched(askerOf(test.getDebugLoc())) && reachesNumber(test)));
 }
 
 void KeyUses::addLoads(StoreInst& store, Integers& loads) {

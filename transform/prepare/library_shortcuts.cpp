@@ -133,6 +133,9 @@ void LibraryShortcuts::mend(Function& copy) {
              "^_ZN5Eigen8internal(18conjugate_gradient|31least_square_conjugate_gradient|8bicgstab|"
              "5gmres|6minres)I"),
        Regex(kNorm)},
+      // A vector of fixed size shows its direction (directions.hpp).
+      {Regex("^_ZNK?5Eigen10MatrixBaseI.*Lin1E.*(10normalized|9normalize)Ev"), Regex(kNorm)},
+      {Regex("^_ZNK?5Eigen10MatrixBaseI.*stableNormalized?Ev"), Regex("8maxCoeff")},
       {Regex("^_ZN5Eigen8SparseQRI.*9factorizeE"), Regex(kAbs)},
       {Regex("^_ZN5Eigen9RealSchurI.*21computeFromHessenbergI"), Regex("21findSmallSubdiagEntryE"),
        0, 1, true},
@@ -221,6 +224,9 @@ Function& LibraryShortcuts::reportingVersionOf(Function& original) {
          (is_contained({Intrinsic::fabs, Intrinsic::fmuladd}, callee->getIntrinsicID())))) {
       IRBuilder<> builder(each);
       report(builder, each->getOperand(0));
+    } else if (calleeName(each).starts_with("_ZN5Eigen8internal4pabsIDv")) {
+      IRBuilder<> builder(each);
+      report(builder, builder.CreateLoad(each->getType(), call->getArgOperand(0)));
     } else if (calleeName(each).starts_with("cabs")) {
       IRBuilder<> builder(each);
       for (Value* part : call->args()) {

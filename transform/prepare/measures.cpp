@@ -35,12 +35,6 @@ SelectPatternFlavor flavourOf(Value* choice) {
   return isAbsolute ? SPF_ABS : SPF_UNKNOWN;
 }
 
-bool isSum(const Value* number) {
-  const auto adds = [](const Value* each) { return match(each, m_FAdd(m_Value(), m_Value())); };
-  return adds(number) ||
-         (isa<PHINode>(number) && any_of(cast<User>(number)->operand_values(), adds));
-}
-
 // The first term may be what the sum starts from.
 bool isTermOfSum(const Instruction& product) {
   const auto adds = [](const User* each) { return match(each, m_FAdd(m_Value(), m_Value())); };
@@ -351,6 +345,12 @@ Value* Measure::emitSample(IRBuilderBase& place, const LoopInfo& loops, const Lo
 Value* Measure::emitLinear(IRBuilderBase& builder, Value* size) const {
   Value* fixed = emitConstant(builder, size);
   return degree() == 2 ? builder.CreateUnaryIntrinsic(Intrinsic::sqrt, fixed) : fixed;
+}
+
+bool isSum(const Value* number) {
+  const auto adds = [](const Value* each) { return match(each, m_FAdd(m_Value(), m_Value())); };
+  return adds(number) ||
+         (isa<PHINode>(number) && any_of(cast<User>(number)->operand_values(), adds));
 }
 
 bool isOfSample(const PHINode& join) { return join.hasMetadata(kSample); }

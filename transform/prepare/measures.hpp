@@ -47,6 +47,8 @@ class Measure {
   MapVector<Value*, Part> parts_;
 };
 
+// Or a join of one, as a loop leaves.
+bool isSum(const Value* number);
 // It is none of the program's own results.
 bool isOfSample(const PHINode& join);
 // How many the loop has finished.

@@ -8,6 +8,7 @@
 #include "prepare/bit_keys.hpp"
 #include "prepare/call_targets.hpp"
 #include "prepare/calls.hpp"
+#include "prepare/cancellations.hpp"
 #include "prepare/clamp_forms.hpp"
 #include "prepare/clocks.hpp"
 #include "prepare/convergence.hpp"
@@ -31,6 +32,7 @@
 #include "prepare/patterns.hpp"
 #include "prepare/replays.hpp"
 #include "prepare/retyping.hpp"
+#include "prepare/rotations.hpp"
 #include "prepare/rule_checks.hpp"
 #include "prepare/searches.hpp"
 #include "prepare/shortcuts.hpp"
@@ -251,6 +253,8 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
     restateRests(*copy);
     markEqualityTests(*copy);
     followCutSteps(*copy);
+    markRotations(*copy);
+    markCancellations(*copy);
   }
   markFineRoundings(prepared.copies);
   markStepSizes(prepared.copies);

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "prepare/bound_tests.hpp"
 #include "prepare/shortcuts.hpp"
 
 namespace revenant::transform {
@@ -37,6 +38,22 @@ struct History {
   Value *first, *last;
 };
 
+Value* emitShare(IRBuilderBase& builder, const LoopEnd& end, Value* size, double factor) {
+  return builder.CreateFMul(size, number(builder, std::pow(factor, end.measure.degree())));
+}
+
+Value* emitHasFallenAtOnce(IRBuilderBase& builder, const LoopEnd& end, const History& history,
+                           Value* now) {
+  const double sudden = end.size->getType()->isFloatTy() ? 1e-4 : 1e-6;
+  Value* wasFar =
+      builder.CreateFCmpOGE(history.last, emitShare(builder, end, history.first, kProgress));
+  Value* isNear = builder.CreateFCmpOLE(now, emitShare(builder, end, history.last, sudden));
+  for (Value* each : {wasFar, isNear}) {
+    if (auto* test = dyn_cast<FCmpInst>(each)) settle(*test);
+  }
+  return builder.CreateAnd(wasFar, isNear);
+}
+
 History emitHistory(const LoopEnd& end, const Iteration& iteration, DominatorTree& dominators) {
   Function& copy = *end.branch->getFunction();
   Type* real = Type::getDoubleTy(copy.getContext());
@@ -61,26 +78,21 @@ History emitHistory(const LoopEnd& end, const Iteration& iteration, DominatorTre
   Value* isKnown = each.CreateFCmpOGT(atFirst, number(each, 0));
   settle(*cast<FCmpInst>(isKnown));
   each.CreateStore(each.CreateSelect(isKnown, atFirst, now), first);
-  each.CreateStore(now, last);
+  // Passes that only stir rounding may follow such a fall, and the slopes get no further in them.
+  Value* hasFallen =
+      each.CreateAnd(isKnown, emitHasFallenAtOnce(each, end, {atFirst, atLast}, now));
+  each.CreateStore(each.CreateSelect(hasFallen, atLast, now), last);
   PromoteMemToReg({first, last}, dominators);
   return {atFirst, atLast};
 }
 
 Value* emitIsEarly(IRBuilderBase& builder, const LoopEnd& end, const Loop& loop,
                    const History& history) {
-  const auto share = [&](Value* size, double factor) {
-    return builder.CreateFMul(size, number(builder, std::pow(factor, end.measure.degree())));
-  };
   Value* now = emitConstant(builder, end.size);
-  Value* far = share(history.first, kProgress);
-  Value* isEarly = builder.CreateFCmpOGE(now, far);
+  Value* isEarly = builder.CreateFCmpOGE(now, emitShare(builder, end, history.first, kProgress));
   // Newton's method for one number ends suddenly too, and rightly; so does a count of time.
-  if ((!loop.isInnermost() || end.isOfSeries) && !end.measure.isOpaque()) {
-    const double sudden = end.size->getType()->isFloatTy() ? 1e-4 : 1e-6;
-    isEarly = builder.CreateOr(
-        isEarly, builder.CreateAnd(builder.CreateFCmpOGE(history.last, far),
-                                   builder.CreateFCmpOLE(now, share(history.last, sudden))));
-  }
+  if ((!loop.isInnermost() || end.isOfSeries) && !end.measure.isOpaque())
+    isEarly = builder.CreateOr(isEarly, emitHasFallenAtOnce(builder, end, history, now));
   Value* tolerance = end.measure.emitLinear(builder, emitTolerance(builder, end.bound));
   // What was taken for a square may be some other dot product. An opaque root has no slope at zero.
   const auto isSize = end.measure.isOpaque() ? FCmpInst::FCMP_OGT : FCmpInst::FCMP_OGE;

@@ -13,6 +13,10 @@ using namespace PatternMatch;
 
 constexpr StringLiteral kMark = "revenant.shortcut.";
 
+struct IsNegative {
+  static bool isValue(const APFloat& number) { return number.isNegative(); }
+};
+
 // Two variables of a loop are alike if they start alike, and step alike when `assumed` to be so.
 bool areAlike(const Value* a, const Value* b, std::pair<const Value*, const Value*> assumed,
               unsigned depth) {
@@ -139,6 +143,17 @@ Refusal Shortcut::refusal() const {
       return {"an interpolation from floor to ceil",
               "the number is whole, so both are the same point and there is no slope between them",
               "interpolate from floor(x) to floor(x) + 1, or move the point a little"};
+    case ShortcutKind::Direction:
+      return {"the direction of a vector of zero",
+              "it changes with the inputs, but neither its direction nor its length has a slope "
+              "there, and so nor has their product",
+              "scale the vector itself, as in v * (n < 1e-8 ? 1 : sin(n) / n); or move the point a "
+              "little; or call stop_gradient on the vector if its direction does not count"};
+    case ShortcutKind::SignedRoot:
+      return {"a root that is given a sign",
+              "both are zero and change with the inputs, but neither has a slope there",
+              "compute the signed number directly near zero, as in b / (2 * sqrt(r + a)) for "
+              "copysign(sqrt(r - a), b) / 2; or move the point a little"};
     case ShortcutKind::SharedEdge:
       return {"a weight at the edge of a cell",
               "a point lies exactly on a knot, or two edges meet, so the cells on both sides may "
@@ -190,6 +205,11 @@ Refusal Shortcut::refusal() const {
           "error, and not of the solution",
           "pass the error through stop_gradient, or declare the function that gives its norm "
           "or its root with REVENANT_PASSIVE; then see that a tighter tolerance gives the same"};
+    case ShortcutKind::Cancellation:
+      return {"a quotient that is nearly 0 / 0",
+              "its value may still be good, but rounding has swamped its slope",
+              "use its series near the limit, as in fabs(x) < 1e-4 ? 1 + x / 2 + x * x / 6 : "
+              "expm1(x) / x"};
     case ShortcutKind::Bisection:
       return {
           "a bisection", "its root changes with the inputs, but is made of the first bounds alone",
@@ -236,6 +256,21 @@ SmallVector<Value*> termsOf(Value& number) {
   if (!match(&number, m_CombineOr(m_FAdd(m_Value(), m_Value()), m_FSub(m_Value(), m_Value()))))
     return {};
   return {sum->getOperand(0), sum->getOperand(1)};
+}
+
+Value* termOfDifference(Value* number) {
+  Value* term = nullptr;
+  const auto fused = [](const auto& factor, const auto& addend) {
+    return m_Intrinsic<Intrinsic::fmuladd>(factor, m_Value(), addend);
+  };
+  const auto negative =
+      m_CombineAnd(m_Value(term), m_CombineOr(m_FNeg(m_Value()), cstfp_pred_ty<IsNegative>()));
+  return match(number, m_FSub(m_Value(), m_Value(term))) ||
+                 match(number, m_FAdd(m_Value(), negative)) ||
+                 match(number, fused(m_Value(), negative)) ||
+                 match(number, fused(m_FNeg(m_Value()), m_Value(term)))
+             ? term
+             : nullptr;
 }
 
 bool isSpelledAlike(const Value* a, const Value* b) { return areAlike(a, b, {}, 8); }

@@ -15,11 +15,16 @@ enum class ShortcutKind : std::uint8_t {
   Iteration,
   // No shortcut, but the root that scales a step (step_sizes.hpp). Its allowance is its value.
   StepSize,
+  // Nor is this (cancellations.hpp). Its allowance is its relative rounding, or 0 if that is
+  // harmless.
+  Cancellation,
   Library,
   AllZero,
   Decomposition,
   Residual,
   SpecialCase,
+  Direction,
+  SignedRoot,
   SharedEdge,
   End,
   Key,
@@ -61,6 +66,8 @@ std::optional<Shortcut> shortcutOf(const Instruction& mark);
 bool isMultiplyAdd(const Instruction& step);
 // Those of a sum, which say how large the noise in its slope can be.
 SmallVector<Value*> termsOf(Value& number);
+// One of those of a difference, which says how large its rounding is. Null for any other number.
+Value* termOfDifference(Value* number);
 // As `a[i][k]` is twice, even where a store between might have changed `a[i]`.
 bool isSpelledAlike(const Value* a, const Value* b);
 

@@ -116,13 +116,17 @@ bool isOrdering(const Value* value) {
          !match(comparison->getOperand(0), m_Add(m_Value(), m_One()));
 }
 
+bool ordersSameNumbers(const Value* value, const ZeroTest& test) {
+  const auto* ordering = dyn_cast<FCmpInst>(value);
+  return ordering != nullptr && isOrdering(ordering) &&
+         Pair::of(ordering->getOperand(0), ordering->getOperand(1))
+                 .agreesWith(Pair::of(test.a, test.b)) != 0;
+}
+
 bool areOrderedToo(const ZeroTest& test) {
-  const Pair pair = Pair::of(test.a, test.b);
-  return !isa<Constant>(pair.second) &&
-         any_of(all<FCmpInst>(*test.comparison->getFunction()), [&](FCmpInst* each) {
-           return isOrdering(each) &&
-                  Pair::of(each->getOperand(0), each->getOperand(1)).agreesWith(pair) != 0;
-         });
+  return !isa<Constant>(Pair::of(test.a, test.b).second) &&
+         any_of(instructions(*test.comparison->getFunction()),
+                [&](const Instruction& each) { return ordersSameNumbers(&each, test); });
 }
 
 // As in `a.time != b.time ? a.time < b.time : a.id < b.id`, or a comparison for qsort.
@@ -143,9 +147,14 @@ bool breaksTie(const ZeroTest& test, const Consequences& consequences) {
   const auto isOfOrder = [&](const Flag& flag) {
     return any_of(flag.value->users(), [&](const User* each) {
       // One that writes may return a status.
-      return (isa<ReturnInst>(each) &&
-              none_of(instructions(*test.comparison->getFunction()), writes)) ||
-             (each->getType()->isIntegerTy() && any_of(each->operand_values(), ordersOthers));
+      if (isa<ReturnInst>(each))
+        return none_of(instructions(*test.comparison->getFunction()), writes);
+      // The three cases of one pair are no order yet, as in weak_order.
+      const bool isThreeWay = isa<SelectInst>(each) &&
+                              ordersSameNumbers(each->getOperand(0), test) &&
+                              all_of(each->users(), IsaPred<SwitchInst>);
+      return !isThreeWay && each->getType()->isIntegerTy() &&
+             any_of(each->operand_values(), ordersOthers);
     });
   };
   return areOrderedToo(test) &&

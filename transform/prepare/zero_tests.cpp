@@ -69,6 +69,17 @@ std::pair<Value*, Value*> withoutLogarithm(Value* size, Value* bound) {
   return {size, bound};
 }
 
+// Those of `fdim(a, b) + fdim(b, a)`.
+std::optional<std::pair<Value*, Value*>> endsOfDistance(Value* sum) {
+  Instruction* up = nullptr;
+  Instruction* down = nullptr;
+  if (!match(sum, m_FAdd(m_Instruction(up), m_Instruction(down))) || !isLibm(up, "fdim") ||
+      !isLibm(down, "fdim") || up->getOperand(0) != down->getOperand(1) ||
+      up->getOperand(1) != down->getOperand(0))
+    return std::nullopt;
+  return std::pair{up->getOperand(0), up->getOperand(1)};
+}
+
 // In the units of what the test's norm is made of.
 Value* emitLinear(IRBuilderBase& builder, const ZeroTest& test, Value* size) {
   const bool isSquare = !test.components.empty() && Measure::likelyDegree(*test.a) == 2;
@@ -147,6 +158,7 @@ std::optional<ZeroTest> ZeroTest::of(FCmpInst& comparison) {
   if (comparison.isEquality()) {
     // An absolute value has no slope at zero.
     if (match(b, m_AnyZeroFP())) match(a, m_FAbs(m_Value(a)));
+    if (match(b, m_AnyZeroFP())) std::tie(a, b) = endsOfDistance(a).value_or(std::pair{a, b});
     return ZeroTest{&comparison, a,
                     b,           predicate == FCmpInst::FCMP_OEQ,
                     nullptr,     match(b, m_AnyZeroFP()) ? componentsOf(a) : SetVector<Value*>()};
@@ -197,18 +209,17 @@ Value* ZeroTest::emitScale(IRBuilderBase& builder) const {
 
 Value* ZeroTest::emitResidueAllowance(IRBuilderBase& builder) const {
   if (tolerance == nullptr || isRemainder) return nullptr;
-  const bool isFloat = a->getType()->isFloatTy();
+  const Residue residue = Residue::of(*a->getType());
   Value* scale = emitScale(builder);
   const auto share = [&](double part) {
     return builder.CreateFMul(scale, ConstantFP::get(scale->getType(), part));
   };
   Value* size = builder.CreateUnaryIntrinsic(Intrinsic::fabs,
                                              emitConstant(builder, builder.CreateFSub(a, b)));
-  Value* isSmall =
-      builder.CreateFCmpOLE(emitLinear(builder, *this, size), share(isFloat ? 1e-6 : 1e-13));
+  Value* isSmall = builder.CreateFCmpOLE(emitLinear(builder, *this, size), share(residue.size));
   Value* isResidue = builder.CreateAnd(
       {emitIsEqual(builder), builder.CreateNot(emitHasVanished(builder)), isSmall});
-  return builder.CreateSelect(isResidue, share(isFloat ? 3e-2 : 1e-3),
+  return builder.CreateSelect(isResidue, share(residue.slope),
                               ConstantFP::getZero(scale->getType()));
 }
 

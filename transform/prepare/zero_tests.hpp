@@ -8,6 +8,14 @@ namespace revenant::transform {
 
 // Below the step of any finite difference. A larger one may be meant as a dead zone.
 double largestTolerance(const Type& type);
+// What rounding may leave of a zero, and the slope that it may then have, as shares of its scale.
+struct Residue {
+  double size, slope;
+
+  static Residue of(const Type& type) {
+    return type.isFloatTy() ? Residue{1e-6, 3e-2} : Residue{1e-13, 1e-4};
+  }
+};
 // Within this, one may still keep a formula from dividing zero by zero. It is then *wide*.
 inline constexpr double kWidestTolerance = 1.1e-3;
 bool mayBeTolerance(Value* bound, Value* size, double largest);

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "bitcode/embedded.hpp"
+#include "rules/effects.hpp"
 
 namespace revenant::transform {
 
@@ -241,6 +242,16 @@ Value* callMath(IRBuilderBase& builder, StringRef name, ArrayRef<Value*> argumen
   call->setDoesNotThrow();
   call->addFnAttr(Attribute::WillReturn);
   return call;
+}
+
+std::optional<double> fixedExponent(const Instruction& step) {
+  if (isLibm(&step, "sqrt")) return 0.5;
+  if (isLibm(&step, "cbrt")) return 1.0 / 3;
+  if (!isLibm(&step, "pow") && !isLibm(&step, "powi")) return std::nullopt;
+  if (const auto* whole = dyn_cast<ConstantInt>(step.getOperand(1))) return whole->getSExtValue();
+  const auto* real = dyn_cast<ConstantFP>(step.getOperand(1));
+  if (real == nullptr || step.getType()->isX86_FP80Ty()) return std::nullopt;
+  return real->getValue().convertToDouble();
 }
 
 }  // namespace revenant::transform

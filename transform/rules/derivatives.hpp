@@ -26,4 +26,7 @@ Partial emitPartial(const Rule& rule, Instruction& instruction, unsigned operand
 Value* callMath(IRBuilderBase& builder, StringRef name, ArrayRef<Value*> arguments);
 StringRef libmSuffix(const Type& number);
 
+// That of a root, or of a power by a constant.
+std::optional<double> fixedExponent(const Instruction& step);
+
 }  // namespace revenant::transform

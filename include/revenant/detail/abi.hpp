@@ -146,7 +146,7 @@ struct Losses {
   std::atomic<bool> inCode = false;
   // A store was undone that had poison in no lane. Any load may be where its bits came from.
   std::atomic<bool> betweenLanes = false;
-  // A shortcut that it has undone: of those after `onlyShortcut`, the one at the lowest address.
+  // A shortcut that it has undone: of those after `onlyShortcut`, the one with the lowest number.
   std::atomic<const Site*> shortcut = nullptr;
   // A steep step at which it has met an adjoint of zero, or a tangent that is not zero.
   std::atomic<const Site*> infinity = nullptr;
@@ -322,6 +322,8 @@ void revenant_expect_none(TaskState* task, PseudoAddress first, std::size_t byte
 // What a reverse sweep adds to the adjoint of a shortcut's number.
 double revenant_shortcut_seed(TaskState* task, const Site* site, bool isTaken, double tolerance,
                               double allowance) noexcept;
+// Gives the site its place in `testedSlopes`, and keeps what another had there.
+void revenant_fetch_tested_slope(TaskState* task, const Site* site) noexcept;
 // What a probe gives the operand of a steep step.
 double revenant_seed_if_hidden(TaskState* task, const Site* site, double allowance) noexcept;
 void revenant_meet_infinity(TaskState* task, const Site* site, Meetings met) noexcept;

@@ -1,0 +1,216 @@
+#include "prepare/directions.hpp"
+
+#include <cmath>
+
+#include "prepare/bound_tests.hpp"
+#include "prepare/choices.hpp"
+#include "prepare/shortcuts.hpp"
+#include "rules/derivatives.hpp"
+#include "rules/effects.hpp"
+
+namespace revenant::transform {
+
+namespace {
+
+bool isProduct(const Use& factor) {
+  const auto& step = cast<Instruction>(*factor.getUser());
+  return step.getOpcode() == Instruction::FMul || step.getOpcode() == Instruction::FDiv ||
+         isa<UnaryOperator, FPExtInst, FPTruncInst, FreezeInst>(step) ||
+         (fixedExponent(step) && factor.getOperandNo() == 0);
+}
+
+// As in `scale(1 / length, v)`.
+bool scalesArray(const Use& use) {
+  using namespace PatternMatch;
+  const auto* call = dyn_cast<CallBase>(use.getUser());
+  return call != nullptr && match(use.get(), m_FDiv(m_FPOne(), m_Value())) &&
+         any_of(call->args(), [](const Use& each) { return each->getType()->isPointerTy(); });
+}
+
+void flatten(Instruction& user, Value* quotient, Value* isZero) {
+  for (Use& use : user.operands()) {
+    if (use != quotient || isa<Constant>(quotient)) continue;
+    const auto* join = dyn_cast<PHINode>(&user);
+    IRBuilder<> builder(join != nullptr ? join->getIncomingBlock(use)->getTerminator() : &user);
+    use = builder.CreateSelect(
+        isZero, builder.CreateFPCast(emitConstant(builder, quotient), quotient->getType()),
+        quotient);
+  }
+}
+
+class Finder {
+ public:
+  Finder(const Guard& guard, const Structure& structure)
+      : guard_(guard),
+        structure_(structure),
+        powers_(guard, structure.dominators, structure.loops) {}
+
+  void run(SmallVectorImpl<Direction>& found) {
+    isa<FCmpInst>(guard_.step) ? followTest(found) : follow(*guard_.step, found);
+  }
+
+ private:
+  // A product of two components and a direction has no derivative, as at any kink.
+  [[nodiscard]] bool dropsSlope(const Power& power) const {
+    const auto [lengths, components, divisions, opening] = power;
+    if (divisions <= 0) return false;
+    if (lengths != 0 && guard_.isSigned) return power.order() >= 0 && power.order() <= 1;
+    // One of the other factors may be a copy of a component.
+    if (lengths != 0) return lengths + std::max(components, 1.0) - divisions <= 1;
+    if (powers_.isOfVector()) return components == 1 && divisions == 1;
+    return power.order() == 1 && std::fmod(components, 2) == 1;
+  }
+
+  // As a force between two particles is, which may be one and the same.
+  [[nodiscard]] bool isOfPair(const Power& power) const {
+    const auto isGap = [&](const Value* each) {
+      if (Operator::getOpcode(each) != Instruction::FSub) return false;
+      const auto& gap = cast<Instruction>(*each);
+      const Loop* loop = structure_.loops.getLoopFor(gap.getParent());
+      // Otherwise it is more likely a limiter's, between neighbours.
+      return powers_.isOfVector() || (loop != nullptr && isFixedIn(*loop, gap.getOperand(0)) !=
+                                                             isFixedIn(*loop, gap.getOperand(1)));
+    };
+    return !isa<FCmpInst>(guard_.step) && !guard_.isSigned && power.components == 1 &&
+           power.order() <= 0 && any_of(powers_.components(), isGap);
+  }
+
+  // Calls `leave` for each use at which a product of `first` ends.
+  void forEachEnd(Instruction& first, function_ref<void(const Use&, const Power&)> leave) {
+    constexpr std::size_t kMostProducts = 256;
+    SetVector<Instruction*> products;
+    products.insert(&first);
+    for (Instruction* product : growing(products) | std::views::take(kMostProducts)) {
+      for (const Use& use : product->uses()) {
+        auto& user = cast<Instruction>(*use.getUser());
+        const bool isStillGuard =
+            powers_.of(product).divisions <= 0 && powers_.of(&user).divisions < 0;
+        if (isProduct(use) || (isStillGuard && !powers_.isJoin(user))) {
+          products.insert(&user);
+        } else if (isMultiplyAdd(user) && use.getOperandNo() < 2) {
+          leave(use, powers_.ofProduct(user));
+        } else if (!isa<FCmpInst, FPToSIInst, FPToUIInst>(user) && !isMarkedConstant(&user)) {
+          leave(use, powers_.of(product) * (scalesArray(use) ? Power{0, 1} : Power()));
+        }
+      }
+    }
+  }
+
+  // From a number that the run has where the vector is zero.
+  void follow(Instruction& first, SmallVectorImpl<Direction>& found) {
+    MapVector<Value*, Direction> byOpening;
+    forEachEnd(first, [&](const Use& use, const Power& power) {
+      if (!dropsSlope(power) && !isOfPair(power)) return;
+      auto* end = cast<Instruction>(use.getUser());
+      Value* opening = isa<PHINode>(end) ? nullptr : power.opening;
+      Direction& direction =
+          byOpening
+              .try_emplace(opening,
+                           Direction{guard_, opening != nullptr ? end : placeAfter(first), opening})
+              .first->second;
+      if (opening != nullptr || !isOfPair(power)) return;
+      direction.steepUses.emplace_back(end, use);
+      if (isMultiplyAdd(*end) && use.getOperandNo() < 2)
+        direction.steepUses.emplace_back(end, end->getOperand(1 - use.getOperandNo()));
+    });
+    append_range(found, make_second_range(byOpening));
+  }
+
+  void followTest(SmallVectorImpl<Direction>& found) {
+    SetVector<Instruction*> joins;
+    bool isKept = false;
+    bool hasLength = false;
+    forEachEnd(*cast<Instruction>(guard_.size), [&](const Use& use, const Power& power) {
+      auto& end = cast<Instruction>(*use.getUser());
+      if (powers_.isJoin(end)) {
+        joins.insert(&end);
+      } else if (isSkipped(end)) {
+        isKept |= !isa<BinaryOperator, PHINode>(end) && !isMultiplyAdd(end) && power.lengths == 0 &&
+                  dropsSlope(power);
+        hasLength |= power.lengths != 0;
+      }
+    });
+    for (Instruction* join : joins) {
+      if (structure_.dominators.dominates(guard_.step, join)) follow(*join, found);
+    }
+    // Otherwise the two sides are two methods, and the other may be a series.
+    if (isKept && !hasLength) found.push_back({guard_, guard_.step->getNextNode()});
+  }
+
+  [[nodiscard]] bool isSkipped(const Instruction& step) const {
+    return any_of(powers_.consequences().branches, [&](const Steered& each) {
+      return any_of(std::array{each.favoured, each.other}, [&](const BasicBlock* side) {
+        return structure_.dominators.dominates({each.branch->getParent(), side}, step.getParent());
+      });
+    });
+  }
+
+  const Guard& guard_;
+  const Structure& structure_;
+  Powers powers_;
+};
+
+}  // namespace
+
+SmallVector<Direction, 0> findDirections(Function& copy, const Structure& structure) {
+  SmallVector<Direction, 0> found;
+  for (Instruction& step : instructions(copy)) {
+    if (const std::optional<Guard> guard = Guard::of(step)) Finder(*guard, structure).run(found);
+  }
+  return found;
+}
+
+void markPatchedAngles(Function& copy, const DominatorTree& dominators) {
+  for (CallInst* angle : all<CallInst>(copy)) {
+    if (!isLibm(angle, "atan2")) continue;
+    for (User* user : to_vector(angle->users())) {
+      auto& join = cast<Instruction>(*user);
+      const auto isAtHand = [&](const Value* each) { return dominators.dominates(each, &join); };
+      if (!isa<PHINode, SelectInst>(join) || none_of(dataOf(join), IsaPred<Constant>) ||
+          !all_of(angle->args(), isAtHand))
+        continue;
+      IRBuilder<> builder(placeAfter(join));
+      builder.SetCurrentDebugLocation(angle->getDebugLoc());
+      const auto isZero = [&](unsigned k) {
+        return builder.CreateFCmpOEQ(angle->getArgOperand(k),
+                                     ConstantFP::getZero(angle->getType()));
+      };
+      Value* isOrigin = builder.CreateAnd(isZero(0), isZero(1));
+      for (Value* each : angle->args())
+        markShortcut(builder, each, isOrigin, ShortcutKind::Direction);
+    }
+  }
+}
+
+void Direction::mark(const LoopInfo& loops) const {
+  IRBuilder<> builder(place);
+  builder.SetCurrentDebugLocation(lineOf(*guard.step));
+  Type* type = guard.size->getType();
+  Value* zero = ConstantFP::getZero(type);
+  Value* counts =
+      builder.CreateFCmpOLE(guard.tolerance, ConstantFP::get(type, largestTolerance(*type)));
+  if (opening != nullptr) {
+    counts = builder.CreateAnd(
+        counts, builder.CreateFCmpOGE(opening, ConstantFP::getZero(opening->getType())));
+  }
+  Value* sample =
+      guard.measure.emitSample(builder, loops, loops.getLoopFor(guard.step->getParent()));
+  Value* isZero = builder.CreateAnd(counts, builder.CreateFCmpOEQ(guard.size, zero));
+  markShortcut(builder, sample, isZero, ShortcutKind::Direction);
+  for (const auto& [user, quotient] : steepUses) flatten(*user, quotient, isZero);
+  // Such a loop is hot, and two particles are seldom that near.
+  if (!steepUses.empty()) return;
+  // What rounding has left of a zero may still be within the guard.
+  const Residue residue = Residue::of(*type);
+  const auto number = [&](double value) { return ConstantFP::get(builder.getDoubleTy(), value); };
+  Value* length =
+      builder.CreateUnaryIntrinsic(Intrinsic::fabs, guard.measure.emitLinear(builder, guard.size));
+  Value* reach =
+      builder.CreateFMul(guard.measure.emitLinear(builder, guard.tolerance), number(1e3));
+  Value* isResidue = builder.CreateAnd(
+      builder.CreateFCmpOGT(length, number(0)),
+      builder.CreateFCmpOLE(length, builder.CreateMinNum(reach, number(residue.size))));
+  markResidue(builder, sample, number(residue.slope), builder.CreateAnd(counts, isResidue));
+}
+
+}  // namespace revenant::transform

@@ -1,0 +1,26 @@
+// A *guard* keeps a divisor from being zero: a tiny floor, as in `length + 1e-30`, or a test.
+#pragma once
+
+#include "prepare/measures.hpp"
+
+namespace revenant::transform {
+
+struct Guard {
+  // The floored divisor, or the test.
+  Instruction* step;
+  // Of the vector that the size vanishes with. Opaque if that is the size itself.
+  Measure measure;
+  Value *size, *tolerance;
+  // As in `total + 1e-30`. The terms of a sum then count as its components.
+  bool isSigned = false;
+
+  static std::optional<Guard> of(Instruction& step);
+};
+
+// Nothing unless it is a measure that vanishes with its components.
+std::optional<Measure> lengthOf(Value& size);
+
+// The calls that may give a guarded divisor, and so hide its components.
+SmallVector<CallBase*> findHiddenLengths(Function& copy);
+
+}  // namespace revenant::transform
