@@ -32,6 +32,24 @@ void revenant_judge_cancellation(TaskState* task, const Site* site, double error
     Task::of(task).refuse(*site);
 }
 
+// The gap from a point to itself has no slope, so its adjoint can be dropped before it rounds the
+// point's own away. That is a shortcut, in case the points are two.
+double revenant_drop_if_huge(TaskState* task, const Site* site, double adjoint,
+                             bool isFloat) noexcept {
+  Task& own = Task::of(task);
+  Probe& probe = own.root().probe;
+  if (!probe.cancellations.dropped.contains(*site)) {
+    const Outputs results = own.root().outputs();
+    const double result = results.count != 0 ? std::abs(results.values[0]) : 0;
+    // At an optimum the result is no measure of anything.
+    const double huge = isFloat ? 1e3 * std::max(result, 1.0) : std::max(1e10 * result, 1e6);
+    if (task->losses->seeds >= Losses::Seeds::Tilt || !(std::abs(adjoint) > huge)) return adjoint;
+    own.attempt([&] { probe.cancellations.dropped.insert(*site); });
+    probe.isDone = false;
+  }
+  return revenant_shortcut_seed(task, site, true, 0, 0);
+}
+
 void Cancellations::refuseIfShaky(double input, double adjoint, double ofShaken) const {
   const double measure =
       std::max(std::abs(adjoint), leastGradient(value) / std::max(sizeOfInput(input), 1.0));

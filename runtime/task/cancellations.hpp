@@ -9,6 +9,7 @@
 
 #include "alloc/caller_memory.hpp"
 #include "revenant/detail/abi.hpp"
+#include "task/site_set.hpp"
 
 namespace revenant::detail {
 
@@ -20,12 +21,16 @@ struct Cancellations {
   double value = 0;
   CallerMemory shaken;
 
+  // The gaps of zero whose adjoints have been huge.
+  SiteSet dropped;
+
   void refuseIfShaky(double input, double adjoint, double ofShaken) const;
   void refuseIfShaky(const void* input, Plane plane, double adjoint);
 
   void endRun() noexcept {
     site.store(nullptr, std::memory_order_relaxed);
     shaken.reset();
+    dropped.clear();
   }
 };
 

@@ -51,9 +51,8 @@ void Task::sweepTilted() {
   const std::size_t known = countHidden();
   ownLosses_.seeds = Seeds::Tilt;
   sweep();
-  // Another rank may have found one.
-  if (countHidden() != known || partners) probe.isDone = false;
   if (countHidden() == known) return;
+  probe.isDone = false;
   for (const Site* site : probe.steep.all()) revenant_shortcut_seed(this, site, true, 0, 0);
 }
 

@@ -40,7 +40,7 @@ inline bool reaches(double input, double probed, double noise, double allowance)
 }
 
 struct Probe {
-  bool isDone = false;
+  std::atomic<bool> isDone = false;
   // The shortcut that is named when an input is refused.
   const Site* site = nullptr;
   std::minstd_rand weights;  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same in each run.
@@ -88,7 +88,7 @@ struct Probe {
   void refuseIfReached(const void* input, Plane plane);
 
   void endRun() noexcept {
-    isDone = false;
+    isDone.store(false, std::memory_order_relaxed);
     relativeDirection.store(-1, std::memory_order_relaxed);
     idleLoops.clear();
     steep.clear();

@@ -174,7 +174,8 @@ bool Task::Prober::exceedsReference() const {
 void Task::runProbe(Together together) {
   Prober prober(*this);
   partners || isRecorded_ ? prober.judgeInStep(together) : together([&] { prober.judgeEach(); });
-  probe.isDone = true;
+  // A later sweep may give one rank more to probe, and the others would not know.
+  probe.isDone = !partners;
 }
 
 }  // namespace revenant::detail

@@ -38,8 +38,8 @@ double revenant_reverse_step_size(TaskState* task, const Site* site, double root
   return adjoint + sign * own.probe.nextWeight() / root;
 }
 
-void revenant_tangent_step_size(TaskState* task, const Site* site, double root,
-                                double slope) noexcept {
+void revenant_tangent_step_size(TaskState* task, const Site* site, double root, double slope,
+                                double /*number*/) noexcept {
   if (std::isnormal(root) &&
       std::abs(slope / root) > kWildestSlope * revenant_relative_direction(task))
     Task::of(task).refuse(*site);

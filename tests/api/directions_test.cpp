@@ -172,13 +172,20 @@ void expectForcesRight() {
     EXPECT_NEAR(found[k], (f(above) - f(below)) / 2e-6, 1e-8);
   }
   // These two are at one place, but the inputs move them apart.
-  EXPECT_PRED2(mentions, errorOf([&] { revenant::gradient(f, Numbers{1, 2, 1, 2}); }),
-               "the direction of a vector of zero");
+  EXPECT_PRED2(mentions, errorOf([&] { revenant::gradient(f, Numbers{1, 2, 1, 2}); }), "of zero");
 }
 
-volatile double softening = 1e-12;
+volatile double softening = 0;
+
+[[gnu::noinline]] double firstOfForce(Numbers& gaps) {
+  double square = 1e-14;
+  for (const double each : gaps) square += each * each;
+  for (double& each : gaps) each /= square * std::sqrt(square);
+  return gaps[0];
+}
 
 TEST(Direction, FromAParticleToItselfLeavesTheOtherSlopesWhole) {
+  softening = 1e-12;
   expectForcesRight<[](Vector v) { return v.x / (std::pow(lengthOf(v), 3) + 1e-30); }>();
   expectForcesRight<[](Vector v) {
     const double length = lengthOf(v);
@@ -188,8 +195,45 @@ TEST(Direction, FromAParticleToItselfLeavesTheOtherSlopesWhole) {
     const double reciprocal = 1 / std::sqrt(v.x * v.x + v.y * v.y + softening);
     return v.x * reciprocal * reciprocal * reciprocal;
   }>();
+  expectForcesRight<[](Vector v) {
+    const double reciprocal = 1 / std::max(v.x * v.x + v.y * v.y, 1e-12);
+    return (2 * std::pow(reciprocal, 3) - reciprocal) * v.x;
+  }>();
+  expectForcesRight<[](Vector v) { return v.x / std::pow(lengthOf(v) + 1e-6, 3); }>();
+  expectForcesRight<[](Vector v) {
+    Numbers gaps(dimensions, v.y);
+    gaps[0] = v.x;
+    return firstOfForce(gaps);
+  }>();
   expectForcesRight<[](Vector v) { return v.y / (lengthOf(v) + 1e-20); }>();
   expectForcesRight<[](Vector v) { return v.x / (v.x * v.x + 1e-20); }>();
+}
+
+TEST(Direction, FromAParticleToItselfIsRightUnderAnyFloor) {
+  for (const double floor : {1e-20, 0.5}) {
+    softening = floor;
+    const auto f = [](double x) {
+      const Numbers places{x, 2 * x, 4 * x};
+      const double fixed = softening;
+      double sum = 0;
+      for (std::size_t k = 0; k <= dimensions; ++k) {
+        const double dx = places[k] - x;
+        const double dy = places[k] * places[k] - x * x;
+        sum += dx / std::pow(dx * dx + dy * dy + fixed, 1.5);
+      }
+      return sum;
+    };
+    expectSlopeNear(f, (f(0.7 + 1e-6) - f(0.7 - 1e-6)) / 2e-6, 0.7, 1e-8);
+  }
+}
+
+TEST(Direction, FromAParticleToItselfIsJudgedInAnyRow) {
+  const auto f = [](const Numbers& x) {
+    const Vector gap{x[0] - x[2], x[1] - x[3]};
+    return Numbers{x[0] != 1 ? x[0] : 1 + (x[0] - 1), gap.x / std::pow(lengthOf(gap) + 1e-6, 3)};
+  };
+  EXPECT_PRED2(mentions, errorOf([&] { revenant::jacobian(f, Numbers{1, 2, 1, 2}); }),
+               "a distance of zero");
 }
 
 TEST(Direction, OfAResidueOfRoundingIsRefused) {
@@ -242,6 +286,14 @@ TEST(Direction, IsNotNeededToScaleAVector) {
 }
 
 TEST(Direction, IsNoLimiterAndNoLongestStep) {
+  const auto vanAlbada = [](double t) {
+    const double a = 2 * t - t;
+    const double b = 4 * t - t;
+    return (a * (b * b + 1e-12) + b * (a * a + 1e-12)) / (a * a + b * b + 2e-12);
+  };
+  // The term is skipped, so there is a probe.
+  expectSlopeNear([&](double t) { return vanAlbada(t) + (0 * t != 0 ? 0 * t * t : 0); }, 2, 0,
+                  1e-15);
   const auto vanLeer = [](double t) {
     const double a = t;
     const double b = -2 * t;

@@ -185,6 +185,16 @@ extern "C" {
     revenant_judge_cancellation(task, site, error, slope, number);
 }
 
+[[gnu::always_inline]] double revenant_reverse_gap(TaskState* task, const Site* site, bool isZero,
+                                                   double adjoint) noexcept {
+  return isZero ? revenant_drop_if_huge(task, site, adjoint, false) : adjoint;
+}
+
+[[gnu::always_inline]] double revenant_reverse_gap_of_floats(TaskState* task, const Site* site,
+                                                             bool isZero, double adjoint) noexcept {
+  return isZero ? revenant_drop_if_huge(task, site, adjoint, true) : adjoint;
+}
+
 [[gnu::always_inline]] double revenant_tilt(TaskState* task) noexcept {
   return task->losses->seeds == Losses::Seeds::Tilt ? kTilt : 0;
 }

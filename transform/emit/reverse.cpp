@@ -150,10 +150,8 @@ class ReverseEmitter {
   }
 
   void operator()(const TrialStep& step) {
-    add(step.number, callSupport(builder_,
-                                 step.isCancellation ? "revenant_reverse_cancellation"
-                                                     : "revenant_reverse_step_size",
-                                 {task_, step.site, valueOf(step.value),
+    add(step.number, callSupport(builder_, ("revenant_reverse_" + step.kind).str(),
+                                 {task_, step.site, valueOf(step.given),
                                   builder_.inPlane(take(step.number), Plane::Doubles)}));
   }
 

@@ -156,14 +156,12 @@ class TangentEmitter {
   }
 
   void operator()(const TrialStep& step) {
-    SmallVector<Value*> arguments{twin_.task, step.site, step.value,
-                                  builder_.inPlane(tangentOf(step.number), Plane::Doubles)};
-    if (step.isCancellation)
-      arguments.push_back(builder_.CreateFPCast(step.number.value, builder_.getDoubleTy()));
-    callSupport(
-        builder_,
-        step.isCancellation ? "revenant_tangent_cancellation" : "revenant_tangent_step_size",
-        arguments);
+    // A gap's ends have cancelled before anything huge multiplies it.
+    if (step.kind.starts_with("gap")) return;
+    callSupport(builder_, ("revenant_tangent_" + step.kind).str(),
+                {twin_.task, step.site, step.given,
+                 builder_.inPlane(tangentOf(step.number), Plane::Doubles),
+                 builder_.CreateFPCast(step.number.value, builder_.getDoubleTy())});
   }
 
   void operator()(const IdleStep& step) {

@@ -133,13 +133,15 @@ struct ShortcutStep {
   Value* allowance;
 };
 
-// A number whose adjoint some sweeps change: the root of an error, by which an adaptive step is
-// scaled, with its value; or a factor that cancels, with its relative rounding.
+// A number whose adjoint some sweeps change.
 struct TrialStep {
   Variable number;
-  Value* value;
+  // For the root of an error that scales an adaptive step, its value. For a side of a quotient that
+  // cancels, its relative rounding. For a gap, whether it may be from a point to itself.
+  Value* given;
   Constant* site;
-  bool isCancellation;
+  // Which of those it is, as the names of the runtime's functions end.
+  StringRef kind;
 };
 
 // One test of a loop that may be idle (prepare/idle_loops.hpp).

@@ -48,7 +48,7 @@ struct NeedsOfStep {
     needs.push_back(step.isTaken);
     needs.push_back(step.allowance);
   }
-  void operator()(const TrialStep& step) const { needs.push_back(step.value); }
+  void operator()(const TrialStep& step) const { needs.push_back(step.given); }
   void operator()(const IdleStep& step) const {
     needs.push_back(step.hasVanished);
     needs.push_back(step.moves);

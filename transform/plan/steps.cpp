@@ -66,9 +66,11 @@ class StepPlanner {
       Constant* named = site(shortcut.refusal());
       if (shortcut.kind >= ShortcutKind::IdleStart)
         return add(IdleStep{named, shortcut.isTaken, shortcut.allowance});
-      const bool isCancellation = shortcut.kind == ShortcutKind::Cancellation;
-      if (isCancellation || shortcut.kind == ShortcutKind::StepSize)
-        return add(TrialStep{{shortcut.number, lane}, shortcut.allowance, named, isCancellation});
+      if (const StringRef trial = shortcut.trial(); !trial.empty()) {
+        Value* given =
+            shortcut.kind == ShortcutKind::SelfPair ? shortcut.isTaken : shortcut.allowance;
+        return add(TrialStep{{shortcut.number, lane}, given, named, trial});
+      }
       add(ShortcutStep{{shortcut.number, lane},
                        shortcut.isTaken,
                        named,

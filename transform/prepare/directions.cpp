@@ -27,17 +27,6 @@ bool scalesArray(const Use& use) {
          any_of(call->args(), [](const Use& each) { return each->getType()->isPointerTy(); });
 }
 
-void flatten(Instruction& user, Value* quotient, Value* isZero) {
-  for (Use& use : user.operands()) {
-    if (use != quotient || isa<Constant>(quotient)) continue;
-    const auto* join = dyn_cast<PHINode>(&user);
-    IRBuilder<> builder(join != nullptr ? join->getIncomingBlock(use)->getTerminator() : &user);
-    use = builder.CreateSelect(
-        isZero, builder.CreateFPCast(emitConstant(builder, quotient), quotient->getType()),
-        quotient);
-  }
-}
-
 class Finder {
  public:
   Finder(const Guard& guard, const Structure& structure)
@@ -59,20 +48,6 @@ class Finder {
     if (lengths != 0) return lengths + std::max(components, 1.0) - divisions <= 1;
     if (powers_.isOfVector()) return components == 1 && divisions == 1;
     return power.order() == 1 && std::fmod(components, 2) == 1;
-  }
-
-  // As a force between two particles is, which may be one and the same.
-  [[nodiscard]] bool isOfPair(const Power& power) const {
-    const auto isGap = [&](const Value* each) {
-      if (Operator::getOpcode(each) != Instruction::FSub) return false;
-      const auto& gap = cast<Instruction>(*each);
-      const Loop* loop = structure_.loops.getLoopFor(gap.getParent());
-      // Otherwise it is more likely a limiter's, between neighbours.
-      return powers_.isOfVector() || (loop != nullptr && isFixedIn(*loop, gap.getOperand(0)) !=
-                                                             isFixedIn(*loop, gap.getOperand(1)));
-    };
-    return !isa<FCmpInst>(guard_.step) && !guard_.isSigned && power.components == 1 &&
-           power.order() <= 0 && any_of(powers_.components(), isGap);
   }
 
   // Calls `leave` for each use at which a product of `first` ends.
@@ -98,22 +73,13 @@ class Finder {
 
   // From a number that the run has where the vector is zero.
   void follow(Instruction& first, SmallVectorImpl<Direction>& found) {
-    MapVector<Value*, Direction> byOpening;
+    SmallPtrSet<Value*, 2> openings;
     forEachEnd(first, [&](const Use& use, const Power& power) {
-      if (!dropsSlope(power) && !isOfPair(power)) return;
       auto* end = cast<Instruction>(use.getUser());
       Value* opening = isa<PHINode>(end) ? nullptr : power.opening;
-      Direction& direction =
-          byOpening
-              .try_emplace(opening,
-                           Direction{guard_, opening != nullptr ? end : placeAfter(first), opening})
-              .first->second;
-      if (opening != nullptr || !isOfPair(power)) return;
-      direction.steepUses.emplace_back(end, use);
-      if (isMultiplyAdd(*end) && use.getOperandNo() < 2)
-        direction.steepUses.emplace_back(end, end->getOperand(1 - use.getOperandNo()));
+      if (dropsSlope(power) && openings.insert(opening).second)
+        found.push_back({guard_, opening != nullptr ? end : placeAfter(first), opening});
     });
-    append_range(found, make_second_range(byOpening));
   }
 
   void followTest(SmallVectorImpl<Direction>& found) {
@@ -197,9 +163,6 @@ void Direction::mark(const LoopInfo& loops) const {
       guard.measure.emitSample(builder, loops, loops.getLoopFor(guard.step->getParent()));
   Value* isZero = builder.CreateAnd(counts, builder.CreateFCmpOEQ(guard.size, zero));
   markShortcut(builder, sample, isZero, ShortcutKind::Direction);
-  for (const auto& [user, quotient] : steepUses) flatten(*user, quotient, isZero);
-  // Such a loop is hot, and two particles are seldom that near.
-  if (!steepUses.empty()) return;
   // What rounding has left of a zero may still be within the guard.
   const Residue residue = Residue::of(*type);
   const auto number = [&](double value) { return ConstantFP::get(builder.getDoubleTy(), value); };

@@ -14,9 +14,6 @@ struct Direction {
   Instruction* place;
   // See Power.
   Value* opening = nullptr;
-  // The steps that use a quotient by a floor, and that quotient. Its slope at zero is huge, and
-  // even if that cancels, as for a particle and itself, it leaves nothing of the others'.
-  SmallVector<std::pair<Instruction*, Value*>, 0> steepUses{};
 
   void mark(const LoopInfo& loops) const;
 };

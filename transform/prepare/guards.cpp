@@ -12,19 +12,6 @@ namespace {
 
 using namespace PatternMatch;
 
-// As `1 + x * x` has.
-bool hasFloor(const Measure& measure) {
-  const auto isFloor = [](const Value* each) {
-    return isa<ConstantFP>(each) && !match(each, m_AnyZeroFP());
-  };
-  return any_of(measure.steps(), [&](Instruction* step) {
-    if (isMultiplyAdd(*step)) return isFloor(step->getOperand(2));
-    return (step->getOpcode() == Instruction::FAdd || isa<PHINode, SelectInst>(step) ||
-            isLargestOrLeast(*step)) &&
-           any_of(dataOf(*step), isFloor);
-  });
-}
-
 // That of a length, or of a product of its powers.
 std::optional<Measure> vectorOf(Value& size) {
   Value* a = nullptr;
@@ -36,20 +23,24 @@ std::optional<Measure> vectorOf(Value& size) {
   return lengthOf(size);
 }
 
-bool mayBeFloor(Value* tolerance, Value* size) {
+bool mayBeFloor(Value* tolerance, Value* size, double largest) {
   return size->getType()->isFloatingPointTy() && !isa<Constant>(size) &&
-         mayBeTolerance(tolerance, size, largestTolerance(*size->getType())) &&
+         mayBeTolerance(tolerance, size, largest) &&
          !(isa<ConstantFP>(tolerance) && cast<ConstantFP>(tolerance)->isNegative());
 }
 
-// The two ways to read a sum, a maximum or a comparison: as a size, and what may be its floor.
-SmallVector<std::pair<Value*, Value*>, 2> readingsOf(Instruction& step) {
-  const bool isLargest = isLargestOrLeast(step) && !isLeast(step);
-  if (step.getOpcode() != Instruction::FAdd && !isLargest && !isa<FCmpInst>(step)) return {};
-  const SmallVector<Value*> both = dataOf(step);
-  SmallVector<std::pair<Value*, Value*>, 2> readings{{both[0], both[1]}, {both[1], both[0]}};
-  erase_if(readings, [](const auto& each) { return !mayBeFloor(each.second, each.first); });
+Floors eitherAsFloor(Value* a, Value* b, double largest) {
+  Floors readings{{a, b}, {b, a}};
+  erase_if(readings,
+           [&](const auto& each) { return !mayBeFloor(each.second, each.first, largest); });
   return readings;
+}
+
+// The ways to read a floored number or a comparison: as a size, and what may be its tolerance.
+Floors readingsOf(Instruction& step) {
+  if (!isa<FCmpInst>(step)) return floorsOf(step, largestTolerance(*step.getType()));
+  return eitherAsFloor(step.getOperand(0), step.getOperand(1),
+                       largestTolerance(*step.getOperand(0)->getType()));
 }
 
 bool isDivisor(const Value& number, unsigned depth = 3) {
@@ -63,24 +54,45 @@ bool isDivisor(const Value& number, unsigned depth = 3) {
 
 }  // namespace
 
+Floors floorsOf(Instruction& step, double largest) {
+  if (isMultiplyAdd(step)) {
+    if (!mayBeFloor(step.getOperand(2), step.getOperand(0), largest)) return {};
+    return {{step.getOperand(0), step.getOperand(2)}};
+  }
+  if (step.getOpcode() != Instruction::FAdd && (!isLargestOrLeast(step) || isLeast(step)))
+    return {};
+  const SmallVector<Value*> both = dataOf(step);
+  return eitherAsFloor(both[0], both[1], largest);
+}
+
+Value* floorIn(const Measure& measure) {
+  for (Instruction* step : measure.steps()) {
+    SmallVector<Value*> terms;
+    if (isMultiplyAdd(*step)) terms = {step->getOperand(2)};
+    if (step->getOpcode() == Instruction::FAdd || isa<PHINode, SelectInst>(step) ||
+        isLargestOrLeast(*step))
+      terms = dataOf(*step);
+    for (Value* each : terms) {
+      if (isa<ConstantFP>(each) && !match(each, m_AnyZeroFP())) return each;
+    }
+  }
+  return nullptr;
+}
+
 std::optional<Measure> lengthOf(Value& size) {
   std::optional<Measure> measure = Measure::of(size, nullptr);
-  return measure && !hasFloor(*measure) ? measure : std::nullopt;
+  return measure && floorIn(*measure) == nullptr ? measure : std::nullopt;
 }
 
 std::optional<Guard> Guard::of(Instruction& step) {
-  if (isMultiplyAdd(step) && mayBeFloor(step.getOperand(2), step.getOperand(0))) {
-    Value* factor = step.getOperand(0);
-    if (const auto vector = vectorOf(*factor); vector && vectorOf(*step.getOperand(1)))
-      return Guard{&step, *vector, factor, step.getOperand(2)};
-    if (factor == step.getOperand(1) && isa<Constant>(step.getOperand(2)))
-      return Guard{&step, Measure::opaque(*factor), factor, step.getOperand(2)};
-  }
   for (const auto& [size, tolerance] : readingsOf(step)) {
-    if (const auto vector = vectorOf(*size)) return Guard{&step, *vector, size, tolerance};
-    if (isa<Constant>(tolerance) &&
-        (isa<FCmpInst>(step) ? isSum(size) : !match(tolerance, m_AnyZeroFP())))
-      return Guard{&step, Measure::opaque(*size), size, tolerance, true};
+    Value* otherFactor = isMultiplyAdd(step) ? step.getOperand(1) : nullptr;
+    if (const auto vector = vectorOf(*size);
+        vector && (otherFactor == nullptr || vectorOf(*otherFactor)))
+      return Guard{&step, *vector, size, tolerance};
+    const bool isGuard = isa<FCmpInst>(step) ? isSum(size) : !match(tolerance, m_AnyZeroFP());
+    if (isa<Constant>(tolerance) && isGuard && (otherFactor == nullptr || otherFactor == size))
+      return Guard{&step, Measure::opaque(*size), size, tolerance, otherFactor == nullptr};
   }
   return std::nullopt;
 }
@@ -92,7 +104,11 @@ SmallVector<CallBase*> findHiddenLengths(Function& copy) {
       if (!isa<Constant>(tolerance) || !isDivisor(isa<FCmpInst>(step) ? *size : step) ||
           !Measure::mayBe(*size))
         continue;
-      for (Instruction* each : Measure::unknownsOf(*size, nullptr)) {
+      // A square of a length would be read as that of a component.
+      Value* length = size;
+      match(size, m_FMul(m_Value(length), m_Value()));
+      for (Instruction* each :
+           Measure::unknownsOf(isa<CallBase>(length) ? *length : *size, nullptr)) {
         auto* call = dyn_cast<CallBase>(each);
         if (call != nullptr && !isSampleMark(*call)) found.push_back(call);
       }

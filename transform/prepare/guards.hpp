@@ -17,6 +17,12 @@ struct Guard {
   static std::optional<Guard> of(Instruction& step);
 };
 
+// The ways to read a sum or a maximum as a number and a floor under it, which is a variable or at
+// most `largest`. For a multiply-add, the number is the first factor.
+using Floors = SmallVector<std::pair<Value*, Value*>, 2>;
+Floors floorsOf(Instruction& step, double largest);
+// The constant among its terms, as in `1 + x * x`. Null if it has none.
+Value* floorIn(const Measure& measure);
 // Nothing unless it is a measure that vanishes with its components.
 std::optional<Measure> lengthOf(Value& size);
 

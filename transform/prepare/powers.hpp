@@ -30,7 +30,6 @@ class Powers {
     return of(step.getOperand(0)) * of(step.getOperand(1));
   }
   [[nodiscard]] bool isOfVector() const;
-  [[nodiscard]] ArrayRef<Value*> components() const { return components_; }
   // A select or a phi that the guard's test decides.
   [[nodiscard]] bool isJoin(Instruction& step) const;
   // Of that test. None for a floor.

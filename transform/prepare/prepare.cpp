@@ -35,8 +35,10 @@
 #include "prepare/rotations.hpp"
 #include "prepare/rule_checks.hpp"
 #include "prepare/searches.hpp"
+#include "prepare/self_pairs.hpp"
 #include "prepare/shortcuts.hpp"
 #include "prepare/simplify.hpp"
+#include "prepare/spared_loops.hpp"
 #include "prepare/step_sizes.hpp"
 #include "prepare/strays.hpp"
 #include "prepare/strict_math.hpp"
@@ -255,12 +257,14 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
     followCutSteps(*copy);
     markRotations(*copy);
     markCancellations(*copy);
+    markSelfPairs(*copy);
   }
   markFineRoundings(prepared.copies);
   markStepSizes(prepared.copies);
   const auto bodies = map_to_vector(prepared.entries, [](const Entry& each) { return each.body; });
   reconcileKinks(prepared.copies, to_vector(concat<Function* const>(bodies, wrappers)));
   for (Function* copy : prepared.copies) {
+    spareLoops(*copy);
     sealShortcuts(*copy);
     if (prepared.byteViews.written != 0) recomputeScannedIntegers(*copy, prepared.retyped);
   }

@@ -6,6 +6,7 @@
 
 #include "prepare/bound_tests.hpp"
 #include "prepare/shortcuts.hpp"
+#include "prepare/zero_tests.hpp"
 
 namespace revenant::transform {
 
@@ -38,20 +39,21 @@ struct History {
   Value *first, *last;
 };
 
+Value* settled(Value* test) {
+  if (auto* comparison = dyn_cast<FCmpInst>(test)) settle(*comparison);
+  return test;
+}
+
 Value* emitShare(IRBuilderBase& builder, const LoopEnd& end, Value* size, double factor) {
   return builder.CreateFMul(size, number(builder, std::pow(factor, end.measure.degree())));
 }
 
 Value* emitHasFallenAtOnce(IRBuilderBase& builder, const LoopEnd& end, const History& history,
-                           Value* now) {
-  const double sudden = end.size->getType()->isFloatTy() ? 1e-4 : 1e-6;
-  Value* wasFar =
-      builder.CreateFCmpOGE(history.last, emitShare(builder, end, history.first, kProgress));
-  Value* isNear = builder.CreateFCmpOLE(now, emitShare(builder, end, history.last, sudden));
-  for (Value* each : {wasFar, isNear}) {
-    if (auto* test = dyn_cast<FCmpInst>(each)) settle(*test);
-  }
-  return builder.CreateAnd(wasFar, isNear);
+                           Value* now, double share) {
+  Value* far = emitShare(builder, end, history.first, kProgress);
+  return builder.CreateAnd(
+      settled(builder.CreateFCmpOGE(history.last, far)),
+      settled(builder.CreateFCmpOLE(now, emitShare(builder, end, history.last, share))));
 }
 
 History emitHistory(const LoopEnd& end, const Iteration& iteration, DominatorTree& dominators) {
@@ -75,12 +77,14 @@ History emitHistory(const LoopEnd& end, const Iteration& iteration, DominatorTre
   // They outlast the promotion.
   const WeakTrackingVH atFirst = each.CreateLoad(real, first);
   const WeakTrackingVH atLast = each.CreateLoad(real, last);
-  Value* isKnown = each.CreateFCmpOGT(atFirst, number(each, 0));
-  settle(*cast<FCmpInst>(isKnown));
+  Value* isKnown = settled(each.CreateFCmpOGT(atFirst, number(each, 0)));
   each.CreateStore(each.CreateSelect(isKnown, atFirst, now), first);
-  // Passes that only stir rounding may follow such a fall, and the slopes get no further in them.
+  // The slopes get no further in passes that only stir rounding. A first measure may stand for
+  // infinity.
   Value* hasFallen =
-      each.CreateAnd(isKnown, emitHasFallenAtOnce(each, end, {atFirst, atLast}, now));
+      each.CreateAnd({isKnown, settled(each.CreateFCmpOLT(atFirst, number(each, 1e30))),
+                      emitHasFallenAtOnce(each, end, {atFirst, atLast}, now,
+                                          Residue::of(*end.size->getType()).size)});
   each.CreateStore(each.CreateSelect(hasFallen, atLast, now), last);
   PromoteMemToReg({first, last}, dominators);
   return {atFirst, atLast};
@@ -91,8 +95,10 @@ Value* emitIsEarly(IRBuilderBase& builder, const LoopEnd& end, const Loop& loop,
   Value* now = emitConstant(builder, end.size);
   Value* isEarly = builder.CreateFCmpOGE(now, emitShare(builder, end, history.first, kProgress));
   // Newton's method for one number ends suddenly too, and rightly; so does a count of time.
-  if ((!loop.isInnermost() || end.isOfSeries) && !end.measure.isOpaque())
-    isEarly = builder.CreateOr(isEarly, emitHasFallenAtOnce(builder, end, history, now));
+  if ((!loop.isInnermost() || end.isOfSeries) && !end.measure.isOpaque()) {
+    const double sudden = end.size->getType()->isFloatTy() ? 1e-4 : 1e-6;
+    isEarly = builder.CreateOr(isEarly, emitHasFallenAtOnce(builder, end, history, now, sudden));
+  }
   Value* tolerance = end.measure.emitLinear(builder, emitTolerance(builder, end.bound));
   // What was taken for a square may be some other dot product. An opaque root has no slope at zero.
   const auto isSize = end.measure.isOpaque() ? FCmpInst::FCMP_OGT : FCmpInst::FCMP_OGE;

@@ -56,8 +56,8 @@ void markResidue(IRBuilderBase& builder, Value* number, Value* allowance, Value*
   if (allowance == nullptr) return;
   Value* none = Constant::getNullValue(allowance->getType());
   allowance = builder.CreateSelect(counts, allowance, none);
-  markShortcut(builder, number, builder.CreateFCmpOGT(allowance, none), ShortcutKind::Residue,
-               allowance);
+  markShortcut(builder, number, builder.CreateAnd(builder.CreateFCmpOGT(allowance, none), counts),
+               ShortcutKind::Residue, allowance);
 }
 
 void sealShortcuts(Function& copy) {
@@ -78,6 +78,13 @@ bool Shortcut::isTiedToIteration() const {
   return is_contained({ShortcutKind::Iteration, ShortcutKind::Series, ShortcutKind::IdleSolve,
                        ShortcutKind::IdleStart, ShortcutKind::IdleLoop},
                       kind);
+}
+
+StringRef Shortcut::trial() const {
+  if (kind == ShortcutKind::StepSize) return "step_size";
+  if (kind == ShortcutKind::Cancellation) return "cancellation";
+  if (kind != ShortcutKind::SelfPair) return "";
+  return number->getType()->isFloatTy() ? "gap_of_floats" : "gap";
 }
 
 double Shortcut::tolerance() const {
@@ -205,6 +212,11 @@ Refusal Shortcut::refusal() const {
           "error, and not of the solution",
           "pass the error through stop_gradient, or declare the function that gives its norm "
           "or its root with REVENANT_PASSIVE; then see that a tighter tolerance gives the same"};
+    case ShortcutKind::SelfPair:
+      return {"a quotient by a distance of zero",
+              "two points are at one place and the inputs move them apart, so its slope is that of "
+              "its floor, and rounds all others away",
+              "move the points apart, or raise the floor"};
     case ShortcutKind::Cancellation:
       return {"a quotient that is nearly 0 / 0",
               "its value may still be good, but rounding has swamped its slope",

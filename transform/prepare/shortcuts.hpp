@@ -18,6 +18,8 @@ enum class ShortcutKind : std::uint8_t {
   // Nor is this (cancellations.hpp). Its allowance is its relative rounding, or 0 if that is
   // harmless.
   Cancellation,
+  // It is one only where its adjoint is huge, which is then dropped (self_pairs.hpp).
+  SelfPair,
   Library,
   AllZero,
   Decomposition,
@@ -57,6 +59,8 @@ struct Shortcut {
   const DILocation* line;
 
   [[nodiscard]] bool isTiedToIteration() const;
+  // See TrialStep. Empty for an ordinary one.
+  [[nodiscard]] StringRef trial() const;
   [[nodiscard]] Refusal refusal() const;
   // For its slope, relative to those of the other numbers at the same test.
   [[nodiscard]] double tolerance() const;
