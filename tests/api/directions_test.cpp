@@ -227,6 +227,21 @@ TEST(Direction, FromAParticleToItselfIsRightUnderAnyFloor) {
   }
 }
 
+TEST(Direction, FromAParticleToItselfMayLieInAMatrix) {
+  const auto f = [](double t) {
+    const auto count = static_cast<Eigen::Index>(dimensions + 1);
+    const Eigen::ArrayXd x = Eigen::ArrayXd::LinSpaced(count, 1, 3) * t;
+    const auto gapsOf = [&](const Eigen::ArrayXd& places) -> Eigen::ArrayXXd {
+      return places.replicate(1, count) - places.transpose().replicate(count, 1);
+    };
+    const Eigen::ArrayXXd dx = gapsOf(x);
+    const Eigen::ArrayXXd dy = gapsOf(x * x);
+    const Eigen::ArrayXXd weights = (dx * dx + dy * dy + 1e-14).pow(-1.5);
+    return (dx * weights).col(0).sum();
+  };
+  expectSlopeNear(f, (f(0.7 + 1e-6) - f(0.7 - 1e-6)) / 2e-6, 0.7, 1e-8);
+}
+
 TEST(Direction, FromAParticleToItselfIsJudgedInAnyRow) {
   const auto f = [](const Numbers& x) {
     const Vector gap{x[0] - x[2], x[1] - x[3]};
@@ -283,6 +298,16 @@ TEST(Direction, IsNotNeededToScaleAVector) {
     const double length = std::sqrt(v.x * v.x + v.y * v.y + 1e-30);
     return std::sin(length) / length;
   });
+}
+
+// As the first step of an adaptive integrator is.
+TEST(Direction, IsNoRatioOfTwoLengths) {
+  const auto f = [](double t) {
+    const Vector rate = along(t);
+    const double step = lengthOf(rate) < 1e-10 ? 0.5 : lengthOf({1 + t, 2 - t}) / lengthOf(rate);
+    return step * rate.x;
+  };
+  expectSlope(f, 0.3, 0);
 }
 
 TEST(Direction, IsNoLimiterAndNoLongestStep) {

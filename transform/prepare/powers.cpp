@@ -95,6 +95,8 @@ Power Powers::find(Instruction& step) {
   }
   if (step.getOpcode() == Instruction::FMul) return ofProduct(step);
   if (step.getOpcode() == Instruction::FDiv) {
+    // A ratio of two vectors' lengths scales a step, as in conjugate gradients.
+    if (operand(0).isConstant() && lengthOf(*step.getOperand(0))) return {};
     // A function of the length need not vanish, as `1 + length` does not.
     const Power divisor = operand(1);
     const bool vanishes = divisor.lengths == 0 || guard_.isSigned || lengthOf(*step.getOperand(1));
@@ -124,7 +126,7 @@ Power Powers::find(Instruction& step) {
 }
 
 // The slowest term counts. Beside a constant one, only a function of the length may still vanish.
-Power Powers::ofSum(ArrayRef<Power> terms) {
+Power Powers::ofSum(ArrayRef<Power> terms) const {
   if (any_of(terms, [](const Power& each) { return each.divisions > 0; })) return {};
   if (none_of(terms, std::mem_fn(&Power::isConstant)))
     return std::ranges::min(terms, {}, &Power::order);

@@ -38,7 +38,7 @@ class Powers {
  private:
   Power find(Instruction& step);
   Power ofFunction(Instruction& call);
-  Power ofSum(ArrayRef<Power> terms);
+  [[nodiscard]] Power ofSum(ArrayRef<Power> terms) const;
   [[nodiscard]] bool isComponent(Value* number) const;
   [[nodiscard]] bool isOfSameVector(const Measure& measure) const;
 

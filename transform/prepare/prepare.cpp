@@ -257,8 +257,8 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
     followCutSteps(*copy);
     markRotations(*copy);
     markCancellations(*copy);
-    markSelfPairs(*copy);
   }
+  markSelfPairs(prepared.copies);
   markFineRoundings(prepared.copies);
   markStepSizes(prepared.copies);
   const auto bodies = map_to_vector(prepared.entries, [](const Entry& each) { return each.body; });

@@ -47,6 +47,7 @@ struct Distance {
   [[nodiscard]] double largestFloor() const {
     return measure.degree() == 2 && !size->getType()->isFloatTy() ? 1.1e-6 : kWidestTolerance;
   }
+  [[nodiscard]] bool counts() const { return isAtMost(*floor, largestFloor()).value_or(true); }
 };
 
 class Marker {
@@ -55,20 +56,24 @@ class Marker {
 
   void visit(Instruction& quotient, const Distance& distance) {
     const SmallVector<Value*> components = distance.measure.components();
-    const bool hasLoop =
-        any_of(distance.measure.steps(), IsaPred<PHINode>) && !distance.measure.isOpaque();
-    if (!isAtMost(*distance.floor, distance.largestFloor()).value_or(true) ||
-        !(components.size() > 1 || hasLoop ? (hasLoop || any_of(components, mayComeFromGap))
-                                           : isFromFixedEnd(components.front())))
-      return;
+    const auto isAtHand = [&](Value* each) {
+      auto* step = dyn_cast<Instruction>(each);
+      const Loop* loop = step != nullptr ? loops_.getLoopFor(step->getParent()) : nullptr;
+      return dominators_.dominates(each, &quotient) &&
+             (loop == nullptr || loop->contains(&quotient));
+    };
+    const bool hasLoop = !all_of(components, isAtHand);
+    const bool mayBeOfPair =
+        hasLoop || (components.size() > 1 ? any_of(components, mayComeFromGap)
+                                          : isFromFixedEnd(components.front()));
+    if (!mayBeOfPair || !distance.counts()) return;
     if (distance.measure.isOpaque()) {
       if (quotient.getOpcode() == Instruction::FDiv)
         mark(quotient, quotient, quotient.getOperand(0), distance, distance.size);
       return;
     }
-    if (!marked_.insert(distance.size).second) return;
     markLaterLoads(quotient, distance, hasLoop);
-    if (hasLoop) return;
+    if (hasLoop || !marked_.insert(distance.size).second) return;
     // Before anything multiplies them.
     Instruction* last = &*quotient.getFunction()->getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
     for (Value* each : concat<Value* const>(components, ArrayRef(distance.floor))) {
@@ -76,6 +81,17 @@ class Marker {
       if (step != nullptr && !dominators_.dominates(step, last)) last = placeAfter(*step);
     }
     for (Value* each : components) mark(quotient, *last, each, distance, components);
+  }
+
+  // Formulas on whole matrices keep the gaps from each point to all others.
+  void markStoredGaps(Function& copy) {
+    for (BinaryOperator* gap : all<BinaryOperator>(copy)) {
+      if (!isFromFixedEnd(gap) || none_of(gap->users(), IsaPred<StoreInst>)) continue;
+      IRBuilder<> builder(gap->getNextNode());
+      builder.SetCurrentDebugLocation(lineOf(*gap));
+      markShortcut(builder, gap, builder.CreateFCmpOEQ(gap, ConstantFP::getZero(gap->getType())),
+                   ShortcutKind::SelfPair);
+    }
   }
 
  private:
@@ -101,19 +117,34 @@ class Marker {
   // A component may be read again. If a loop has summed the squares, another loop reads them all.
   void markLaterLoads(Instruction& quotient, const Distance& distance, bool hasLoop) {
     const SmallVector<Value*> components = distance.measure.components();
-    const Loop* around = loops_.getLoopFor(cast<Instruction>(distance.size)->getParent());
-    const auto isComponent = [&](Instruction* step) {
-      const Loop* loop = loops_.getLoopFor(step->getParent());
+    const auto isComponent = [&](Instruction& step) {
+      const Loop* loop = loops_.getLoopFor(step.getParent());
       if (!hasLoop)
-        return any_of(components, [&](const Value* each) { return isSpelledAlike(each, step); });
-      return loop != nullptr && loop->getParentLoop() == around && !isFixedIn(*loop, step);
+        return any_of(components, [&](const Value* each) { return isSpelledAlike(each, &step); });
+      return loop != nullptr && !isFixedIn(*loop, &step);
     };
-    for (Instruction* step : all<Instruction>(*quotient.getFunction())) {
-      if ((isa<LoadInst>(step) || Distance::isGap(step)) &&
-          step->getType() == distance.size->getType() && isComponent(step) &&
-          dominators_.dominates(distance.size, step) && dominators_.dominates(distance.floor, step))
+    for (Value* each : sliceOf(productsOf(quotient), formulaOf)) {
+      auto* step = dyn_cast<Instruction>(each);
+      if (step != nullptr && (isa<LoadInst>(step) || Distance::isGap(step)) &&
+          step->getType() == distance.size->getType() && isComponent(*step) &&
+          dominators_.dominates(distance.size, step) &&
+          dominators_.dominates(distance.floor, step) && marked_.insert(step).second)
         mark(quotient, *step->getNextNode(), step, distance, {});
     }
+  }
+
+  // With itself, and the sums on the way.
+  static SmallVector<Value*> productsOf(Instruction& quotient) {
+    constexpr std::size_t kMostSteps = 32;
+    SetVector<Value*> made;
+    made.insert(&quotient);
+    for (Value* each : growing(made) | std::views::take(kMostSteps)) {
+      for (User* user : each->users()) {
+        if (isa<BinaryOperator, UnaryOperator>(user) || isMultiplyAdd(*cast<Instruction>(user)))
+          made.insert(user);
+      }
+    }
+    return to_vector(made);
   }
 
   // With no `zeros`, the size must be no more than its floor.
@@ -140,21 +171,39 @@ class Marker {
   SmallPtrSet<Value*, 8> marked_;
 };
 
-}  // namespace
-
-void markSelfPairs(Function& copy) {
+SmallVector<std::pair<Instruction*, Distance>, 0> findQuotients(Function& copy) {
   SmallVector<std::pair<Instruction*, Distance>, 0> found;
   for (Instruction& step : instructions(copy)) {
     const bool isQuotient = step.getOpcode() == Instruction::FDiv;
-    if (!step.getType()->isFloatingPointTy() ||
-        !(isQuotient || fixedExponent(step).value_or(0) < 0))
-      continue;
+    const bool divides = isQuotient || fixedExponent(step).value_or(0) < 0;
+    if (!divides || !step.getType()->isFloatingPointTy()) continue;
     if (const auto distance = Distance::of(step.getOperand(isQuotient ? 1 : 0)))
       found.emplace_back(&step, *distance);
   }
-  if (found.empty()) return;
-  Marker marker(copy);
-  for (const auto& [quotient, distance] : found) marker.visit(*quotient, distance);
+  return found;
+}
+
+bool isElement(const Value* number) {
+  const auto* address = dyn_cast_or_null<GetElementPtrInst>(getLoadStorePointerOperand(number));
+  return address != nullptr && !address->hasAllConstantIndices();
+}
+
+}  // namespace
+
+void markSelfPairs(ArrayRef<Function*> copies) {
+  bool readsGaps = false;
+  for (Function* copy : copies) {
+    const auto quotients = findQuotients(*copy);
+    if (quotients.empty()) continue;
+    Marker marker(*copy);
+    for (const auto& [quotient, distance] : quotients) {
+      marker.visit(*quotient, distance);
+      const SmallVector<Value*> components = distance.measure.components();
+      readsGaps |= distance.counts() && components.size() > 1 && all_of(components, isElement);
+    }
+  }
+  if (!readsGaps) return;
+  for (Function* copy : copies) Marker(*copy).markStoredGaps(*copy);
 }
 
 }  // namespace revenant::transform

@@ -7,6 +7,6 @@
 
 namespace revenant::transform {
 
-void markSelfPairs(Function& copy);
+void markSelfPairs(ArrayRef<Function*> copies);
 
 }  // namespace revenant::transform
