@@ -89,12 +89,14 @@ public final class Convergence {
     if (!(size <= bound)) {
       // The first pass may compare an energy with any number that is far off.
       if (form == Form.ENERGY && first < 0 && size >= FAR_OFF) return false;
+      // The slopes get no further in passes that only stir rounding.
+      boolean stirs = first > 0 && first < 1e30 && hasFallenAtOnce(size, isWide ? 1e-13 : 1e-6);
+      if (!stirs) last = size;
       if (first <= 0) first = size;
-      last = size;
       return false;
     }
     double far = PROGRESS * first;
-    boolean isSudden = form == Form.NORM && last >= far && size <= (isWide ? 1e-6 : 1e-4) * last;
+    boolean isSudden = form == Form.NORM && hasFallenAtOnce(size, isWide ? 1e-6 : 1e-4);
     boolean isEarly = size >= far || isSudden;
     if (last >= 0) allowance = Math.max(allowance, LAG);
     if (bound > 0) allowance = Math.max(allowance, far / unit(bound));
@@ -102,6 +104,10 @@ public final class Convergence {
     first = -1;
     last = -1;
     return isEarly && size >= 0 && bound <= LARGEST_TOLERANCE;
+  }
+
+  private boolean hasFallenAtOnce(double size, double share) {
+    return last >= PROGRESS * first && size <= share * last;
   }
 
   /**

@@ -119,7 +119,10 @@ final class LibraryRules {
         Models.class.getName(),
         "valueAlone compareStep compareFactor compareFraction bitsOf largerBits arraysIn",
         passive);
-    declare(Models.class.getName(), "ask boundIfAsked unitOfResidue unitOfRounding", passive);
+    declare(
+        Models.class.getName(),
+        "ask boundIfAsked unitOfResidue unitOfRounding unitOfRotation errorOfFactor",
+        passive);
     declare(Sides.class.getName(), "afterOrdering afterRounding", passive);
     declare(KeptKeys.class.getName(), "equalTo checkTexts checkText checkHash", passive);
     declare("java.util.Arrays", "equals compare mismatch binarySearch toString", passive);

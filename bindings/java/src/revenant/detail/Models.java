@@ -13,6 +13,12 @@ import revenant.detail.Convergence.Form;
  * Each runs after the call, which has checked the bounds, but sort needs the old order.
  */
 public final class Models {
+  /** Of a double's test for zero. It is below the step of any finite difference. */
+  public static final double LARGEST_TOLERANCE = 1.1e-8;
+
+  // What may be left of a zero's slope, as a share of its scale.
+  private static final double RESIDUE_SLOPE = 1e-4;
+
   private Models() {}
 
   public static void arraycopy(
@@ -147,6 +153,16 @@ public final class Models {
     return root;
   }
 
+  /** The result has the argument's cell. */
+  public static void cancellation(int cell, long factor, long error, Object place, Task task) {
+    task.shaking.note(cell, fromBits(factor), fromBits(error), (String) place, task);
+  }
+
+  /** Twins pass a factor of a quotient that may be near 0 / 0 through this. */
+  public static double cancellation(double factor, long bits, long error, String place) {
+    return factor;
+  }
+
   /** Before a call whose answer may end a loop, and with none after it. */
   public static void ask(int answers) {
     Task task = Task.current();
@@ -192,13 +208,33 @@ public final class Models {
     double tolerance = Math.min(Math.abs(factor), Math.abs(other));
     double scale = Math.max(Math.abs(factor), Math.abs(other));
     boolean isSmall = Math.abs(number) <= Math.min(tolerance, 1e-13) * scale;
-    return bitsOf(tolerance <= 1.1e-8 && isSmall ? 1e-3 * scale : 0);
+    return bitsOf(tolerance <= LARGEST_TOLERANCE && isSmall ? RESIDUE_SLOPE * scale : 0);
   }
 
   /** The bits of 0, unless a rounding keeps six digits. A zero has none, but may have a slope. */
   public static long unitOfRounding(double scaled) {
     double mostStairs = 1e5;
     return bitsOf(scaled == 0 || Math.abs(scaled) > mostStairs ? mostStairs : 0);
+  }
+
+  /** The bits of 0, unless both sides are what rounding has left of numbers like the term. */
+  public static long unitOfRotation(double side, double otherSide, double term) {
+    double size = Math.abs(side) + Math.abs(otherSide);
+    // A repeated value of zero has no scale of its own.
+    double scale = Math.max(Math.abs(term), 3e-3);
+    return bitsOf(size > 0 && size < 4e-11 * scale ? RESIDUE_SLOPE * scale : 0);
+  }
+
+  /**
+   * The bits of a factor's relative rounding, or of 0 if its slope can bear that. The factor is a
+   * difference with that term, unless that is 0. It vanishes where {@code a} meets {@code b}, if
+   * those are numbers.
+   */
+  public static long errorOfFactor(long factor, double term, double a, double b) {
+    double left = term != 0 ? Math.abs(fromBits(factor) / term) : 1;
+    double error = Math.min(Math.ulp(1.0) / left, 1);
+    double nearness = Double.isNaN(a) ? left : Math.abs(b != 0 ? a / b - 1 : a);
+    return bitsOf(nearness > 0 && error > 1e-4 * nearness ? error : 0);
   }
 
   /** Twins call these for the operator, so that it can have a rule. */

@@ -93,6 +93,15 @@ public final class Run implements AutoCloseable {
         task.shortcuts.inputSizes,
         filter -> sweepFromOutput(seeded, newSweep(filter)),
         filter -> inputAdjointsAfter(newSweep(filter)));
+    task.shaking.judge(
+        outputValues[output],
+        gradient,
+        task.shortcuts.inputSizes,
+        () -> {
+          Sweep shaken = newSweep();
+          shaken.isShaken = true;
+          return sweepFromOutput(seeded, shaken);
+        });
     if (!sweep.hasMetInfinity) return gradient;
     task.infinities.judge(
         gradient,

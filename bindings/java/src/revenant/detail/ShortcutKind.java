@@ -12,6 +12,20 @@ public enum ShortcutKind {
   NORM(
       "a norm is zero, and the branch for that has the formula's value but not its slope:"
           + " give that branch its terms of first order, or move the point a little"),
+  DIRECTION(
+      "the direction of a vector of zero is taken, and the vector changes with the inputs; but"
+          + " neither its direction nor its length has a slope there, and so nor has their product:"
+          + " scale the vector itself, as in v * (n < 1e-8 ? 1 : sin(n) / n), or move the point a"
+          + " little"),
+  /** Its length comes from a loop or a call, so any active one counts. */
+  UNSEEN_DIRECTION(DIRECTION.cause),
+  SIGNED_ROOT(
+      "a root is given a sign, and both are zero and change with the inputs, but neither has a"
+          + " slope there: compute the signed number directly near zero, or move the point a"
+          + " little"),
+  CANCELLATION(
+      "a quotient is nearly 0 / 0, and rounding has swamped its slope: use its series near the"
+          + " limit, as in abs(x) < 1e-4 ? 1 + x / 2 + x * x / 6 : expm1(x) / x"),
   LIBRARY(
       "the library has a special case for a number that is zero, and that zero changes with the"
           + " inputs: move the point a little"),
@@ -19,6 +33,7 @@ public enum ShortcutKind {
       "the inputs split a repeated eigenvalue or singular value, so its vectors have no derivative;"
           + " nor has a defective eigenvalue, or the long vector of a singular value of zero: move"
           + " the point a little"),
+  ROTATION(REPEATED.cause),
   STEP(
       "the solution is at rest, so this adaptive step is too long for its slopes: move the point a"
           + " little, or limit the length of the steps"),
@@ -82,7 +97,7 @@ public enum ShortcutKind {
   /** It is then judged by that alone. */
   boolean hasAllowance() {
     return switch (this) {
-      case ITERATION, STEP, HALVING, SEARCH, NEGLIGIBLE, FINE_ROUNDING -> true;
+      case ITERATION, STEP, HALVING, SEARCH, NEGLIGIBLE, FINE_ROUNDING, ROTATION -> true;
       default -> false;
     };
   }

@@ -72,10 +72,11 @@ final class Shortcuts {
   /** The number is in that cell of the frames. */
   void test(int cell, boolean isTaken, int kind, boolean isWide, String place, Task task) {
     if (task.frames.activity[cell] == 0) return;
-    if (isTaken && kind == ShortcutKind.NORM.ordinal()) {
-      throw task.fail(Refusals.shortcut(ShortcutKind.NORM, place));
+    ShortcutKind known = ShortcutKind.values()[kind];
+    if (isTaken && (known == ShortcutKind.NORM || known == ShortcutKind.UNSEEN_DIRECTION)) {
+      throw task.fail(Refusals.shortcut(known, place));
     }
-    report(siteAt(place, ShortcutKind.values()[kind], isWide), cell, isTaken, 1, task);
+    report(siteAt(place, known, isWide), cell, isTaken, 1, task);
   }
 
   /** The cell holds the size if that is a norm, and otherwise what it is the size of. */

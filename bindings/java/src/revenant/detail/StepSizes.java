@@ -2,6 +2,7 @@ package revenant.detail;
 
 import java.util.SplittableRandom;
 import java.util.function.Function;
+import java.util.function.IntToDoubleFunction;
 
 /**
  * The roots of errors by which a run scales its adaptive steps. Where stability limits those, their
@@ -40,6 +41,20 @@ final class StepSizes {
     }
   }
 
+  /** Relative to the other's largest component, if the inputs have those sizes. */
+  static double changeOf(
+      double value, double[] gradient, double[] other, IntToDoubleFunction size) {
+    // At an optimum the gradient is no measure of anything.
+    double largest = 1e-3 * Math.abs(value);
+    double largestChange = 0;
+    for (int k = 0; k < other.length; ++k) {
+      largest = Math.max(largest, size.applyAsDouble(k) * Math.abs(other[k]));
+      largestChange =
+          Math.max(largestChange, size.applyAsDouble(k) * Math.abs(gradient[k] - other[k]));
+    }
+    return largestChange / largest;
+  }
+
   /** Each sweep gives the inputs' adjoints: the first from the output, and the second unseeded. */
   void judge(
       double value,
@@ -49,15 +64,9 @@ final class StepSizes {
       Function<Filter, double[]> probe) {
     if (count == 0) return;
     double[] fixed = sweep.apply((root, adjoint) -> 0);
-    // At an optimum the gradient is no measure of anything.
-    double largest = 1e-3 * Math.abs(value);
-    double largestChange = 0;
-    for (int k = 0; k < fixed.length; ++k) {
-      largest = Math.max(largest, inputSizes[k] * Math.abs(fixed[k]));
-      largestChange = Math.max(largestChange, inputSizes[k] * Math.abs(gradient[k] - fixed[k]));
-    }
-    if (!(largestChange > LARGEST_SHARE * largest)) return;
-    double wild = Math.max(WILD_SLOPE, WILD_SLOPE_TIMES_SHARE * largest / largestChange);
+    double share = changeOf(value, gradient, fixed, k -> inputSizes[k]);
+    if (!(share > LARGEST_SHARE)) return;
+    double wild = Math.max(WILD_SLOPE, WILD_SLOPE_TIMES_SHARE / share);
     // Of either sign, or many tame slopes would add up to a wild one.
     var random = new SplittableRandom(1);
     double[] probed = probe.apply((root, adjoint) -> adjoint + random.nextGaussian() / root);

@@ -16,6 +16,7 @@ public final class Sweep {
 
   Shortcuts.Seeds seeds = Shortcuts.NO_SEEDS;
   StepSizes.Filter stepSizes = StepSizes.KEEP;
+  boolean isShaken;
   boolean hasMetInfinity;
   /** These two are null unless it is tilted. */
   Tilt tilt;

@@ -41,6 +41,8 @@ public final class Task {
   Infinities infinities;
   /** Likewise. */
   StepSizes stepSizes;
+  /** Likewise. */
+  Shaking shaking;
 
   /** The base of the next frame. */
   int top;
@@ -106,6 +108,7 @@ public final class Task {
     task.shortcuts = new Shortcuts();
     task.infinities = new Infinities();
     task.stepSizes = new StepSizes();
+    task.shaking = new Shaking();
     task.values.attach(recording);
     task.isTangent = recording == null;
     task.failure = null;

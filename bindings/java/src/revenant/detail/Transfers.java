@@ -10,7 +10,8 @@ public final class Transfers extends ReverseTwin {
   private static final int COMBINE = 2;
   private static final int SHORTCUT = 3;
   private static final int STEP_SIZE = 4;
-  static final int STEPS = 5;
+  private static final int CANCELLATION = 5;
+  static final int STEPS = 6;
 
   Transfers() {}
 
@@ -70,9 +71,17 @@ public final class Transfers extends ReverseTwin {
   }
 
   static void stepSize(int cell, double root, Task task) {
+    pushNumber(STEP_SIZE, cell, root, task);
+  }
+
+  static void cancellation(int cell, double error, Task task) {
+    pushNumber(CANCELLATION, cell, error, task);
+  }
+
+  private static void pushNumber(int step, int cell, double number, Task task) {
     int at = ValueStack.reserve(task);
-    task.values.words[at] = Double.doubleToRawLongBits(root);
-    ValueStack.commit(at + 1, cell, STEP_SIZE, 0, task);
+    task.values.words[at] = Double.doubleToRawLongBits(number);
+    ValueStack.commit(at + 1, cell, step, 0, task);
   }
 
   @Override
@@ -83,6 +92,11 @@ public final class Transfers extends ReverseTwin {
     if (step == SHORTCUT) {
       double seed = sweep.seeds.of((int) words[--top], (header & 1) != 0);
       Sweep.frames(sweep)[ValueStack.high(header)] += seed * Double.longBitsToDouble(words[--top]);
+      return top;
+    }
+    if (step == CANCELLATION) {
+      double error = Double.longBitsToDouble(words[--top]);
+      if (sweep.isShaken) Sweep.frames(sweep)[ValueStack.high(header)] *= 1 + error;
       return top;
     }
     if (step == STEP_SIZE) {

@@ -1,6 +1,5 @@
 package revenant.transform.prepare;
 
-import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.objectweb.asm.Opcodes;
@@ -27,7 +26,7 @@ record Ceilings(InsnList code, Sources sources) implements Opcodes {
       if (kind == ShortcutKind.INTERVAL) {
         new Code(code, Code.NO_TASK).invoke(Models.class, "compareFraction");
       } else {
-        List.of(DCONST_0, DCMPG, DUP, IMUL).forEach(code::visitInsn);
+        Mark.compareWithZero(code);
       }
       code.visitInsn(ICONST_0);
       Mark.callShortcut(code, kind, true, place);

@@ -41,7 +41,7 @@ final class Comparisons {
   private static final Pattern SIMPLEX_ORDER =
       Pattern.compile(COMMONS + ".*[.]SimplexOptimizer[$]\\d[.]compare");
   // Those of its eigensolvers take their slopes from their equations, and JUnit only checks.
-  private static final Pattern JUDGED =
+  static final Pattern JUDGED =
       Pattern.compile(COMMONS + "linear[.](Eigen|Schur|Hessenberg).*|org[.]junit[.].*");
   private static final Pattern FILTER = Pattern.compile("lambda[$].*[(](D|Ljava/lang/Double;)[)]Z");
 
@@ -67,8 +67,6 @@ final class Comparisons {
   private final Map<AbstractInsnNode, String> keys = new LinkedHashMap<>();
   private final List<Consumer<MethodNode>> insertions = new ArrayList<>();
   private final List<Gathering> gatherings = new ArrayList<>();
-  // Few methods need it.
-  private Roundings roundings;
 
   private Comparisons(String name, ClassNode type, MethodNode method, Hierarchy hierarchy) {
     this.name = name;
@@ -139,7 +137,7 @@ final class Comparisons {
   }
 
   private void visitRounding(AbstractInsnNode node, String place) {
-    if (roundings == null) roundings = new Roundings(code, sources);
+    var roundings = new Roundings(sources);
     if (Roundings.isByMagic(node)) {
       if (!roundings.addsSameMagic(node)) return;
       insertions.add(method -> Roundings.flatten(node, method));
@@ -172,7 +170,7 @@ final class Comparisons {
     int asked = answer != null ? predicates.unlessKnown(answer) : 0;
     boolean isGeneral = !SPECIAL_CASES.matcher(name).matches();
     if (move != null) {
-      shortcuts.put(test, new Found(ShortcutKind.BISECTION, place, move, 0, null, null, 0));
+      shortcuts.put(test, new Found(ShortcutKind.BISECTION, place, move, 0, null, null, 0, false));
     } else if (!test.isExact() && steps.scalesStep(test)) {
       // Another test of the same error may only limit the step's growth.
       if (shortcuts.values().stream().noneMatch(each -> each.kind() == ShortcutKind.STEP)) {
@@ -184,7 +182,7 @@ final class Comparisons {
       shortcuts.put(test, new Found(ShortcutKind.ITERATION, place));
     } else if (end != null && isGeneral && Iterations.converges(end, code, sources)) {
       Form form = Iterations.formOf(test, end, code, sources);
-      var found = new Found(ShortcutKind.ITERATION, place, null, end.size(), form, null, 0);
+      var found = new Found(ShortcutKind.ITERATION, place, null, end.size(), form, null, 0, false);
       shortcuts.put(test, found);
       for (AbstractInsnNode before : earlier) {
         if (Iterations.guards(before, end, code, sources)) {
@@ -193,8 +191,9 @@ final class Comparisons {
       }
     } else {
       if (asked != 0) {
-        var found = new Found(ShortcutKind.ITERATION, place, null, 0, Form.NUMBER, null, asked);
-        questions.put(test, found);
+        questions.put(
+            test,
+            new Found(ShortcutKind.ITERATION, place, null, 0, Form.NUMBER, null, asked, false));
       }
       // Its sides part, as a patch's do, but the step may have been taken.
       boolean endsBySize = isGeneral && end != null && end.size() == 0 && test.absolute() != null;
@@ -236,7 +235,7 @@ final class Comparisons {
 
   private void addSearch(ZeroTest test, Searches.Search search, String place) {
     if (search == null) return;
-    searches.put(test, new Found(ShortcutKind.SEARCH, place, null, 0, null, search, 0));
+    searches.put(test, new Found(ShortcutKind.SEARCH, place, null, 0, null, search, 0, false));
   }
 
   private Optional<Found> shortcutAt(ZeroTest test, String place) {

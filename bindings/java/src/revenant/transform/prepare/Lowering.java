@@ -68,7 +68,11 @@ public final class Lowering {
     method.maxStack = original.maxStack + 2;
     labelCreations();
     ComparedBits.compareAsNumbers(type.name, method);
-    if (!Decompositions.replaces(type, method)) Comparisons.mark(type, method, hierarchy);
+    if (!Decompositions.replaces(type, method)) {
+      Singularities singularities = Singularities.find(type, method);
+      Comparisons.mark(type, method, hierarchy);
+      singularities.mark();
+    }
     StepErrors.mark(type, method);
     StepRoots.mark(type, method);
     Questions.mark(type, method);

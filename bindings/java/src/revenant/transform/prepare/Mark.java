@@ -1,5 +1,6 @@
 package revenant.transform.prepare;
 
+import java.util.List;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.AbstractInsnNode;
@@ -25,23 +26,12 @@ final class Mark implements Opcodes {
       Searches.Search search,
       int answer,
       boolean givesLimit) {
-    Found(
-        ShortcutKind kind,
-        String place,
-        Bisections.Move move,
-        int size,
-        Form form,
-        Searches.Search search,
-        int answer) {
-      this(kind, place, move, size, form, search, answer, false);
-    }
-
     Found(Patches.Verdict patch, String place) {
       this(patch.kind(), place, null, 0, Form.NUMBER, null, 0, patch.givesLimit());
     }
 
     Found(ShortcutKind kind, String place) {
-      this(kind, place, null, 0, Form.NUMBER, null, 0);
+      this(kind, place, null, 0, Form.NUMBER, null, 0, false);
     }
   }
 
@@ -163,7 +153,16 @@ final class Mark implements Opcodes {
     code.visitLdcInsn(kind.ordinal());
     code.visitInsn(flag ? ICONST_1 : ICONST_0);
     code.visitLdcInsn(place);
+    callModel(code, model, type);
+  }
+
+  static void callModel(MethodNode code, String model, String type) {
     code.visitMethodInsn(INVOKESTATIC, MODELS, model, type, false);
+  }
+
+  /** It turns the number on the stack into 0 if it is zero, and otherwise into 1. */
+  static void compareWithZero(MethodNode code) {
+    List.of(DCONST_0, DCMPG, DUP, IMUL).forEach(code::visitInsn);
   }
 
   private void reportDifference() {

@@ -2,10 +2,8 @@ package revenant.transform.prepare;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.tree.AbstractInsnNode;
@@ -23,8 +21,7 @@ import revenant.transform.analyse.Effects;
  * what is made of it is meant to have the number's slope, so it is a shortcut. An index into a fine
  * table is none, and nor is a cell whose remainder is used.
  */
-final class Roundings implements Opcodes {
-  private static final Set<String> CALLS = Set.of("floor", "ceil", "rint", "round");
+record Roundings(Sources sources) implements Opcodes {
   private static final Set<Integer> SCALINGS = Set.of(DMUL, DDIV);
   private static final Set<Integer> SUMS = Set.of(DADD, DSUB);
   private static final Set<Integer> KEEP_VALUE =
@@ -62,22 +59,10 @@ final class Roundings implements Opcodes {
     }
   }
 
-  private final Sources sources;
-  private final Map<AbstractInsnNode, List<AbstractInsnNode>> users = new HashMap<>();
-
-  Roundings(InsnList code, Sources sources) {
-    this.sources = sources;
-    for (AbstractInsnNode user : code) {
-      sources.of(user).stream()
-          .flatMap(Set::stream)
-          .forEach(maker -> users.computeIfAbsent(maker, each -> new ArrayList<>()).add(user));
-    }
-  }
-
   static boolean isOne(AbstractInsnNode node) {
     return node.getOpcode() == D2I
         || node.getOpcode() == D2L
-        || SpecialCases.isMath(node, CALLS)
+        || SpecialCases.isMath(node, SpecialCases.ROUNDINGS)
         || isToDecimals(node);
   }
 
@@ -140,7 +125,7 @@ final class Roundings implements Opcodes {
     var waiting = new ArrayDeque<>(made);
     while (!waiting.isEmpty()) {
       AbstractInsnNode each = waiting.pop();
-      for (AbstractInsnNode user : users.getOrDefault(each, List.of())) {
+      for (AbstractInsnNode user : sources.usersOf(each)) {
         if (indexes(user, each) || takesRemainder(user, each, forms)) return false;
         isBack |= letsOut(user);
         if (keepsValue(user, each) && made.add(user)) waiting.add(user);

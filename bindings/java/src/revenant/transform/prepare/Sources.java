@@ -1,7 +1,9 @@
 package revenant.transform.prepare;
 
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -27,8 +29,10 @@ import revenant.transform.analyse.Effects;
 
 /** For each instruction of a method, those that may have made its operands. */
 final class Sources extends SourceInterpreter {
-  private final Map<AbstractInsnNode, List<Set<AbstractInsnNode>>> operands = new HashMap<>();
+  private final Map<AbstractInsnNode, List<Set<AbstractInsnNode>>> operands = new LinkedHashMap<>();
   private Frame<SourceValue>[] frames;
+  // Few methods need them.
+  private Map<AbstractInsnNode, List<AbstractInsnNode>> users;
   private final int parameterWords;
 
   private Sources(MethodNode method) {
@@ -54,6 +58,18 @@ final class Sources extends SourceInterpreter {
   /** The operand of a local's load is made by its stores. */
   List<Set<AbstractInsnNode>> of(AbstractInsnNode user) {
     return operands.getOrDefault(user, List.of());
+  }
+
+  List<AbstractInsnNode> usersOf(AbstractInsnNode maker) {
+    if (users == null) {
+      users = new HashMap<>();
+      operands.forEach(
+          (user, makers) ->
+              makers.stream()
+                  .flatMap(Set::stream)
+                  .forEach(each -> users.computeIfAbsent(each, x -> new ArrayList<>()).add(user)));
+    }
+    return users.getOrDefault(maker, List.of());
   }
 
   /** Null unless there is just one. */

@@ -17,7 +17,7 @@ import org.objectweb.asm.tree.VarInsnNode;
  * as a patch's formula is, and the special case seldom has its slope.
  */
 final class SpecialCases implements Opcodes {
-  private static final Set<String> ROUNDINGS = Set.of("floor", "ceil", "rint", "round");
+  static final Set<String> ROUNDINGS = Set.of("floor", "ceil", "rint", "round");
 
   private final InsnList code;
   private final Sources sources;

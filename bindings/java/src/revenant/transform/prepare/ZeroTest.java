@@ -7,6 +7,7 @@ import org.objectweb.asm.tree.JumpInsnNode;
 import org.objectweb.asm.tree.LdcInsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.VarInsnNode;
+import revenant.detail.Models;
 
 /**
  * A test of whether two numbers are equal, exactly or to a tolerance so small that it means the
@@ -89,7 +90,7 @@ record ZeroTest(AbstractInsnNode comparison, JumpInsnNode jump, AbstractInsnNode
 
   /** Below the step of any finite difference. A larger one may be meant as a dead zone. */
   static double largestTolerance(AbstractInsnNode comparison) {
-    return comparison.getOpcode() >= DCMPL ? 1.1e-8 : 1.1e-5;
+    return comparison.getOpcode() >= DCMPL ? Models.LARGEST_TOLERANCE : 1.1e-5;
   }
 
   boolean isWide() {
