@@ -38,16 +38,19 @@ double revenant_drop_if_huge(TaskState* task, const Site* site, double adjoint,
                              bool isFloat) noexcept {
   Task& own = Task::of(task);
   Probe& probe = own.root().probe;
+  const Outputs results = own.root().outputs();
+  const double result = results.count != 0 ? std::abs(results.values[0]) : 0;
+  // At an optimum the result is no measure of anything.
+  const double huge = isFloat ? 1e3 * std::max(result, 1.0) : std::max(1e10 * result, 1e6);
+  const bool isHuge = std::abs(adjoint) > huge;
   if (!probe.cancellations.dropped.contains(*site)) {
-    const Outputs results = own.root().outputs();
-    const double result = results.count != 0 ? std::abs(results.values[0]) : 0;
-    // At an optimum the result is no measure of anything.
-    const double huge = isFloat ? 1e3 * std::max(result, 1.0) : std::max(1e10 * result, 1e6);
-    if (task->losses->seeds >= Losses::Seeds::Tilt || !(std::abs(adjoint) > huge)) return adjoint;
+    if (!isHuge || task->losses->seeds >= Losses::Seeds::Tilt) return adjoint;
     own.attempt([&] { probe.cancellations.dropped.insert(*site); });
     probe.isDone = false;
   }
-  return revenant_shortcut_seed(task, site, true, 0, 0);
+  // A small one is kept, or the gradient's last digits would depend on the order of threads.
+  const double kept = isHuge || task->losses->isProbe() ? 0 : adjoint;
+  return kept + revenant_shortcut_seed(task, site, true, 0, 0);
 }
 
 void Cancellations::refuseIfShaky(double input, double adjoint, double ofShaken) const {

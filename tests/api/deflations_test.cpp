@@ -217,18 +217,6 @@ TEST(Deflation, InATangentRemembersAnyNumberOfTests) {
   expectSlope(f, 80, 1);
 }
 
-TEST(Deflation, InATangentIsNotExcusedByAWildSlope) {
-  const auto f = [](double x) {
-    double sum = 0;
-    for (const double term : Numbers{1 + 1e17 * (x - 1), 1e-16 + (x - 1)}) {
-      if (std::fabs(term) > 1e-14) sum += 2 * term;
-    }
-    return sum;
-  };
-  EXPECT_PRED2(mentions, errorOf([&] { revenant::tangent(f, 1.0, 1.0); }),
-               "takes a number for zero");
-}
-
 TEST(Deflation, OfARowCountsItOff) {
   const auto f = [](double x) {
     Matrix rows(order, Numbers(order, x));

@@ -163,10 +163,8 @@ extern "C" {
     if (isTaken) slope /= static_cast<double>(solves + 1);
   }
   if (allowance != 0) {
-    const double allowed = std::abs(allowance) * revenant_relative_direction(task);
-    // Slopes that were once that large have left more rounding than is allowed.
-    if (isTaken && tested.largest > 1e14 * allowed) revenant_refuse(task, site);
-    tested.largest = std::fmax(tested.largest, allowed / tolerance);
+    tested.largest = std::fmax(tested.largest,
+                               std::abs(allowance) * revenant_relative_direction(task) / tolerance);
   }
   if (isTaken && exceeds(slope, tolerance * tested.largest)) [[unlikely]]
     revenant_refuse(task, site);

@@ -148,11 +148,18 @@ bool clearsNumber(const ZeroTest& test, const Instruction& decision) {
          });
 }
 
-// Theirs are known by name, and some have been mended.
+// Their shortcuts are known by name, and some have been mended.
+bool isInEigensSolver(const Instruction& step) {
+  static const Regex solvers("Eigen/src/(Eigenvalues|Householder|Jacobi|SVD)/");
+  const DILocation* line = askerOf(step.getDebugLoc());
+  return line != nullptr && solvers.match(line->getFilename());
+}
+
+// So are libstdc++'s.
 bool isInKnownLibrary(const Instruction& test) {
-  static const Regex known("Eigen/src/(Eigenvalues|Householder|Jacobi|SVD)/|/include/c[+][+]/");
   const DILocation* line = askerOf(test.getDebugLoc());
-  return line != nullptr && known.match(line->getFilename());
+  return isInEigensSolver(test) ||
+         (line != nullptr && line->getFilename().contains("/include/c++/"));
 }
 
 // A standard algorithm, valarray, variant or tuple compares on its caller's behalf. GoogleTest only
@@ -303,7 +310,9 @@ void markEqualityTests(Function& copy) {
   for (const ZeroTest& test : spreads) markSpecialCase(test, {}, structure);
   // Last, since their sums would look like the program's own work.
   markLooksForAny(tests, structure);
-  for (const Direction& direction : directions) direction.mark(structure.loops);
+  for (const Direction& direction : directions) {
+    if (!isInEigensSolver(*direction.guard.step)) direction.mark(structure.loops);
+  }
   for (const SharedEdge& edge : edges) mark(edge);
   markPatchedAngles(copy, structure.dominators);
   markSignedRoots(copy, structure.dominators);
