@@ -27,6 +27,8 @@ double revenant_shake(TaskState* task, const Site* site, double error, double ad
 
 void revenant_judge_cancellation(TaskState* task, const Site* site, double error, double slope,
                                  double number) noexcept {
+  // Another factor has made it zero, and that one's slope loses nothing.
+  if (number == 0 && error < 1) return;
   if (error * std::abs(slope) >
       kLargestShareOfQuotient * std::abs(number) * revenant_relative_direction(task))
     Task::of(task).refuse(*site);

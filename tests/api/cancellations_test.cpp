@@ -57,6 +57,14 @@ TEST(Cancellation, DoesNotMatterIfItsSquareMultipliesIt) {
   EXPECT_NEAR(revenant::gradient(rodrigues, 1e-7).gradient, 1, 1e-6);
 }
 
+TEST(Cancellation, DoesNotMatterBesideAFactorOfZero) {
+  const auto f = [](double x) {
+    const double length = std::sqrt(x * x + 1e-30);
+    return std::sin(length) * x / length;
+  };
+  expectSlopeNear(f, 1, 0, 1e-15);
+}
+
 TEST(Cancellation, DoesNotMatterIfTheGapHasNoSlope) {
   const auto f = [](double x) { return dividedDifference(x + 1e-7, x); };
   expectSlopeNear(f, std::exp(1), 1, 1e-6);
