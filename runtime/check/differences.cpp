@@ -40,8 +40,9 @@ Estimate estimateSlope(const CheckedPoint& point, std::span<const double> direct
     if (uncertainty < estimate.uncertainty) {
       estimate.best = k;
       estimate.uncertainty = uncertainty;
-      estimate.kink =
-          gap(narrow) > 0.7 * gap(wide) && gap(narrow) > 100 * point.noise / narrow.step;
+      const bool areApart = gap(narrow) > 100 * point.noise / narrow.step;
+      estimate.jump = areApart && gap(narrow) > 3 * gap(wide);
+      estimate.kink = areApart && gap(narrow) > 0.7 * gap(wide) && !estimate.jump;
     }
   }
   return estimate;

@@ -34,8 +34,8 @@ struct Estimate {
   std::vector<Difference> ladder;
   std::size_t best = 0;
   double uncertainty;
-  // The slopes on the two sides stay apart as the step shrinks.
-  bool kink = false;
+  // The slopes on the two sides stay apart as the step shrinks, or part further.
+  bool kink = false, jump = false;
 };
 
 Estimate estimateSlope(const CheckedPoint& point, std::span<const double> direction,

@@ -193,6 +193,9 @@ class Checker {
     } else if (byUncertainty) {
       fault(direction.name, ": the differences do not settle, so they neither confirm nor refute ",
             "the gradient. f is noisy or jumps near x: tighten its solvers, or check elsewhere.");
+    } else if (estimate.jump) {
+      fault(direction.name, ": f jumps at or near x, as a rounding does. The gradient is that of ",
+            "one stair, and the differences are those of the staircase.");
     } else if (estimate.kink) {
       fault(direction.name, ": f has a kink at x, with slope ", best.left, " on one side and ",
             best.right, " on the other. Link with --revenant-checked to find its line.");

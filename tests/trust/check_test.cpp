@@ -68,6 +68,8 @@ TEST(CheckGradient, SaysWhyItFailed) {
                         "not finite beside x"));
   int calls = 0;
   EXPECT_TRUE(failsWith(check_gradient([&](double x) { return x * ++calls; }, 1.0), "second call"));
+  const auto stairs = [](double x) { return x * std::floor(1000 * x) / 1000; };
+  EXPECT_TRUE(failsWith(check_gradient(stairs, 1.5), "f jumps at or near x"));
   const auto noisy = [](double x) { return x + 1e-4 * stop_gradient(std::sin(1e12 * x)); };
   EXPECT_TRUE(failsWith(check_gradient(noisy, 1.0), "do not settle"));
   EXPECT_TRUE(failsWith(check_gradient([](double x) { return stop_gradient(x); }, 1.0), "wrong"));
