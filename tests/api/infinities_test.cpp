@@ -40,6 +40,20 @@ double dot(const Numbers& a, const Numbers& b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
 
+TEST(Infinities, ACubeRootOfACubeOfZeroHasNoFiniteSlope) {
+  const auto expectNoneAtZero = [](auto radius) {
+    EXPECT_FALSE(std::isfinite(revenant::gradient(radius, 0.0).gradient));
+    EXPECT_FALSE(std::isfinite(revenant::tangent(radius, 0.0, 1.0).slope));
+    expectSlopeNear(radius, 2, 0.5, 1e-14);
+    EXPECT_EQ(revenant::tangent(radius, 0.0, 0.0).slope, 0);
+  };
+  expectNoneAtZero([](double x) { return std::cbrt(8 * x * x * x); });
+  expectNoneAtZero([](double x) {
+    const Numbers volumes(size, std::pow(x, 3));
+    return std::pow(std::accumulate(volumes.begin(), volumes.end(), 0.0), 1.0 / 3);
+  });
+}
+
 TEST(Infinities, ARootOfZeroThatIsRaisedAgainIsRefused) {
   expectRefusalOnlyAt(0, [](double x) { return std::pow(std::cbrt(x), 3); });
   expectRefusalOnlyAt(0, [](double x) { return std::cos(std::sqrt(x)); });

@@ -137,6 +137,7 @@ void noteInfinities(const Infinities& infinities, const Instruction& instruction
     note(infinities.steep, fact.steep);
     note(infinities.flat, fact.flat);
     note(infinities.damped, fact.damped);
+    note(infinities.cubed, fact.cubed);
   }
 }
 

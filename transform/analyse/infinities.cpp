@@ -267,6 +267,37 @@ class Search {
   std::vector<Node> changed_;
 };
 
+int powerIn(Value* product, const Value* factor, unsigned depth = 4) {
+  Value* a = nullptr;
+  Value* b = nullptr;
+  if (isSpelledAlike(product, factor)) return 1;
+  if (depth == 0 || !match(product, m_FMul(m_Value(a), m_Value(b)))) return 0;
+  return powerIn(a, factor, depth - 1) + powerIn(b, factor, depth - 1);
+}
+
+// The operand that the step makes a cube of, perhaps with other factors.
+std::optional<unsigned> cubedBy(Instruction& step) {
+  if (fixedExponent(step) == 3) return 0;
+  for (const unsigned k : {0, 1}) {
+    if (isProduct(step) && powerIn(step.getOperand(1 - k), step.getOperand(k)) == 2) return k;
+  }
+  return std::nullopt;
+}
+
+void findCubes(const NumberGraph& graph, Infinities& found) {
+  SetVector<Node> rooted;
+  for (const Instruction* step : graph.arithmetic()) {
+    if (isLibm(step, "cbrt") || std::abs(3 * fixedExponent(*step).value_or(0) - 1) < kOne - 1)
+      rooted.insert(step->getOperand(0));
+  }
+  for (const Node node : growing(rooted))
+    rooted.insert(graph.before(node).begin(), graph.before(node).end());
+  for (Instruction* step : graph.arithmetic()) {
+    if (const auto k = rooted.contains(step) ? cubedBy(*step) : std::nullopt)
+      found.cubed.insert(&step->getOperandUse(*k));
+  }
+}
+
 }  // namespace
 
 Infinities findInfinities(const NumberGraph& graph, bool hasOtherModules) {
@@ -274,6 +305,7 @@ Infinities findInfinities(const NumberGraph& graph, bool hasOtherModules) {
   Search<Roots>(graph).run(hasOtherModules, found);
   Search<Poles>(graph).run(hasOtherModules, found);
   Search<Angles>(graph).run(hasOtherModules, found);
+  findCubes(graph, found);
   return found;
 }
 

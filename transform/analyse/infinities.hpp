@@ -15,6 +15,9 @@ struct Infinities {
   DenseSet<const Use*> steep, flat;
   // A root that is multiplied by a smooth number. Where that is zero, so is the slope by the root.
   DenseSet<const Use*> damped;
+  // What is cubed on the way to a cube root. Where that is zero, the cube's tangent is zero too,
+  // and the root would take it for a constant.
+  DenseSet<const Use*> cubed;
 };
 
 Infinities findInfinities(const NumberGraph& graph, bool hasOtherModules);

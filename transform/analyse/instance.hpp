@@ -39,7 +39,7 @@ struct Fact {
   std::optional<unsigned> encodes;
   bool decodes = false;
   // A bit for each operand by which it may be so (infinities.hpp).
-  std::uint8_t steep = 0, flat = 0, damped = 0;
+  std::uint8_t steep = 0, flat = 0, damped = 0, cubed = 0;
   const Instance* callee = nullptr;
 };
 

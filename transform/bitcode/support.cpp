@@ -212,6 +212,25 @@ extern "C" {
   }
 }
 
+[[gnu::noinline, gnu::cold]] double revenant_undo_infinity(TaskState* task, const Site* site,
+                                                           double allowance, double adjoint,
+                                                           double amount) noexcept {
+  const double seed = revenant_steep_seed(task, site, allowance);
+  revenant_meet_infinity(task, site, adjoint == 0 ? kMetZero : kMetSlope);
+  return adjoint == 0 || revenant_tilt(task) != 0 ? seed : amount;
+}
+
+// What SteepSteps::undo otherwise spreads over a twin.
+[[gnu::always_inline]] double revenant_reverse_steep_at_once(TaskState* task, const Site* site,
+                                                             bool isMet, double allowance,
+                                                             double adjoint,
+                                                             double amount) noexcept {
+  if (isMet) [[unlikely]] {
+    return revenant_undo_infinity(task, site, allowance, adjoint, amount);
+  }
+  return amount;
+}
+
 [[gnu::always_inline]] void revenant_tangent_steep(TaskState* task, const Site* site,
                                                    Meetings met) noexcept {
   if ((met & kMetSlope) != 0) [[unlikely]] {

@@ -500,7 +500,7 @@ class ReverseEmitter {
   BasicBlock* entry_;
   Cursor cursor_;
   Interface interface_;
-  SteepSteps steepSteps_{builder_, function_, task_};
+  SteepSteps steepSteps_{builder_, function_, task_, plan_.analyses->loops};
   Value* savedRanges_ = nullptr;
   DenseMap<const BasicBlock*, BasicBlock*> reverseOf_;
   DenseMap<const Value*, AllocaInst*> values_;

@@ -33,12 +33,11 @@ Value* SteepSteps::tilt() {
 Value* SteepSteps::tilted(Value* scale) {
   // Steps differ, so that their tilts do not cancel.
   const double weight = 1 + std::fmod(++flatSteps_ * std::numbers::phi, 1);
-  IRBuilder<> atStart(start());
   const auto number = [&](double value) { return ConstantFP::get(scale->getType(), value); };
-  Value* own = atStart.CreateFMul(atStart.CreateFPCast(tilt(), scale->getType()), number(weight));
+  Value* own = builder_.CreateFMul(builder_.CreateFPCast(tilt(), scale->getType()), number(weight));
   return builder_.CreateIntrinsic(scale->getType(), Intrinsic::fmuladd,
-                                  {scale, atStart.CreateFAdd(own, number(1)),
-                                   atStart.CreateFMul(own, number(detail::kTiltOfZero))});
+                                  {scale, builder_.CreateFAdd(own, number(1)),
+                                   builder_.CreateFMul(own, number(detail::kTiltOfZero))});
 }
 
 Value* SteepSteps::openIfTilted(Value* gate) {
@@ -53,6 +52,13 @@ Value* SteepSteps::openIfInfinite(Value* gate, Value* tangent) {
                                    ConstantFP::getInfinity(tangent->getType())));
 }
 
+Value* SteepSteps::faintAtZero(Value* scale, Value* cubed) {
+  // Far above an underflow.
+  const double faint = scale->getType()->isFloatTy() ? 1e-25 : 1e-60;
+  return builder_.CreateSelect(builder_.CreateFCmpOEQ(cubed, ConstantFP::getZero(cubed->getType())),
+                               ConstantFP::get(scale->getType(), faint), scale);
+}
+
 Value* SteepSteps::isSteep(const Instruction& step, Value* scale) {
   // Elsewhere a NaN is that of a value, such as the root of a negative number in an untaken branch.
   const bool mayBeNaN = isLibm(&step, "atan2") || isLibm(&step, "revenant_mark_linear");
@@ -61,24 +67,41 @@ Value* SteepSteps::isSteep(const Instruction& step, Value* scale) {
                              ConstantFP::getInfinity(scale->getType()));
 }
 
+bool SteepSteps::mayBeVectorised(const Instruction& step) {
+  constexpr std::size_t kMostSites = 32;
+  const Loop* loop = loops_.getLoopFor(step.getParent());
+  return loop != nullptr && loop->isInnermost() && ++sitesInLoop_[loop] <= kMostSites;
+}
+
+Value* SteepSteps::meetingOf(Value* isMet, Value* derivative) {
+  Value* isZero = builder_.CreateFCmpOEQ(derivative, ConstantFP::getZero(derivative->getType()));
+  Value* meeting = builder_.CreateSelect(isZero, builder_.getInt64(detail::kMetZero),
+                                         builder_.getInt64(detail::kMetSlope));
+  return builder_.CreateSelect(isMet, meeting, builder_.getInt64(0));
+}
+
 void SteepSteps::note(Constant* site, Value* isMet, Value* derivative) {
   AllocaInst*& slot = met_[site];
   if (slot == nullptr) {
     slot = newSlot(function_, builder_.getInt64Ty());
     IRBuilder<>(slot->getNextNode()).CreateStore(builder_.getInt64(0), slot);
   }
-  Value* isZero = builder_.CreateFCmpOEQ(derivative, ConstantFP::getZero(derivative->getType()));
-  Value* meeting = builder_.CreateSelect(isZero, builder_.getInt64(detail::kMetZero),
-                                         builder_.getInt64(detail::kMetSlope));
-  builder_.CreateStore(
-      builder_.CreateOr(builder_.CreateLoad(builder_.getInt64Ty(), slot),
-                        builder_.CreateSelect(isMet, meeting, builder_.getInt64(0))),
-      slot);
+  builder_.CreateStore(builder_.CreateOr(builder_.CreateLoad(builder_.getInt64Ty(), slot),
+                                         meetingOf(isMet, derivative)),
+                       slot);
 }
 
 Value* SteepSteps::undo(const Instruction& step, const LinearStep::Term& term, Value* scale,
                         Value* adjoint, Value* amount) {
   Value* isMet = isSteep(step, scale);
+  if (!mayBeVectorised(step)) {
+    return builder_.CreateFPCast(
+        callSupport(
+            builder_, "revenant_reverse_steep_at_once",
+            {task_, term.steep, isMet, ConstantFP::get(builder_.getDoubleTy(), allowanceOf(step)),
+             builder_.inPlane(adjoint, Plane::Doubles), builder_.inPlane(amount, Plane::Doubles)}),
+        amount->getType());
+  }
   note(term.steep, isMet, adjoint);
   IRBuilder<> atStart(start());
   Value* zero = ConstantFP::getZero(atStart.getDoubleTy());
@@ -97,7 +120,11 @@ Value* SteepSteps::take(const Instruction& step, const LinearStep::Term& term, V
       builder_.CreateFCmpOLT(builder_.CreateUnaryIntrinsic(Intrinsic::fabs, tangent),
                              ConstantFP::get(tangent->getType(), underflowOf(step)));
   tangent = builder_.gated(tangent, builder_.CreateNot(builder_.CreateAnd(isMet, hasUnderflowed)));
-  note(term.steep, isMet, tangent);
+  if (mayBeVectorised(step)) {
+    note(term.steep, isMet, tangent);
+  } else {
+    callSupport(builder_, "revenant_tangent_steep", {task_, term.steep, meetingOf(isMet, tangent)});
+  }
   return tangent;
 }
 

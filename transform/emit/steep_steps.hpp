@@ -1,5 +1,5 @@
-// The code of steep and flat steps (runtime/task/infinities.cpp). It calls the runtime only where a
-// twin begins and ends, so that its loops can still be vectorised.
+// The code of steep and flat steps (runtime/task/infinities.cpp). For those in a loop that may be
+// vectorised, it calls the runtime only where the twin begins and ends.
 #pragma once
 
 #include "emit/derivative_code.hpp"
@@ -8,14 +8,16 @@ namespace revenant::transform {
 
 class SteepSteps {
  public:
-  SteepSteps(DerivativeBuilder& builder, Function& function, Value* task)
-      : builder_(builder), function_(function), task_(task) {}
+  SteepSteps(DerivativeBuilder& builder, Function& function, Value* task, const LoopInfo& loops)
+      : builder_(builder), function_(function), task_(task), loops_(loops) {}
 
   // The same scale, except in a tilted sweep. A zero is moved too.
   Value* tilted(Value* scale);
   // A kink's gate, which also lets a tilted sweep through, or an infinite tangent.
   Value* openIfTilted(Value* gate);
   Value* openIfInfinite(Value* gate, Value* tangent);
+  // A cube's scale, which leaves enough of a tangent at zero for its root to make infinite.
+  Value* faintAtZero(Value* scale, Value* cubed);
   // What a term of `step` adds to its operand's adjoint, in place of `amount`.
   Value* undo(const Instruction& step, const LinearStep::Term& term, Value* scale, Value* adjoint,
               Value* amount);
@@ -28,11 +30,15 @@ class SteepSteps {
   Instruction* start();
   Value* tilt();
   Value* isSteep(const Instruction& step, Value* scale);
+  bool mayBeVectorised(const Instruction& step);
+  Value* meetingOf(Value* isMet, Value* derivative);
   void note(Constant* site, Value* isMet, Value* derivative);
 
   DerivativeBuilder& builder_;
   Function& function_;
   Value* task_;
+  const LoopInfo& loops_;
+  DenseMap<const Loop*, std::size_t> sitesInLoop_;
   Value* tilt_ = nullptr;
   unsigned flatSteps_ = 0;
   // A set of detail::Meetings for each site.

@@ -62,6 +62,7 @@ class TangentEmitter {
       if (term.steep != nullptr) sum = TangentSum(steepSteps_.take(*at_, term, tangentOf(operand)));
       if (term.mayBeFlat && partial.gate != nullptr)
         partial.gate = steepSteps_.openIfInfinite(partial.gate, tangentOf(operand));
+      if (term.isCubed) partial.scale = steepSteps_.faintAtZero(partial.scale, operand.value);
       if (term.isDamped) sum.damp(builder_, partial.scale);
       if (partial.scale != nullptr && at_->getType()->isIntOrIntVectorTy())
         partial.scale = builder_.unlessPoisoned(tangentOf(operand), partial.scale);
@@ -314,7 +315,7 @@ class TangentEmitter {
   const Plan& plan_;
   bool plainest_;
   DerivativeBuilder builder_;
-  SteepSteps steepSteps_{builder_, *twin_.function, twin_.task};
+  SteepSteps steepSteps_{builder_, *twin_.function, twin_.task, plan_.analyses->loops};
   Interface interface_;
   AAMDNodes aliasing_;
   DenseMap<std::pair<const Value*, unsigned>, TangentSum> tangents_;

@@ -61,7 +61,7 @@ struct LinearStep {
     // The result is one of the operand's halves.
     bool parts;
     // Of analyse/infinities.hpp. A term that may be steep has a site.
-    bool mayBeFlat = false, isDamped = false;
+    bool mayBeFlat = false, isDamped = false, isCubed = false;
     Constant* steep = nullptr;
   };
   // The halves that `operand` has in the result's lane, which must match.

@@ -124,6 +124,7 @@ LinearStep linearise(Instruction& instruction, Twin& twin, Plan& plan, Diagnosti
         const unsigned bit = 1U << flow.operand;
         term.mayBeFlat = (fact.flat & bit) != 0;
         term.isDamped = (fact.damped & bit) != 0;
+        term.isCubed = (fact.cubed & bit) != 0;
         if ((fact.steep & bit) != 0) term.steep = site(instruction, hiddenInfinity());
       }
     }

@@ -4,6 +4,7 @@
 #include <llvm/Transforms/Utils/LoopSimplify.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
+#include "prepare/pieces.hpp"
 #include "rules/effects.hpp"
 
 namespace revenant::transform {
@@ -115,6 +116,8 @@ Twin::Twin(const Instance& from, Function& into, TwinKind kind)
   into.setAttributes(attributes);
   for (const auto& [value, known] : from.facts) facts[map.lookup(value)] = known;
 
+  // All that a block pushes is held until its end, and all that it pops from its start.
+  splitLongBlocks(into);
   if (from.mayBeCaught) catchEveryException(*this);
   splitNormalEdges(into);
   shapeLoops(into);

@@ -3,11 +3,13 @@
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Passes/PassBuilder.h>
+#include <llvm/Passes/StandardInstrumentations.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/Scalar/Scalarizer.h>
 
 #include "ir.hpp"
 #include "prepare/cell_loops.hpp"
+#include "prepare/pieces.hpp"
 #include "prepare/vector_idioms.hpp"
 #include "prepare/vector_loops.hpp"
 
@@ -80,6 +82,9 @@ void run(Module& module, StringRef pipeline) {
     if (pass == "SLPVectorizerPass" && (*function)->hasFnAttribute(kTwinAttribute)) return false;
     return !(*function)->hasOptNone();
   });
+  // For the linker's --time-trace.
+  TimeProfilingPassesHandler profile;
+  profile.registerCallbacks(callbacks);
   PipelineTuningOptions tuning;
   tuning.SLPVectorization = true;
   PassBuilder builder(machine.get(), tuning, std::nullopt, &callbacks);
@@ -159,6 +164,8 @@ std::vector<WeakVH> findInternalised(Module& program) {
 
 void optimiseProgram(Module& program, ArrayRef<WeakVH> internalised, bool aggressively) {
   run(program, "globaldce");
+  // The optimiser is quadratic too, but a solver's own long functions get slower if cut this early.
+  outlinePieces(program, true);
   // The inliner favours internal functions, and their callers can then grow too large to be inlined
   // where clang would. So each gets its own linkage back for as long as that matters.
   for (Value* each : internalised) {
@@ -174,6 +181,7 @@ void optimiseProgram(Module& program, ArrayRef<WeakVH> internalised, bool aggres
     function->setLinkage(GlobalValue::InternalLinkage);
   }
   run(program, "globaldce");
+  outlinePieces(program, false);
   keepSelectsOfHugeTwins(program);
   if (anyHas(program, Attribute::SanitizeAddress)) run(program, "asan");
   if (!anyHas(program, Attribute::SanitizeThread)) return;
