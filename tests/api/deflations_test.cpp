@@ -411,4 +411,37 @@ TEST(Status, IsNoOrdering) {
   expectRefusal(f, "a special case", 2);
 }
 
+double plainNormOf(const Numbers& v) {
+  return std::sqrt(std::inner_product(v.begin(), v.end(), v.begin(), 0.0));
+}
+
+// Its scale keeps the squares from overflowing.
+double scaledNormOf(const Numbers& v) {
+  const double scale = std::ranges::max(v, {}, [](double each) { return std::fabs(each); });
+  double sum = 0;
+  for (const double each : v) sum += (each / scale) * (each / scale);
+  return scale * std::sqrt(sum) * (scale < 0 ? -1 : 1);
+}
+
+// One step of Gram and Schmidt, which drops a column that depends on the first. It gives x back.
+template <auto normOf>
+double orthogonalisedAndRestored(double x) {
+  const Numbers first(order, 1.0);
+  Numbers second(order, 0.3);
+  second[0] = 0.1 + 0.2 + x;
+  for (double& each : second) each -= 0.3;
+  if (normOf(second) <= 1e-14 * normOf(first)) std::ranges::fill(second, 0);
+  return second[0];
+}
+
+TEST(Deflation, OfAColumnThatIsNegligibleBesideAnotherIsRefused) {
+  const auto expectRefusalAtZero = [](auto f) {
+    expectRefusal(f, "takes a number for zero", 0);
+    expectSlope(f, 1, 0.5);
+    expectSlope([&](double x) { return x + f(0 * x); }, 1, 0.5);
+  };
+  expectRefusalAtZero(orthogonalisedAndRestored<plainNormOf>);
+  expectRefusalAtZero(orthogonalisedAndRestored<scaledNormOf>);
+}
+
 }  // namespace

@@ -120,6 +120,18 @@ TEST(Direction, OfEigensIsNoAxisAtRest) {
   }
 }
 
+TEST(Direction, OfAReflectionIsRefusedWhereThereIsNothingToReflect) {
+  const auto reflectedTwice = [](double t) {
+    Eigen::Vector3d v(2, t, 0);
+    double factor = 0;
+    double length = 0;
+    v.makeHouseholderInPlace(factor, length);
+    return -factor * length * v[1];
+  };
+  expectRefusal(reflectedTwice, "a library's special case", 0);
+  expectSlopeNear(reflectedTwice, 1, 0.5, 1e-15);
+}
+
 TEST(Direction, OfOneNumberIsItsSign) {
   expectRefusalAtRest(
       [](double t) { return 0.6 * std::sin(std::fabs(t)) * t / (std::fabs(t) + 1e-30); });

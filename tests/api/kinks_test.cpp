@@ -1,5 +1,6 @@
 // Smooth functions that are written with kinks, at the very point where those lie.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 #include <vector>
@@ -39,6 +40,34 @@ TEST(Kinks, ThoseOfOnePairAgree) {
     return max(x, y) + std::log1p(std::exp(-abs(y - x)));
   };
   expectSlope(logOfSum, -1, 1);
+}
+
+// Kahan's form of Heron's formula, which sorts the sides.
+template <auto least, auto largest>
+double areaOf(const Numbers& sides) {
+  const double a = largest(sides[0], largest(sides[1], sides[2]));
+  const double b = largest(least(sides[0], sides[1]), least(largest(sides[0], sides[1]), sides[2]));
+  const double c = least(least(sides[0], sides[1]), sides[2]);
+  return std::sqrt((a + (b + c)) * (c - (a - b)) * (c + (a - b)) * (a + (b - c))) / 4;
+}
+
+TEST(Kinks, ThoseThatSortThreeNumbersAgree) {
+  const auto expectRight = [](auto area) {
+    for (int k = 0; k < 27; ++k) {
+      const std::array steps{k % 3, k / 3 % 3, k / 9};
+      const Numbers s{3.0 + steps[0], 3.0 + steps[1], 3.0 + steps[2]};
+      const auto [value, gradient] = revenant::gradient(area, s);
+      const double squares = s[0] * s[0] + s[1] * s[1] + s[2] * s[2];
+      for (std::size_t side = 0; side < 3; ++side)
+        EXPECT_NEAR(gradient[side], s[side] * (squares - 2 * s[side] * s[side]) / (8 * value),
+                    1e-13);
+      EXPECT_NEAR(revenant::tangent(area, s, Numbers{0, 1, 0}).slope, gradient[1], 1e-13);
+    }
+  };
+  expectRight(areaOf<[](double a, double b) { return min(a, b); },
+                     [](double a, double b) { return max(a, b); }>);
+  expectRight(areaOf<[](double a, double b) { return std::fmin(a, b); },
+                     [](double a, double b) { return std::fmax(a, b); }>);
 }
 
 TEST(Kinks, FollowABranchOrASign) {

@@ -263,6 +263,7 @@ void Activity::findUseful() {
 
 // The skipped term may load the number again, or use the terms that it is the difference of.
 PlaneSet Activity::planesAtStake(const Context& context, const Shortcut& shortcut) const {
+  if (shortcut.divisor != nullptr && !context.varied.contains(shortcut.divisor)) return 0;
   if (shortcut.kind >= ShortcutKind::Library) return kAllPlanes;
   const auto* load = dyn_cast<LoadInst>(shortcut.number);
   PlaneSet planes = load != nullptr ? memory_.at(load->getPointerOperand()).useful : 0;

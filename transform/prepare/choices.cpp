@@ -123,6 +123,13 @@ int Pair::agreesWith(const Pair& other) const {
   return areOne(first, other.second) && areOne(second, other.first) ? -sign * other.sign : 0;
 }
 
+Value* withoutFactor(Value* number) {
+  Value* inner = nullptr;
+  return match(number, m_CombineOr(m_FMul(m_Value(inner), m_ConstantFP()), m_FNeg(m_Value(inner))))
+             ? withoutFactor(inner)
+             : number;
+}
+
 Value* withoutScale(Value* number) {
   Value* inner = nullptr;
   const auto scale =
@@ -132,6 +139,11 @@ Value* withoutScale(Value* number) {
                  match(number, m_c_FMul(m_Value(inner), scale))
              ? withoutScale(inner)
              : number;
+}
+
+bool isGap(const Value* number) {
+  return Operator::getOpcode(number) == Instruction::FSub &&
+         none_of(cast<User>(number)->operand_values(), IsaPred<Constant>);
 }
 
 bool isLeast(const Value& step) {

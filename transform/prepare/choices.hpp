@@ -71,8 +71,13 @@ inline Value* withoutExit(Value* number) {
              : number;
 }
 
-// What is negated, divided by any number, or multiplied by a constant, a load or a reciprocal.
+// What is negated or multiplied by a constant.
+Value* withoutFactor(Value* number);
+// The same, or divided by any number, or multiplied by a load or a reciprocal.
 Value* withoutScale(Value* number);
+
+// A difference of two variables.
+bool isGap(const Value* number);
 
 // Of two numbers, which dataOf gives first.
 bool isLeast(const Value& step);

@@ -19,11 +19,13 @@ bool isProduct(const Use& factor) {
          (fixedExponent(step) && factor.getOperandNo() == 0);
 }
 
-// As in `scale(1 / length, v)`.
-bool scalesArray(const Use& use) {
+// As in `scale(1 / length, v)`, or where that reciprocal is kept beside the length.
+bool scalesArray(const Use& use, const Value& length) {
   using namespace PatternMatch;
+  if (!match(use.get(), m_FDiv(m_FPOne(), m_Value()))) return false;
+  if (isa<StoreInst>(use.getUser())) return any_of(length.users(), IsaPred<StoreInst>);
   const auto* call = dyn_cast<CallBase>(use.getUser());
-  return call != nullptr && match(use.get(), m_FDiv(m_FPOne(), m_Value())) &&
+  return call != nullptr &&
          any_of(call->args(), [](const Use& each) { return each->getType()->isPointerTy(); });
 }
 
@@ -65,7 +67,8 @@ class Finder {
         } else if (isMultiplyAdd(user) && use.getOperandNo() < 2) {
           leave(use, powers_.ofProduct(user));
         } else if (!isa<FCmpInst, FPToSIInst, FPToUIInst>(user) && !isMarkedConstant(&user)) {
-          leave(use, powers_.of(product) * (scalesArray(use) ? Power{0, 1} : Power()));
+          leave(use,
+                powers_.of(product) * (scalesArray(use, *guard_.size) ? Power{0, 1} : Power()));
         }
       }
     }
@@ -104,11 +107,8 @@ class Finder {
   }
 
   [[nodiscard]] bool isSkipped(const Instruction& step) const {
-    return any_of(powers_.consequences().branches, [&](const Steered& each) {
-      return any_of(std::array{each.favoured, each.other}, [&](const BasicBlock* side) {
-        return structure_.dominators.dominates({each.branch->getParent(), side}, step.getParent());
-      });
-    });
+    return any_of(powers_.consequences().branches,
+                  [&](const Steered& each) { return each.maySkip(step, structure_.dominators); });
   }
 
   const Guard& guard_;
@@ -116,12 +116,35 @@ class Finder {
   Powers powers_;
 };
 
+// As `rr / (pAp + tiny)` does in conjugate gradients. Once the residual has vanished, the floor
+// makes all later steps zero, though its slopes may still need them.
+void findScaledSteps(const Guard& guard, const LoopInfo& loops, SmallVectorImpl<Direction>& found) {
+  using namespace PatternMatch;
+  for (User* user : guard.step->users()) {
+    Value* square = nullptr;
+    if (!match(user, m_FDiv(m_Value(square), m_Specific(guard.step)))) continue;
+    auto* quotient = cast<Instruction>(user);
+    const Loop* iteration = loops.getLoopFor(quotient->getParent());
+    const auto scalesVector = [&](const Use& use) {
+      const auto& step = cast<Instruction>(*use.getUser());
+      return (isProduct(use) || isMultiplyAdd(step)) && iteration->contains(&step) &&
+             loops.getLoopFor(step.getParent()) != iteration;
+    };
+    if (iteration == nullptr || none_of(quotient->uses(), scalesVector)) continue;
+    if (const auto residual = lengthOf(*square); residual && residual->degree() == 2)
+      found.push_back({{quotient, *residual, square, guard.tolerance}, quotient});
+  }
+}
+
 }  // namespace
 
 SmallVector<Direction, 0> findDirections(Function& copy, const Structure& structure) {
   SmallVector<Direction, 0> found;
   for (Instruction& step : instructions(copy)) {
-    if (const std::optional<Guard> guard = Guard::of(step)) Finder(*guard, structure).run(found);
+    const std::optional<Guard> guard = Guard::of(step);
+    if (!guard) continue;
+    Finder(*guard, structure).run(found);
+    findScaledSteps(*guard, structure.loops, found);
   }
   return found;
 }

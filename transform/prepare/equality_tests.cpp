@@ -19,6 +19,7 @@
 #include "prepare/parallels.hpp"
 #include "prepare/patches.hpp"
 #include "prepare/patterns.hpp"
+#include "prepare/ratios.hpp"
 #include "prepare/roundings.hpp"
 #include "prepare/shared_edges.hpp"
 #include "prepare/shortcuts.hpp"
@@ -289,6 +290,9 @@ void markEqualityTests(Function& copy) {
   for_each(findBands(copy, structure.dominators), add);
   const SmallVector<ZeroTest, 0> spreads = findSpreads(copy, structure.dominators);
   const SmallVector<Direction, 0> directions = findDirections(copy, structure);
+  const SmallVector<Ratio, 0> ratios =
+      findRatios(copy, to_vector<0>(make_second_range(found)), directions, structure);
+  const SmallVector<Instruction*> hues = findContestsOfHues(copy, structure.dominators);
   const Knots knots(copy, structure.loops);
   for (FCmpInst* comparison : all<FCmpInst>(copy)) {
     if (const auto test = knots.testOf(*comparison)) found.try_emplace(comparison, *test);
@@ -313,6 +317,8 @@ void markEqualityTests(Function& copy) {
   for (const Direction& direction : directions) {
     if (!isInEigensSolver(*direction.guard.step)) direction.mark(structure.loops);
   }
+  for (const Ratio& ratio : ratios) ratio.mark();
+  for (Instruction* contest : hues) markContestOfHue(*contest);
   for (const SharedEdge& edge : edges) mark(edge);
   markPatchedAngles(copy, structure.dominators);
   markSignedRoots(copy, structure.dominators);

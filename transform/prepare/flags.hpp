@@ -26,6 +26,11 @@ struct Steered {
 
   // At once, or by one more test that the other side does not reach.
   [[nodiscard]] bool leaves(const Loop& loop) const;
+  // Whether only one of its sides comes to that step.
+  [[nodiscard]] bool maySkip(const Instruction& step, const DominatorTree& dominators) const {
+    return dominators.dominates({branch->getParent(), favoured}, step.getParent()) ||
+           dominators.dominates({branch->getParent(), other}, step.getParent());
+  }
 };
 
 struct Consequences {

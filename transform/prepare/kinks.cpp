@@ -10,6 +10,7 @@
 #include "prepare/levels.hpp"
 #include "prepare/measures.hpp"
 #include "prepare/orderings.hpp"
+#include "prepare/rankings.hpp"
 #include "prepare/shortcuts.hpp"
 #include "rules/effects.hpp"
 
@@ -236,6 +237,10 @@ std::optional<Side> sideGivenTo(const Tie& tie, const Knots& knots, const Levels
                                                     : levels.sideOf(*kink.step, tie.pair, isIdle);
 }
 
+bool isLeastBesideLargest(const Tie& tie) {
+  return !all_equal(map_range(tie.kinks, [](const Kink& each) { return isLeast(*each.step); }));
+}
+
 void reconcile(Function& copy, const Ties& ties, bool clashAtZero) {
   const auto hasKinks = [](const Tie& each) { return !each.kinks.empty(); };
   if (none_of(ties.all, hasKinks)) return;
@@ -259,7 +264,18 @@ void reconcile(Function& copy, const Ties& ties, bool clashAtZero) {
     if (side) rows.follow(tie->kinks.front(), tie->pair, *side);
   }
   rows.emit();
+  SmallVector<Kink> free;
+  SmallVector<Kink> clashing;
   for (const auto& [tie, side] : sides) {
+    if (side || !tie->signCopies.empty() || match(tie->pair.second, m_AnyZeroFP()) ||
+        !all_of(tie->kinks, [](const Kink& each) { return isLargestOrLeast(*each.step); }))
+      continue;
+    append_range(free, tie->kinks);
+    if (isLeastBesideLargest(*tie)) clashing.push_back(tie->kinks.front());
+  }
+  const auto ranked = followRanks(free, clashing);
+  for (const auto& [tie, side] : sides) {
+    if (ranked.contains(tie->kinks.front().step)) continue;
     if (side) {
       takeSide(*tie, *side);
     } else if (!tie->signCopies.empty()) {

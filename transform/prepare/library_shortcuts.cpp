@@ -109,6 +109,15 @@ void watchFirstResidual(Function& copy) {
   }
 }
 
+Function& cloneAs(StringRef prefix, Function& original) {
+  ValueToValueMapTy map;
+  Function& version = *CloneFunction(&original, map);
+  version.setName(prefix + original.getName());
+  version.setLinkage(GlobalValue::InternalLinkage);
+  version.setComdat(nullptr);
+  return version;
+}
+
 }  // namespace
 
 // The names are mangled, and are those of Eigen 3.4, Boost 1.74 and libstdc++.
@@ -127,9 +136,9 @@ void LibraryShortcuts::mend(Function& copy) {
   constexpr const char* kNorm = "^_ZNK5Eigen10MatrixBaseI.*(11squaredNorm|4norm)Ev";
   constexpr const char* kAbs = "^_ZSt3abs|^_ZN5Eigen6numext(3abs|4abs2)I";
   static const Watched watched[] = {
-      // Of a matrix's own column: the small vectors of a QR iteration converge to zero.
-      {Regex("^_ZNK5Eigen10MatrixBaseINS_5BlockI.*15makeHouseholderI|^_ZN5Eigen9AngleAxisI.EaSI.*"
-             "Quaternion|"
+      // Of a matrix's column, or the user's vector: those of a QR iteration converge to zero.
+      {Regex("^(_ZNK5Eigen10MatrixBaseINS_5BlockI|revenant.own).*15makeHouseholderI|"
+             "^_ZN5Eigen9AngleAxisI.EaSI.*Quaternion|"
              "^_ZN5Eigen8internal(18conjugate_gradient|31least_square_conjugate_gradient|8bicgstab|"
              "5gmres|6minres)I"),
        Regex(kNorm)},
@@ -147,6 +156,7 @@ void LibraryShortcuts::mend(Function& copy) {
              "^_ZNK5Eigen12SparseMatrixI.*21default_prunning_funccl"),
        Regex("17isMuchSmallerThanI")}};
   const StringRef name = copy.getName();
+  callOwnReflections(copy);
   if (name.starts_with("_ZNK5boost7numeric6odeint18default_operations9rel_errorI"))
     return keepSlopesOfZeros(copy);
   if (!name.starts_with("_ZSt") && !name.starts_with("_ZNSt8__detail") && !name.contains("5Eigen"))
@@ -187,6 +197,20 @@ void LibraryShortcuts::watchMagnitudes(Function& copy, const Watched& watched) {
   }
 }
 
+// Versions that Eigen's solvers do not share.
+void LibraryShortcuts::callOwnReflections(Function& copy) {
+  static const Regex ofEigen("^(revenant.solving.)?_ZNK?5Eigen");
+  for (CallBase* call : callsNaming(copy, "makeHouseholder")) {
+    if (ofEigen.match(copy.getName())) return;
+    auto* original = dyn_cast_or_null<Function>(workspace_.originalOf(*call->getCalledFunction()));
+    if (original == nullptr || original->isDeclaration() || !ofEigen.match(original->getName()))
+      continue;
+    Function*& version = own_[original];
+    if (version == nullptr) version = &cloneAs("revenant.own.", *original);
+    call->setCalledFunction(cast<Function>(&workspace_.standIn(*version)));
+  }
+}
+
 // The value keeps the library's guarantees, which come from choosing among equal numbers.
 void LibraryShortcuts::interpolateLinearly(Function& copy) {
   for (ReturnInst* exit : all<ReturnInst>(copy)) {
@@ -208,12 +232,8 @@ void LibraryShortcuts::interpolateLinearly(Function& copy) {
 // It also reports each number that it squares, or takes the absolute value of.
 Function& LibraryShortcuts::reportingVersionOf(Function& original) {
   if (Function* known = reporting_.lookup(&original)) return *known;
-  ValueToValueMapTy map;
-  Function& version = *CloneFunction(&original, map);
+  Function& version = cloneAs("revenant.reporting.", original);
   reporting_[&original] = &version;
-  version.setName("revenant.reporting." + original.getName());
-  version.setLinkage(GlobalValue::InternalLinkage);
-  version.setComdat(nullptr);
   // One that returns an index is a search, and the table says which of its tests decides.
   if (version.getReturnType()->isIntegerTy(64)) return version;
   for (Instruction* each : all<Instruction>(version)) {

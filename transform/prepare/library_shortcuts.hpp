@@ -17,11 +17,12 @@ class LibraryShortcuts {
   struct Watched;
 
   void watchMagnitudes(Function& copy, const Watched& watched);
+  void callOwnReflections(Function& copy);
   void interpolateLinearly(Function& copy);
   Function& reportingVersionOf(Function& original);
 
   Workspace& workspace_;
-  DenseMap<const Function*, Function*> reporting_;
+  DenseMap<const Function*, Function*> reporting_, own_;
 };
 
 }  // namespace revenant::transform

@@ -25,6 +25,9 @@ SmallVector<const Value*> objectsOf(const Value* pointer);
 SmallVector<Place> arraysOf(const Value* pointer, const Instruction& access);
 // Whether it may move through an array.
 bool isIndexed(const Value* pointer);
+inline bool isElement(const Value* number) {
+  return isa<LoadInst>(number) && isIndexed(getLoadStorePointerOperand(number));
+}
 // That of a load or store itself, and then the arrays that it moves through.
 SmallVector<Place> placesOf(const Instruction& access);
 

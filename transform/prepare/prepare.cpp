@@ -20,6 +20,7 @@
 #include "prepare/equivalences.hpp"
 #include "prepare/fine_roundings.hpp"
 #include "prepare/forms.hpp"
+#include "prepare/gathered_marks.hpp"
 #include "prepare/hidden_kinks.hpp"
 #include "prepare/hidden_searches.hpp"
 #include "prepare/joins.hpp"
@@ -264,6 +265,7 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
   const auto bodies = map_to_vector(prepared.entries, [](const Entry& each) { return each.body; });
   reconcileKinks(prepared.copies, to_vector(concat<Function* const>(bodies, wrappers)));
   for (Function* copy : prepared.copies) {
+    gatherMarks(*copy);
     spareLoops(*copy);
     sealShortcuts(*copy);
     if (prepared.byteViews.written != 0) recomputeScannedIntegers(*copy, prepared.retyped);

@@ -11,15 +11,6 @@ namespace revenant::transform {
 
 namespace {
 
-using namespace PatternMatch;
-
-Value* withoutFactor(Value* number) {
-  Value* inner = nullptr;
-  return match(number, m_CombineOr(m_FMul(m_Value(inner), m_ConstantFP()), m_FNeg(m_Value(inner))))
-             ? withoutFactor(inner)
-             : number;
-}
-
 // Null unless it is a difference of two variables.
 Value* termOfGap(Value* number) {
   Value* term = termOfDifference(withoutFactor(number));

@@ -3,6 +3,7 @@
 #include "prepare/bound_tests.hpp"
 #include "prepare/choices.hpp"
 #include "prepare/guards.hpp"
+#include "prepare/places.hpp"
 #include "prepare/shortcuts.hpp"
 #include "prepare/zero_tests.hpp"
 #include "rules/derivatives.hpp"
@@ -10,8 +11,6 @@
 namespace revenant::transform {
 
 namespace {
-
-using namespace PatternMatch;
 
 // What a divisor vanishes with, but for its floor.
 struct Distance {
@@ -36,11 +35,6 @@ struct Distance {
     if (measure && floor == nullptr) floor = floorIn(*measure);
     return measure && floor != nullptr ? std::optional(Distance{step, *measure, floor})
                                        : std::nullopt;
-  }
-
-  static bool isGap(Value* number) {
-    return match(number, m_FSub(m_Value(), m_Value())) &&
-           none_of(cast<User>(number)->operand_values(), IsaPred<Constant>);
   }
 
   // Under a larger one, the adjoint is small enough.
@@ -100,7 +94,7 @@ class Marker {
     const auto sources = sliceOf(component, formulaOf);
     return any_of(sources | std::views::take(8), [](Value* each) {
       const Value* address = getLoadStorePointerOperand(each);
-      return Distance::isGap(each) || isa<Argument>(each) ||
+      return isGap(each) || isa<Argument>(each) ||
              (address != nullptr &&
               isa<AllocaInst, Argument>(address->stripInBoundsConstantOffsets()));
     });
@@ -108,7 +102,7 @@ class Marker {
 
   // One number's gap is otherwise more likely a limiter's, between neighbours.
   [[nodiscard]] bool isFromFixedEnd(Value* number) const {
-    const auto* gap = Distance::isGap(number) ? cast<Instruction>(number) : nullptr;
+    const auto* gap = isGap(number) ? cast<Instruction>(number) : nullptr;
     const Loop* loop = gap != nullptr ? loops_.getLoopFor(gap->getParent()) : nullptr;
     return loop != nullptr &&
            isFixedIn(*loop, gap->getOperand(0)) != isFixedIn(*loop, gap->getOperand(1));
@@ -125,7 +119,7 @@ class Marker {
     };
     for (Value* each : sliceOf(productsOf(quotient), formulaOf)) {
       auto* step = dyn_cast<Instruction>(each);
-      if (step != nullptr && (isa<LoadInst>(step) || Distance::isGap(step)) &&
+      if (step != nullptr && (isa<LoadInst>(step) || isGap(step)) &&
           step->getType() == distance.size->getType() && isComponent(*step) &&
           dominators_.dominates(distance.size, step) &&
           dominators_.dominates(distance.floor, step) && marked_.insert(step).second)
@@ -181,11 +175,6 @@ SmallVector<std::pair<Instruction*, Distance>, 0> findQuotients(Function& copy) 
       found.emplace_back(&step, *distance);
   }
   return found;
-}
-
-bool isElement(const Value* number) {
-  const auto* address = dyn_cast_or_null<GetElementPtrInst>(getLoadStorePointerOperand(number));
-  return address != nullptr && !address->hasAllConstantIndices();
 }
 
 }  // namespace

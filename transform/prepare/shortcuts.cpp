@@ -70,8 +70,13 @@ std::optional<Shortcut> shortcutOf(const Instruction& mark) {
   if (!calleeName(&mark).starts_with(kMark)) return std::nullopt;
   const auto kind =
       static_cast<ShortcutKind>(cast<ConstantInt>(mark.getOperand(2))->getZExtValue());
-  return Shortcut{mark.getOperand(0), mark.getOperand(1), mark.getOperand(3), kind,
-                  mark.getDebugLoc()};
+  Shortcut shortcut{mark.getOperand(0), mark.getOperand(1), mark.getOperand(3), kind,
+                    mark.getDebugLoc()};
+  if (kind == ShortcutKind::Ratio) {
+    shortcut.divisor =
+        std::exchange(shortcut.allowance, ConstantFP::getZero(shortcut.allowance->getType()));
+  }
+  return shortcut;
 }
 
 bool Shortcut::isTiedToIteration() const {
@@ -156,6 +161,17 @@ Refusal Shortcut::refusal() const {
               "there, and so nor has their product",
               "scale the vector itself, as in v * (n < 1e-8 ? 1 : sin(n) / n); or move the point a "
               "little; or call stop_gradient on the vector if its direction does not count"};
+    case ShortcutKind::Ratio:
+      return {"a guarded ratio of 0 / 0",
+              "the inputs move it, but it has no slope there, and so nor has its product with the "
+              "divisor",
+              "use the numerator itself in place of that product; or move the point a little; or "
+              "call stop_gradient on the divisor if the ratio does not count there"};
+    case ShortcutKind::Hue:
+      return {"a hue at the edge of a sector",
+              "two of its three numbers are equal, and their spread and the sector may each take "
+              "another side",
+              "move the point a little"};
     case ShortcutKind::SignedRoot:
       return {"a root that is given a sign",
               "both are zero and change with the inputs, but neither has a slope there",

@@ -26,6 +26,9 @@ enum class ShortcutKind : std::uint8_t {
   Residual,
   SpecialCase,
   Direction,
+  // It is one only if its divisor, which is given for an allowance, may change with the inputs.
+  Ratio,
+  Hue,
   SignedRoot,
   SharedEdge,
   End,
@@ -57,6 +60,8 @@ struct Shortcut {
   Value* allowance;
   ShortcutKind kind;
   const DILocation* line;
+  // That of a ratio.
+  Value* divisor = nullptr;
 
   [[nodiscard]] bool isTiedToIteration() const;
   // See TrialStep. Empty for an ordinary one.

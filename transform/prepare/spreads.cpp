@@ -4,6 +4,7 @@
 
 #include "prepare/bound_tests.hpp"
 #include "prepare/choices.hpp"
+#include "prepare/guards.hpp"
 #include "prepare/places.hpp"
 #include "prepare/shortcuts.hpp"
 
@@ -12,6 +13,8 @@ namespace revenant::transform {
 namespace {
 
 using namespace PatternMatch;
+
+constexpr std::size_t kMostContests = 32;
 
 // The steps that weigh two numbers on the way to a largest or least one, or to its address.
 SmallVector<Instruction*> contestsFor(Value* extreme, const DominatorTree& dominators) {
@@ -96,10 +99,75 @@ Value* emitGaps(FCmpInst& test, ArrayRef<Instruction*> contests, DominatorTree& 
   return gaps;
 }
 
+// The gap that it is a multiple of, but for a floor. Null if there is none.
+Instruction* gapIn(Value* divisor) {
+  if (auto* step = dyn_cast<Instruction>(divisor)) {
+    const Floors floors = floorsOf(*step, largestTolerance(*step->getType()));
+    if (!floors.empty() && isa<Constant>(floors.front().second)) divisor = floors.front().first;
+  }
+  divisor = withoutFactor(divisor);
+  return isGap(divisor) ? cast<Instruction>(divisor) : nullptr;
+}
+
+// It is that of two numbers other than the ends, or of two of their shares.
+bool isAcrossSpread(Instruction& quotient, const Instruction& spread,
+                    ArrayRef<Instruction*> contests) {
+  const auto isInside = [&](Value* number) {
+    return !is_contained(spread.operand_values(), number) &&
+           any_of(contests, [&](Instruction* each) {
+             return isSpelledAlike(each->getOperand(0), number) ||
+                    isSpelledAlike(each->getOperand(1), number);
+           });
+  };
+  Value* numerator = withoutFactor(quotient.getOperand(0));
+  if (!isGap(numerator)) return false;
+  const auto share = m_FDiv(m_Value(), m_Specific(quotient.getOperand(1)));
+  // A sensor of shocks has such a quotient too, but no sectors.
+  const bool hasSectors = count_if(quotient.getOperand(1)->users(),
+                                   [&](User* each) { return match(each, share); }) > 1 ||
+                          any_of(quotient.users(), [](User* each) {
+                            return match(each, m_FAdd(m_Value(), m_Value()));
+                          });
+  return (hasSectors && all_of(cast<User>(numerator)->operand_values(), isInside)) ||
+         any_of(quotient.users(), [&](User* each) { return match(each, m_FSub(share, share)); });
+}
+
 }  // namespace
 
+bool isSpread(const Instruction& gap, const DominatorTree& dominators) {
+  const auto ofFirst = contestsFor(gap.getOperand(0), dominators);
+  const auto ofSecond = contestsFor(gap.getOperand(1), dominators);
+  return ofFirst.size() <= kMostContests && ofSecond.size() <= kMostContests &&
+         areOfSameNumbers(ofFirst, ofSecond);
+}
+
+SmallVector<Instruction*> findContestsOfHues(Function& copy, const DominatorTree& dominators) {
+  constexpr std::size_t kContestsOfThree = 4;
+  SetVector<Instruction*> found;
+  for (Instruction& step : instructions(copy)) {
+    Instruction* spread =
+        step.getOpcode() == Instruction::FDiv ? gapIn(step.getOperand(1)) : nullptr;
+    if (spread == nullptr) continue;
+    const auto least = contestsFor(spread->getOperand(1), dominators);
+    if (least.empty()) continue;
+    SetVector<Instruction*> contests(least.begin(), least.end());
+    for (Instruction* each : contestsFor(spread->getOperand(0), dominators)) contests.insert(each);
+    if (contests.size() > 1 && contests.size() <= kContestsOfThree &&
+        isAcrossSpread(step, *spread, contests.getArrayRef()))
+      found.set_union(contests);
+  }
+  return to_vector(found);
+}
+
+void markContestOfHue(Instruction& contest) {
+  IRBuilder<> builder(&contest);
+  builder.SetCurrentDebugLocation(lineOf(contest));
+  Value* a = contest.getOperand(0);
+  Value* b = contest.getOperand(1);
+  markShortcut(builder, builder.CreateFSub(a, b), builder.CreateFCmpOEQ(a, b), ShortcutKind::Hue);
+}
+
 SmallVector<ZeroTest, 0> findSpreads(Function& copy, DominatorTree& dominators) {
-  constexpr std::size_t kMostContests = 32;
   SmallVector<ZeroTest, 0> spreads;
   for (FCmpInst* comparison : all<FCmpInst>(copy)) {
     std::optional<ZeroTest> test = mayTestBound(*comparison) && !isSettled(*comparison)

@@ -6,7 +6,15 @@
 
 namespace revenant::transform {
 
+bool isSpread(const Instruction& gap, const DominatorTree& dominators);
+
 // The component of each is a sum of the gaps between the numbers.
 SmallVector<ZeroTest, 0> findSpreads(Function& copy, DominatorTree& dominators);
+
+// A *hue* is a gap between two of three numbers over their spread. Where two are equal it is whole,
+// and what finds its sector need not take the side that the spread has. These are the steps that
+// weigh the three.
+SmallVector<Instruction*> findContestsOfHues(Function& copy, const DominatorTree& dominators);
+void markContestOfHue(Instruction& contest);
 
 }  // namespace revenant::transform

@@ -1,9 +1,11 @@
 #include "prepare/zero_norms.hpp"
 
+#include "prepare/choices.hpp"
 #include "prepare/measures.hpp"
 #include "prepare/shortcuts.hpp"
 #include "prepare/work.hpp"
 #include "prepare/zero_tests.hpp"
+#include "rules/effects.hpp"
 
 namespace revenant::transform {
 
@@ -60,6 +62,37 @@ bool guardsLoop(const BoundTest& test, const DominatorTree& dominators, const Lo
   return any_of(beside, [&](const Loop* each) { return test.guards(*each, dominators, loops); });
 }
 
+// However it scales its terms, as BLAS's does.
+bool endsInRoot(Value* size, unsigned depth = 6) {
+  auto* step = dyn_cast<Instruction>(size);
+  if (step == nullptr || depth == 0) return false;
+  if (isLibm(step, "sqrt") || isLibm(step, "hypot")) return true;
+  SmallVector<Value*> sources;
+  if (isa<PHINode, SelectInst>(step) || step->getOpcode() == Instruction::FMul)
+    sources = dataOf(*step);
+  if (auto* call = dyn_cast<CallBase>(step); call && effectOf(*call).kind == Effect::Body) {
+    for (ReturnInst* exit : all<ReturnInst>(*call->getCalledFunction()))
+      sources.push_back(exit->getReturnValue());
+  }
+  return any_of(sources, [&](Value* each) { return endsInRoot(each, depth - 1); });
+}
+
+// As in `norm <= epsilon * largest`. One that is no measure is judged by its own slope.
+void markIfOfRank(const BoundTest& test, const std::optional<Measure>& measure,
+                  const LoopInfo& loops) {
+  if (factorOf(test.bound) == test.bound || !endsInRoot(test.size) ||
+      ZeroTest::of(*test.comparison))
+    return;
+  ZeroTest ofNorm{test.comparison, test.size, Constant::getNullValue(test.size->getType()),
+                  test.holdsIfSmall, factorOf(test.bound)};
+  ofNorm.bound = test.bound;
+  IRBuilder<> builder(test.comparison->getNextNode());
+  builder.SetCurrentDebugLocation(lineOf(*test.comparison));
+  Value* sample = measure.value_or(Measure::opaque(*test.size))
+                      .emitSample(builder, loops, loops.getLoopFor(builder.GetInsertBlock()));
+  markResidue(builder, sample, ofNorm.emitResidueAllowance(builder), builder.getTrue());
+}
+
 }  // namespace
 
 bool mayTestZeroNorm(const BoundTest& test, const DominatorTree& dominators,
@@ -73,6 +106,8 @@ void markZeroNorms(Function& copy) {
   for (const BoundTest& test : findBoundTests(copy, dominators)) {
     if (!mayTestZeroNorm(test, dominators, loops)) continue;
     const std::optional<Measure> measure = Measure::of(*test.size, nullptr);
+    if (mayTestDistance(test, loops) && !(measure && (deflates(test) || isDistance(*measure))))
+      markIfOfRank(test, measure, loops);
     // A patch's trial can move a few numbers that are at hand.
     if (!measure || (none_of(measure->steps(), IsaPred<PHINode>) &&
                      measure->components().size() <= ZeroTest::kMostComponents))

@@ -1,5 +1,6 @@
 // `if (norm(v) == 0) return;` before a method that scales by that norm is a look for any number
-// that is not zero. A distance of zero between two arrays finds a key.
+// that is not zero. A distance of zero between two arrays finds a key. A norm that is negligible
+// beside another decides a rank.
 #pragma once
 
 #include "prepare/bound_tests.hpp"
