@@ -143,10 +143,28 @@ class SingularityTest {
         new DoubleUnaryOperator[] {
           t -> Math.copySign(sqrt(Math.max(0, 1 - cos(2 * t)) / 2), sin(2 * t)),
           t -> Math.signum(t) * sin(Math.acos(cos(t))),
+          t -> sin(Math.cbrt(8 * t * t * t) / 2),
+          t -> sin(Math.cbrt(Math.pow(t, 3))),
           SingularityTest::negatedBelowZero
         }) {
       assertRefusedAt(0, "a root is given a sign", sine);
       assertSlope(cos(0.5), sine, -0.5);
+    }
+  }
+
+  /** Kahan's form of Heron's formula, which sorts the sides. */
+  private static double areaOf(double[] s) {
+    double a = Math.max(s[0], Math.max(s[1], s[2]));
+    double lower = Math.min(s[0], s[1]);
+    double b = Math.max(lower, Math.min(Math.max(s[0], s[1]), s[2]));
+    double c = Math.min(lower, s[2]);
+    return sqrt((a + (b + c)) * (c - (a - b)) * (c + (a - b)) * (a + (b - c))) / 4;
+  }
+
+  @Test
+  void kinksThatSortThreeNumbersAgree() {
+    for (int k = 0; k < 27; ++k) {
+      check(SingularityTest::areaOf, 3 + k % 3, 3 + k / 3 % 3, 3 + k / 9);
     }
   }
 

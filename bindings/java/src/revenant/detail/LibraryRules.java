@@ -123,6 +123,7 @@ final class LibraryRules {
         Models.class.getName(),
         "ask boundIfAsked unitOfResidue unitOfRounding unitOfRotation errorOfFactor",
         passive);
+    declare(Models.class.getName(), "rankOfChosen shareOfRank", passive);
     declare(Sides.class.getName(), "afterOrdering afterRounding", passive);
     declare(KeptKeys.class.getName(), "equalTo checkTexts checkText checkHash", passive);
     declare("java.util.Arrays", "equals compare mismatch binarySearch toString", passive);

@@ -91,6 +91,16 @@ public final class Models {
   public static void shortcut(
       double number, int size, int bound, int kind, int isWide, String place) {}
 
+  /** It is none if the divisor is passive. */
+  public static void ratio(
+      int cell, int size, int bound, int divisor, int kind, int isWide, Object place, Task task) {
+    if (task.frames.activity[divisor] != 0) shortcut(cell, size, bound, kind, isWide, place, task);
+  }
+
+  /** Likewise, after a quotient whose divisor has a floor. */
+  public static void ratio(
+      double number, int size, int bound, double divisor, int kind, int isWide, String place) {}
+
   /** The size and the bound come as their bits. */
   public static void convergence(
       int cell, long size, long bound, int form, int isWide, Object place, Task task) {
@@ -186,6 +196,16 @@ public final class Models {
   /** Those of the larger of two sizes. */
   public static long largerBits(long bits, double number) {
     return Math.max(bits, bitsOf(Math.abs(number)));
+  }
+
+  /** That of the arm which a minimum or a maximum takes. The ranks break a tie. */
+  public static int rankOfChosen(double a, double b, int rankOfA, int rankOfB, boolean isLeast) {
+    boolean isLess = a == b ? rankOfA < rankOfB : a < b;
+    return isLess == isLeast ? rankOfA : rankOfB;
+  }
+
+  public static double shareOfRank(int chosen, int rank) {
+    return chosen == rank ? 1 : 0;
   }
 
   /** Positive unless it is whole. */

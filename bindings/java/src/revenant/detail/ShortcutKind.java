@@ -19,6 +19,13 @@ public enum ShortcutKind {
           + " little"),
   /** Its length comes from a loop or a call, so any active one counts. */
   UNSEEN_DIRECTION(DIRECTION.cause),
+  RATIO(
+      "a guarded ratio of 0 / 0 changes with the inputs, but has no slope there, and so nor has its"
+          + " product with the divisor: use the numerator itself in place of that product, or move"
+          + " the point a little"),
+  HUE(
+      "two of the three numbers of a hue are equal, and their spread and its sector may each take"
+          + " another side: move the point a little"),
   SIGNED_ROOT(
       "a root is given a sign, and both are zero and change with the inputs, but neither has a"
           + " slope there: compute the signed number directly near zero, or move the point a"

@@ -60,7 +60,7 @@ public record Effects(Hierarchy hierarchy) {
         "java/lang/System\\.arraycopy.*",
         "java/util/Arrays\\.(copyOf|copyOfRange|fill|sort)\\(\\[[DF].*",
         "\\[[DF]\\.clone.*",
-        "revenant/detail/Models\\.(shortcut|convergence|step|search|allowed|cancellation).*",
+        "revenant/detail/Models\\.(shortcut|ratio|convergence|step|search|allowed|cancellation).*",
         "java/lang/(Double|Float)\\.valueOf\\([DF].*"),
     /** It can read whatever its arguments lead to, unseen. */
     EXPOSING(

@@ -73,6 +73,20 @@ final class Formulas implements Opcodes {
     return is(number, DMUL) && areAlike(operandsOf(number).get(0), operandsOf(number).get(1));
   }
 
+  /** A difference of two variables. */
+  boolean isGap(AbstractInsnNode number) {
+    return is(number, DSUB) && operandsOf(number).stream().allMatch(each -> valueOf(each) == null);
+  }
+
+  /** The number, and the nearest of those that it is computed from. */
+  List<AbstractInsnNode> stepsOf(AbstractInsnNode number) {
+    var steps = new ArrayList<>(List.of(number));
+    for (int k = 0; k < steps.size() && k < DEEPEST * DEEPEST; ++k) {
+      steps.addAll(operandsOf(steps.get(k)));
+    }
+    return steps;
+  }
+
   /** Those that are not constants. */
   List<AbstractInsnNode> factorsOf(AbstractInsnNode number) {
     var factors = new ArrayList<>(List.of(number));

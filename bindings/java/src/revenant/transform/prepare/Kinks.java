@@ -2,6 +2,7 @@ package revenant.transform.prepare;
 
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -142,8 +143,9 @@ final class Kinks implements Opcodes {
         sides.containsAll(Set.of(1, -1))
             || (sides.contains(1) && new RelatedKinks(type).clashWith(method, 1))
             || (sides.contains(-1) && new RelatedKinks(type).clashWith(method, -1));
+    Set<AbstractInsnNode> ranked = followRanks();
     for (Tie tie : ties) {
-      if (tie.kinks.isEmpty()) continue;
+      if (tie.kinks.isEmpty() || ranked.contains(tie.kinks.get(0).node)) continue;
       if (!tie.tests.isEmpty() || !tie.signs.isEmpty()) {
         follow(tie, !tie.tests.isEmpty() && agree(tie.tests) ? tie.tests.get(0).side : 1);
       } else if (!agree(tie.kinks) || (clashAtZero && isFreeAtZero(tie))) {
@@ -151,6 +153,22 @@ final class Kinks implements Opcodes {
       }
     }
     method.maxStack += 2;
+  }
+
+  private Set<AbstractInsnNode> followRanks() {
+    var free = new LinkedHashSet<AbstractInsnNode>();
+    var clashing = new ArrayList<AbstractInsnNode>();
+    for (Tie tie : ties) {
+      List<AbstractInsnNode> calls = tie.kinks.stream().map(Member::node).toList();
+      if (!tie.tests.isEmpty() || !tie.signs.isEmpty()) continue;
+      if (!calls.stream().allMatch(Kinks::isHingeOfDoubles)) continue;
+      free.addAll(calls);
+      if (calls.stream().map(Rankings::isLeast).distinct().count() > 1) clashing.add(calls.get(0));
+    }
+    if (clashing.isEmpty()) return Set.of();
+    Set<AbstractInsnNode> ranked = new Rankings(method, sources, free).follow(clashing);
+    ranked.forEach(call -> redirect((MethodInsnNode) call));
+    return ranked;
   }
 
   private static boolean isFreeAtZero(Tie tie) {
@@ -206,6 +224,11 @@ final class Kinks implements Opcodes {
 
   private void redirect(MethodInsnNode call, double atTie) {
     method.instructions.insertBefore(call, new LdcInsnNode(atTie));
+    redirect(call);
+  }
+
+  /** What it does at a tie is on the stack. */
+  private static void redirect(MethodInsnNode call) {
     call.owner = Type.getInternalName(Ties.class);
     call.desc = call.desc.replace(")", "D)");
   }

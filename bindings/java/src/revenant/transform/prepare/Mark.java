@@ -142,6 +142,11 @@ final class Mark implements Opcodes {
     call(code, "shortcut", "(DIIIILjava/lang/String;)V", kind, isWide, place);
   }
 
+  /** The same, with the divisor last. */
+  static void callRatio(MethodNode code, String place) {
+    call(code, "ratio", "(DIIDIILjava/lang/String;)V", ShortcutKind.RATIO, true, place);
+  }
+
   /** The number, and the bits of the slope that it may have, are on the stack. */
   static void callAllowed(MethodNode code, ShortcutKind kind, String place) {
     call(code, "allowed", "(DJIILjava/lang/String;)V", kind, true, place);

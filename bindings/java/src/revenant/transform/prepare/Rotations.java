@@ -29,7 +29,7 @@ record Rotations(Formulas formulas) implements Opcodes {
     List<AbstractInsnNode> gaps =
         sides.stream()
             .map(formulas::factorsOf)
-            .filter(factors -> factors.size() == 1 && isGap(factors.get(0)))
+            .filter(factors -> factors.size() == 1 && formulas.isGap(factors.get(0)))
             .map(factors -> factors.get(0))
             .toList();
     if (gaps.size() != 1 || sides.stream().anyMatch(each -> formulas.valueOf(each) != null)) {
@@ -49,11 +49,6 @@ record Rotations(Formulas formulas) implements Opcodes {
       }
       method.instructions.insertBefore(step, code.instructions);
     };
-  }
-
-  private boolean isGap(AbstractInsnNode number) {
-    return formulas.is(number, DSUB)
-        && formulas.operandsOf(number).stream().allMatch(each -> formulas.valueOf(each) == null);
   }
 
   /** As in {@code sqrt(1 + t * t)}, {@code hypot(t, 1)} or {@code atan(t)}. */

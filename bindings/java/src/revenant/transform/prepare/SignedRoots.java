@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.InsnList;
@@ -18,7 +19,7 @@ import revenant.detail.ShortcutKind;
  */
 record SignedRoots(InsnList code, Formulas formulas) implements Opcodes {
   static boolean mayGiveSign(AbstractInsnNode node) {
-    return SpecialCases.isMath(node, Set.of("copySign", "signum"));
+    return SpecialCases.isMath(node, Set.of("copySign", "signum", "cbrt"));
   }
 
   /** For such a call, or a comparison with 0. Null unless it gives a root its sign. */
@@ -27,6 +28,7 @@ record SignedRoots(InsnList code, Formulas formulas) implements Opcodes {
     AbstractInsnNode signer;
     var sizes = new ArrayList<AbstractInsnNode>();
     AbstractInsnNode at = step;
+    if (formulas.is(step, Set.of("cbrt"))) return reportOfCube(step, place);
     if (!operands.isEmpty()) {
       signer = operands.get(operands.size() - 1);
       if (operands.size() == 2) sizes.add(operands.get(0));
@@ -50,6 +52,29 @@ record SignedRoots(InsnList code, Formulas formulas) implements Opcodes {
     sizes.removeIf(each -> signer == null || !isRoot(each, signer, 0));
     AbstractInsnNode before = at;
     return sizes.isEmpty() ? null : method -> report(sizes.get(0), signer, before, place);
+  }
+
+  /** The root of a cube has the sign of what was cubed. */
+  private Consumer<MethodNode> reportOfCube(AbstractInsnNode root, String place) {
+    AbstractInsnNode volume = formulas.operandsOf(root).get(0);
+    List<AbstractInsnNode> cubed =
+        formulas.stepsOf(volume).stream().flatMap(this::cubedBy).toList();
+    return cubed.isEmpty()
+        ? null
+        : method -> cubed.forEach(each -> report(volume, each, root, place));
+  }
+
+  private Stream<AbstractInsnNode> cubedBy(AbstractInsnNode step) {
+    if (formulas.is(step, Set.of("pow"))) {
+      List<AbstractInsnNode> both = formulas.operandsOf(step);
+      return Double.valueOf(3).equals(formulas.valueOf(both.get(1)))
+          ? Stream.of(both.get(0))
+          : Stream.empty();
+    }
+    List<AbstractInsnNode> factors = formulas.factorsOf(step);
+    return factors.stream()
+        .filter(one -> factors.stream().filter(each -> formulas.areAlike(each, one)).count() == 3)
+        .limit(1);
   }
 
   private void report(

@@ -16,8 +16,9 @@ import org.objectweb.asm.tree.MethodNode;
 
 /**
  * The formulas of a method that lose a slope at a point where the function has one: {@link
- * Directions}, {@link SignedRoots}, {@link Rotations} and {@link Cancellations}. They are found
- * before the comparisons are marked, and marked after, since either would hide the other's forms.
+ * Directions}, {@link Ratios}, {@link Hues}, {@link SignedRoots}, {@link Rotations} and {@link
+ * Cancellations}. They are found before the comparisons are marked, and marked after, since either
+ * would hide the other's forms.
  */
 record Singularities(MethodNode method, List<Consumer<MethodNode>> reports) implements Opcodes {
   static Singularities find(ClassNode type, MethodNode method) {
@@ -36,15 +37,21 @@ record Singularities(MethodNode method, List<Consumer<MethodNode>> reports) impl
       }
       if (formulas.sources.of(node).isEmpty() || node.getOpcode() == DLOAD) continue;
       boolean decides = ZeroTest.compares(node) && node.getNext() instanceof JumpInsnNode;
-      reports.add(
-          decides
-              ? Directions.reportOfTest(ZeroTest.at(node, formulas.sources), code, formulas, place)
-              : Directions.reportOfFloor(node, code, formulas, place));
+      if (decides) {
+        ZeroTest test = ZeroTest.at(node, formulas.sources);
+        reports.add(Directions.reportOfTest(test, code, formulas, place));
+        reports.add(Ratios.reportOfTest(test, code, formulas, place));
+      } else {
+        reports.add(Directions.reportOfFloor(node, code, formulas, place));
+      }
       if (decides || SignedRoots.mayGiveSign(node)) {
         reports.add(new SignedRoots(code, formulas).reportOf(node, place));
       }
       if (Rotations.mayBeOne(node)) reports.add(new Rotations(formulas).reportOf(node, place));
-      if (node.getOpcode() == DDIV) reports.add(new Cancellations(formulas).reportOf(node, place));
+      if (node.getOpcode() != DDIV) continue;
+      reports.add(new Cancellations(formulas).reportOf(node, place));
+      reports.add(new Hues(formulas).reportOf(node, place));
+      reports.add(Ratios.reportOfFloor(node, code, formulas, place));
     }
     reports.removeIf(Objects::isNull);
     return new Singularities(method, reports);
