@@ -4,6 +4,7 @@ import static automatic.Oracle.assertRefusedAt;
 import static automatic.Oracle.assertSlope;
 import static automatic.Oracle.check;
 
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.DoubleUnaryOperator;
 import org.junit.jupiter.api.Test;
@@ -58,6 +59,28 @@ class DeflationTest {
       assertSlope(2, f, 0.5);
       assertSlope(1, x -> x + f.applyAsDouble(1e-17 * x), 0.5);
     }
+  }
+
+  private static double normOf(double[] v) {
+    double sum = 0;
+    for (double each : v) sum += each * each;
+    return Math.sqrt(sum);
+  }
+
+  /** One step of Gram and Schmidt, which drops a column that depends on the first. */
+  private static double orthogonalised(double x) {
+    double[] first = {1, 1};
+    double[] second = {x, 2 * x};
+    if (normOf(second) <= 1e-14 * normOf(first)) Arrays.fill(second, 0);
+    return second[0];
+  }
+
+  @Test
+  void soIsAColumnThatIsNegligibleBesideAnother() {
+    assertRefusedAt(0, "a norm is zero", DeflationTest::orthogonalised);
+    assertRefusedAt(0.1, CAUSE, x -> orthogonalised(3 * x - 0.3));
+    assertSlope(1, DeflationTest::orthogonalised, 0.5);
+    assertSlope(1, x -> x + orthogonalised(1e-17 * x), 0.5);
   }
 
   private static double reflected(double x) {

@@ -79,6 +79,39 @@ class RatioTest {
     assertSlope(1, t -> t + relative(t, 0) * relative(t, 0), 0);
   }
 
+  private static double dot(double[] a, double[] b) {
+    double sum = 0;
+    for (int k = 0; k < a.length; ++k) sum += a[k] * b[k];
+    return sum;
+  }
+
+  /** A fixed number of steps of conjugate gradients, for a diagonal matrix of 1, 2 and 3. */
+  private static double lastOfSolution(double first, double t) {
+    double[] residual = {first, 1, t};
+    double[] direction = residual.clone();
+    double square = dot(residual, residual);
+    double last = 0;
+    for (int pass = 0; pass < 9; ++pass) {
+      double curvature = 0;
+      for (int k = 0; k < 3; ++k) curvature += (k + 1) * direction[k] * direction[k];
+      double step = square / (curvature + 1e-30);
+      last += step * direction[2];
+      for (int k = 0; k < 3; ++k) residual[k] -= step * (k + 1) * direction[k];
+      double next = dot(residual, residual);
+      double share = next / (square + 1e-30);
+      for (int k = 0; k < 3; ++k) direction[k] = residual[k] + share * direction[k];
+      square = next;
+    }
+    return last;
+  }
+
+  @Test
+  void thatOfConjugateGradientsIsRefusedIfTheResidualVanishesBeforeItsSlope() {
+    assertRefusedAt(0, "a residual has vanished", t -> lastOfSolution(0, t));
+    assertRefusedAt(0, "a residual has vanished", t -> lastOfSolution(1, t));
+    for (double at : new double[] {0.5, 1, 7}) assertSlope(1.0 / 3, t -> lastOfSolution(1, t), at);
+  }
+
   private static double minmod(double ratio) {
     return max(0, min(ratio, 1));
   }

@@ -43,10 +43,10 @@ public final class KeptKeys {
     if (map instanceof ConcurrentHashMap<?, ?> hashed) hashed.containsKey(probe);
     if (map instanceof TreeMap<?, ?> sorted
         && sorted.comparator() == null
-        && key instanceof Double number) {
+        && (key instanceof Double || key instanceof Float)) {
       @SuppressWarnings("unchecked")
-      var numbers = (TreeMap<Double, ?>) sorted;
-      probe.equals(numbers.ceilingKey(number));
+      var numbers = (TreeMap<Object, ?>) sorted;
+      probe.equals(numbers.ceilingKey(key));
     }
     return probe.found;
   }

@@ -121,7 +121,7 @@ final class LibraryRules {
         passive);
     declare(
         Models.class.getName(),
-        "ask boundIfAsked unitOfResidue unitOfRounding unitOfRotation errorOfFactor",
+        "ask boundIfAsked unitOfResidue unitOfRounding unitOfRotation unitOfSquare errorOfFactor",
         passive);
     declare(Models.class.getName(), "rankOfChosen shareOfRank", passive);
     declare(Sides.class.getName(), "afterOrdering afterRounding", passive);

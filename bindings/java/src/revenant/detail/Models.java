@@ -13,13 +13,22 @@ import revenant.detail.Convergence.Form;
  * Each runs after the call, which has checked the bounds, but sort needs the old order.
  */
 public final class Models {
-  /** Of a double's test for zero. It is below the step of any finite difference. */
-  public static final double LARGEST_TOLERANCE = 1.1e-8;
-
-  // What may be left of a zero's slope, as a share of its scale.
-  private static final double RESIDUE_SLOPE = 1e-4;
-
   private Models() {}
+
+  /** Of a test for zero. It is below the step of any finite difference. */
+  public static double largestTolerance(boolean isWide) {
+    return isWide ? 1.1e-8 : 1.1e-5;
+  }
+
+  /** What rounding may leave of a zero, as a share of its scale. */
+  private static double largestResidue(boolean isWide) {
+    return isWide ? 1e-13 : 1e-6;
+  }
+
+  /** The same for its slope. */
+  private static double residueSlope(boolean isWide) {
+    return isWide ? 1e-4 : 3e-2;
+  }
 
   public static void arraycopy(
       Object source, int from, Object target, int to, int length, Task task) {
@@ -224,11 +233,20 @@ public final class Models {
   }
 
   /** The bits of 0, unless the number is within its bound and no larger than rounding. */
-  public static long unitOfResidue(double number, double factor, double other) {
+  public static long unitOfResidue(double number, double factor, double other, boolean isWide) {
     double tolerance = Math.min(Math.abs(factor), Math.abs(other));
     double scale = Math.max(Math.abs(factor), Math.abs(other));
-    boolean isSmall = Math.abs(number) <= Math.min(tolerance, 1e-13) * scale;
-    return bitsOf(tolerance <= LARGEST_TOLERANCE && isSmall ? RESIDUE_SLOPE * scale : 0);
+    boolean isSmall = Math.abs(number) <= Math.min(tolerance, largestResidue(isWide)) * scale;
+    boolean counts = isSmall && tolerance <= largestTolerance(isWide);
+    return bitsOf(counts ? residueSlope(isWide) * scale : 0);
+  }
+
+  /** The bits of 0, unless a norm's square is only rounding, and so small that a floor counts. */
+  public static long unitOfSquare(double square, double floor, boolean isWide) {
+    double norm = Math.sqrt(square);
+    boolean isSmall = norm <= Math.min(1e3 * Math.sqrt(floor), largestResidue(isWide));
+    boolean counts = isSmall && floor <= largestTolerance(isWide);
+    return bitsOf(counts ? 2 * norm * residueSlope(isWide) : 0);
   }
 
   /** The bits of 0, unless a rounding keeps six digits. A zero has none, but may have a slope. */
@@ -238,11 +256,12 @@ public final class Models {
   }
 
   /** The bits of 0, unless both sides are what rounding has left of numbers like the term. */
-  public static long unitOfRotation(double side, double otherSide, double term) {
+  public static long unitOfRotation(double side, double otherSide, double term, boolean isWide) {
     double size = Math.abs(side) + Math.abs(otherSide);
     // A repeated value of zero has no scale of its own.
     double scale = Math.max(Math.abs(term), 3e-3);
-    return bitsOf(size > 0 && size < 4e-11 * scale ? RESIDUE_SLOPE * scale : 0);
+    boolean isResidue = size > 0 && size < (isWide ? 4e-11 : 2e-5) * scale;
+    return bitsOf(isResidue ? residueSlope(isWide) * scale : 0);
   }
 
   /**
@@ -250,9 +269,9 @@ public final class Models {
    * difference with that term, unless that is 0. It vanishes where {@code a} meets {@code b}, if
    * those are numbers.
    */
-  public static long errorOfFactor(long factor, double term, double a, double b) {
+  public static long errorOfFactor(long factor, double term, double a, double b, boolean isWide) {
     double left = term != 0 ? Math.abs(fromBits(factor) / term) : 1;
-    double error = Math.min(Math.ulp(1.0) / left, 1);
+    double error = Math.min((isWide ? Math.ulp(1.0) : Math.ulp(1f)) / left, 1);
     double nearness = Double.isNaN(a) ? left : Math.abs(b != 0 ? a / b - 1 : a);
     return bitsOf(nearness > 0 && error > 1e-4 * nearness ? error : 0);
   }

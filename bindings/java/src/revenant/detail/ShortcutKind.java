@@ -19,6 +19,10 @@ public enum ShortcutKind {
           + " little"),
   /** Its length comes from a loop or a call, so any active one counts. */
   UNSEEN_DIRECTION(DIRECTION.cause),
+  SCALED_STEP(
+      "a residual has vanished, and a floor under the divisor makes every later step zero, though"
+          + " the slopes may still need them: start from another guess, or give the solve a rule"),
+  NO_STEP(SCALED_STEP.cause),
   RATIO(
       "a guarded ratio of 0 / 0 changes with the inputs, but has no slope there, and so nor has its"
           + " product with the divisor: use the numerator itself in place of that product, or move"
@@ -104,9 +108,14 @@ public enum ShortcutKind {
   /** It is then judged by that alone. */
   boolean hasAllowance() {
     return switch (this) {
-      case ITERATION, STEP, HALVING, SEARCH, NEGLIGIBLE, FINE_ROUNDING, ROTATION -> true;
+      case ITERATION, STEP, HALVING, SEARCH, NEGLIGIBLE, FINE_ROUNDING, ROTATION, SCALED_STEP -> true;
       default -> false;
     };
+  }
+
+  /** Its number is a norm of zero, which has no slope to be judged by. */
+  boolean isRefusedUnprobed() {
+    return this == NORM || this == UNSEEN_DIRECTION || this == NO_STEP;
   }
 
   /** For a number's slope, relative to those of the others at the same test. */

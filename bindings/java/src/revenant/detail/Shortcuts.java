@@ -73,9 +73,7 @@ final class Shortcuts {
   void test(int cell, boolean isTaken, int kind, boolean isWide, String place, Task task) {
     if (task.frames.activity[cell] == 0) return;
     ShortcutKind known = ShortcutKind.values()[kind];
-    if (isTaken && (known == ShortcutKind.NORM || known == ShortcutKind.UNSEEN_DIRECTION)) {
-      throw task.fail(Refusals.shortcut(known, place));
-    }
+    if (isTaken && known.isRefusedUnprobed()) throw task.fail(Refusals.shortcut(known, place));
     report(siteAt(place, known, isWide), cell, isTaken, 1, task);
   }
 

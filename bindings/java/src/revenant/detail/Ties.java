@@ -11,15 +11,7 @@ public final class Ties {
     return Math.max(a, b);
   }
 
-  public static float max(float a, float b, double shareOfFirst) {
-    return Math.max(a, b);
-  }
-
   public static double min(double a, double b, double shareOfFirst) {
-    return Math.min(a, b);
-  }
-
-  public static float min(float a, float b, double shareOfFirst) {
     return Math.min(a, b);
   }
 
@@ -28,25 +20,13 @@ public final class Ties {
     return Math.abs(x);
   }
 
-  public static float abs(float x, double slope) {
-    return Math.abs(x);
-  }
-
   /** The size is taken to grow away from its zero. */
   public static double copySign(double size, double sign) {
     return Math.copySign(size, sign);
   }
 
-  public static float copySign(float size, float sign) {
-    return Math.copySign(size, sign);
-  }
-
   /** Where both are zero, each has that slope. One is a signum, which is passive. */
   public static double times(double a, double b, double slope) {
-    return a * b;
-  }
-
-  public static float times(float a, float b, double slope) {
     return a * b;
   }
 }

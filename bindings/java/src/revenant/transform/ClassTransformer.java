@@ -33,6 +33,7 @@ import revenant.transform.prepare.AddedFields;
 import revenant.transform.prepare.Guards;
 import revenant.transform.prepare.Lambdas;
 import revenant.transform.prepare.Lowering;
+import revenant.transform.prepare.Marking;
 import revenant.transform.prepare.OldClasses;
 
 /** Takes one class through the stages: prepare, analyse, plan and emit. */
@@ -77,9 +78,10 @@ public record ClassTransformer(Hierarchy hierarchy, boolean marksClasses) {
       changed |= Guards.add(method);
     }
     // All before any twin is added, since lowering one method reads the others.
+    var marking = new Marking(type, hierarchy);
     var lowered = new LinkedHashMap<MethodNode, MethodNode>();
     for (MethodNode method : methods) {
-      if (effects.needsTwin(method)) lowered.put(method, Lowering.lower(type, method, hierarchy));
+      if (effects.needsTwin(method)) lowered.put(method, Lowering.lower(type, method, marking));
     }
     lowered.forEach((method, plain) -> addTwin(type, method, plain, tooLarge));
     changed |= !lowered.isEmpty();

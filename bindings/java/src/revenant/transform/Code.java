@@ -165,10 +165,16 @@ public final class Code extends InstructionAdapter {
 
   /** Copies the top of the stack, which has these types, into locals. Gives their slots. */
   public int[] keepOperands(Type[] types, int firstFree) {
+    int[] slots = takeOperands(types, firstFree);
+    for (int k = 0; k < types.length; ++k) load(slots[k], types[k]);
+    return slots;
+  }
+
+  /** The same, but it takes them off the stack. */
+  public int[] takeOperands(Type[] types, int firstFree) {
     var slots = new int[types.length];
     for (int k = 0; k < types.length; firstFree += types[k++].getSize()) slots[k] = firstFree;
     for (int k = types.length; k-- > 0; ) store(slots[k], types[k]);
-    for (int k = 0; k < types.length; ++k) load(slots[k], types[k]);
     return slots;
   }
 

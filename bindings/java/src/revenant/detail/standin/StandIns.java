@@ -36,18 +36,27 @@ public final class StandIns {
 
   /** Twins call this after {@code Arrays.binarySearch}. */
   public static void reportFound(int index, double[] array, double key, String place) {
-    if (index >= 0) reportEqual(key, array[index], place);
+    if (index >= 0) reportEqual(key, array[index], true, place);
+  }
+
+  public static void reportFound(int index, float[] array, double key, String place) {
+    if (index >= 0) reportEqual(key, array[index], false, place);
   }
 
   /** Twins call this after {@code Arrays.equals}. */
   public static void reportEqual(boolean areEqual, double[] a, double[] b, String place) {
     if (!areEqual || a == b) return;
-    for (int k = 0; k < a.length; ++k) reportEqual(a[k], b[k], place);
+    for (int k = 0; k < a.length; ++k) reportEqual(a[k], b[k], true, place);
+  }
+
+  public static void reportEqual(boolean areEqual, float[] a, float[] b, String place) {
+    if (!areEqual || a == b) return;
+    for (int k = 0; k < a.length; ++k) reportEqual(a[k], b[k], false, place);
   }
 
   /** Twins call this for each number of a record's equals, and before Commons Math's. */
-  public static void reportEqual(boolean counts, double a, double b, String place) {
-    if (counts) reportEqual(a, b, place);
+  public static void reportEqual(boolean counts, double a, double b, boolean isWide, String place) {
+    if (counts) reportEqual(a, b, isWide, place);
   }
 
   public static Object either(boolean isFirst, Object first, Object second) {
@@ -57,21 +66,25 @@ public final class StandIns {
   /** Twins call this before they look a number, a list or a string up in a map. */
   public static void reportKept(Object map, Object key, String place) {
     if (key instanceof String text) KeptKeys.checkText(text, map);
-    if (!(key instanceof Double || key instanceof List)) return;
+    if (!(key instanceof Double || key instanceof Float || key instanceof List)) return;
     Object kept = KeptKeys.equalTo(key, map);
-    if (key instanceof Double a && kept instanceof Double b) reportEqual(a, b, place);
+    reportBoxes(key, kept, place);
     if (!(key instanceof List<?> parts && kept instanceof List<?> others)) return;
-    for (int k = 0; k < parts.size(); ++k) {
-      if (parts.get(k) instanceof Double a) reportEqual(a, (Double) others.get(k), place);
-    }
+    for (int k = 0; k < parts.size(); ++k) reportBoxes(parts.get(k), others.get(k), place);
   }
 
-  private static void reportEqual(double a, double b, String place) {
+  private static void reportBoxes(Object key, Object kept, String place) {
+    if (key instanceof Double a && kept instanceof Double b) reportEqual(a, b, true, place);
+    if (key instanceof Float a && kept instanceof Float b) reportEqual(a, b, false, place);
+  }
+
+  private static void reportEqual(double a, double b, boolean isWide, String place) {
+    int width = isWide ? 1 : 0;
     // This says how large the noise in the difference's slope can be.
-    Models.shortcut(a, 1, 0, ShortcutKind.KEY.ordinal(), 1, place);
+    Models.shortcut(a, 1, 0, ShortcutKind.KEY.ordinal(), width, place);
     // A branch on equality would be marked itself.
     int order = Double.compare(Math.abs(a - b), 0);
-    Models.shortcut(a - b, order, 0, ShortcutKind.KEY.ordinal(), 1, place);
+    Models.shortcut(a - b, order, 0, ShortcutKind.KEY.ordinal(), width, place);
   }
 
   public static DoubleStream stream(double[] array) {

@@ -25,14 +25,17 @@ record Cancellations(Formulas formulas) implements Opcodes {
       for (AbstractInsnNode factor : sides.get(k)) {
         for (AbstractInsnNode zero : sides.get(1 - k)) {
           Consumer<MethodNode> loads = sizesIfBothVanish(factor, zero);
-          if (loads != null) return method -> report(factor, loads, place, method);
+          if (loads == null) continue;
+          boolean isWide = Widening.isWide(quotient) && Widening.isWide(formulas.meaningOf(factor));
+          return method ->
+              report(factor, loads.andThen(code -> Mark.loadFlag(code, isWide)), place, method);
         }
       }
     }
     return null;
   }
 
-  /** The code that loads the arguments of {@link Models#errorOfFactor}, but for the first. */
+  /** What loads the arguments of {@link Models#errorOfFactor}, but for the outer two. */
   private Consumer<MethodNode> sizesIfBothVanish(AbstractInsnNode factor, AbstractInsnNode zero) {
     boolean isDifference = formulas.is(factor, DSUB);
     boolean isLogarithm = formulas.is(factor, Set.of("log"));

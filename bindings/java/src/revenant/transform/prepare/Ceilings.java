@@ -29,7 +29,7 @@ record Ceilings(InsnList code, Sources sources) implements Opcodes {
         Mark.compareWithZero(code);
       }
       code.visitInsn(ICONST_0);
-      Mark.callShortcut(code, kind, true, place);
+      Mark.callShortcut(code, kind, Widening.isWide(call), place);
       method.instructions.insertBefore(call, code.instructions);
     }
   }

@@ -6,6 +6,7 @@ import java.util.regex.Pattern;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.AbstractInsnNode;
+import org.objectweb.asm.tree.JumpInsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
 import revenant.detail.Models;
@@ -16,7 +17,6 @@ final class ComparedBits {
   private static final Pattern COMPARES = Pattern.compile("equals\\(.*\\)Z|hashCode\\(.*\\)I");
   private static final Pattern READS_BITS =
       Pattern.compile("java/lang/(Double|Float)\\.\\w*To(Raw)?(Long|Int)Bits.*");
-  private static final List<Integer> EQUALITIES = List.of(Opcodes.IFEQ, Opcodes.IFNE);
 
   private ComparedBits() {}
 
@@ -24,26 +24,36 @@ final class ComparedBits {
   static void compareAsNumbers(String owner, MethodNode method) {
     List<AbstractInsnNode> comparisons =
         Arrays.stream(method.instructions.toArray())
-            .filter(node -> node.getOpcode() == Opcodes.LCMP && readsDouble(node.getPrevious()))
-            .filter(node -> EQUALITIES.contains(node.getNext().getOpcode()))
+            .filter(node -> testsEquality(node) && readsBits(node.getPrevious()))
             .toList();
     if (comparisons.isEmpty()) return;
     Sources sources = Sources.in(owner, method);
     for (AbstractInsnNode each : comparisons) {
       AbstractInsnNode first = sources.of(each).isEmpty() ? null : sources.only(each, 0);
-      if (!readsDouble(first) || !ZeroTest.isStraight(first, each)) continue;
+      if (!readsBits(first) || !ZeroTest.isStraight(first, each)) continue;
       method.instructions.remove(first);
-      method.instructions.remove(each.getPrevious());
-      method.instructions.set(
-          each, new MethodInsnNode(Opcodes.INVOKESTATIC, "java/lang/Double", "compare", "(DD)I"));
+      var second = (MethodInsnNode) each.getPrevious();
+      second.name = "compare";
+      second.desc = each instanceof JumpInsnNode ? "(FF)I" : "(DD)I";
+      if (each instanceof JumpInsnNode jump) {
+        jump.setOpcode(jump.getOpcode() - (Opcodes.IF_ICMPEQ - Opcodes.IFEQ));
+      } else {
+        method.instructions.remove(each);
+      }
     }
   }
 
+  private static boolean testsEquality(AbstractInsnNode node) {
+    return node.getOpcode() == Opcodes.LCMP
+        ? List.of(Opcodes.IFEQ, Opcodes.IFNE).contains(node.getNext().getOpcode())
+        : List.of(Opcodes.IF_ICMPEQ, Opcodes.IF_ICMPNE).contains(node.getOpcode());
+  }
+
   /** One that is also kept for other uses must stay. */
-  private static boolean readsDouble(AbstractInsnNode node) {
+  private static boolean readsBits(AbstractInsnNode node) {
     return node instanceof MethodInsnNode call
-        && call.owner.equals("java/lang/Double")
-        && call.name.equals("doubleToLongBits")
+        && call.owner.startsWith("java/lang/")
+        && call.name.matches("doubleToLongBits|floatToIntBits")
         && (call.getNext().getOpcode() < Opcodes.DUP || call.getNext().getOpcode() > Opcodes.SWAP);
   }
 

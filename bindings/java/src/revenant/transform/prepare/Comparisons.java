@@ -48,6 +48,7 @@ final class Comparisons {
   private final String name;
   private final InsnList code;
   private final Sources sources;
+  private final Formulas formulas;
   private final Kinks kinks;
   private final Predicates predicates;
   private final StepTests steps;
@@ -72,6 +73,7 @@ final class Comparisons {
     this.name = name;
     code = method.instructions;
     sources = Sources.in(type.name, method);
+    formulas = new Formulas(method, sources);
     kinks = new Kinks(method, sources);
     predicates = new Predicates(type, method);
     steps = new StepTests(method, sources);
@@ -155,8 +157,8 @@ final class Comparisons {
   private void visit(AbstractInsnNode node, String place) {
     earlier.add(node);
     ZeroTest test = ZeroTest.at(node, sources);
-    Negligibles.Report negligible = new Negligibles(code, sources).reportOf(test, place);
-    if (negligible != null && !isJudged) insertions.add(negligible::insert);
+    Consumer<MethodNode> negligible = new Negligibles(code, formulas).reportOf(test, place);
+    if (negligible != null && !isJudged) insertions.add(negligible);
     // A sum that absorbs an entry is no special case besides.
     if (negligible != null && test.isExact()) return;
     ZeroSums.Report sum = new ZeroSums(sources).reportOf(test, place);

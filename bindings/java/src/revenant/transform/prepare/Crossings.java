@@ -137,7 +137,7 @@ final class Crossings implements Opcodes {
   /** Or the larger or the smaller of the two. */
   private boolean isNode(AbstractInsnNode number, List<AbstractInsnNode> nodes) {
     AbstractInsnNode step = sources.definitionOf(number);
-    return step != null && Kinks.isHingeOfDoubles(step)
+    return step != null && Kinks.isHinge(step)
         ? Stream.of(0, 1).allMatch(k -> isNode(sources.only(step, k), nodes))
         : nodes.stream().anyMatch(node -> areAlike(number, node));
   }

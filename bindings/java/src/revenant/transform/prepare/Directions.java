@@ -11,7 +11,6 @@ import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.InsnList;
 import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
-import revenant.detail.Models;
 import revenant.detail.ShortcutKind;
 import revenant.transform.prepare.Powers.Power;
 
@@ -53,8 +52,7 @@ final class Directions implements Opcodes {
       AbstractInsnNode step, InsnList code, Formulas formulas, String place) {
     AbstractInsnNode size = Powers.flooredBy(step, formulas);
     if (size == null) return null;
-    AbstractInsnNode floor =
-        formulas.operandsOf(step).stream().filter(each -> each != size).findFirst().orElse(size);
+    AbstractInsnNode floor = Powers.floorOf(step, formulas);
     AbstractInsnNode whole = Powers.withLaterSquares(step, formulas);
     var powers =
         whole != step ? new Powers(whole, floor, formulas) : new Powers(size, null, formulas);
@@ -63,7 +61,7 @@ final class Directions implements Opcodes {
     Double constant = formulas.valueOf(floor);
     boolean counts =
         (directions.isFound || !directions.steep.isEmpty())
-            && (constant == null || constant <= directions.largestTolerance());
+            && (constant == null || constant <= directions.largestTolerance(step));
     return counts ? method -> directions.report(whole, floor, place) : null;
   }
 
@@ -72,9 +70,9 @@ final class Directions implements Opcodes {
       ZeroTest test, InsnList code, Formulas formulas, String place) {
     AbstractInsnNode size = formulas.sources.only(test.comparison(), 0);
     AbstractInsnNode bound = formulas.sources.only(test.comparison(), 1);
-    if (!test.isWide() || bound == null || !Powers.mayBeLength(size, formulas)) return null;
+    if (bound == null || !Powers.mayBeLength(size, formulas)) return null;
     Double constant = formulas.valueOf(bound);
-    if ((constant != null && constant > Models.LARGEST_TOLERANCE)
+    if ((constant != null && constant > ZeroTest.largestTolerance(test.comparison()))
         || Outcomes.failsAt(test.equalSide())) {
       return null;
     }
@@ -182,9 +180,10 @@ final class Directions implements Opcodes {
   }
 
   /** Under a larger floor, the slope of a force is small enough. */
-  private double largestTolerance() {
-    if (steep.isEmpty()) return Models.LARGEST_TOLERANCE;
-    return powers.of(powers.size).order() == 2 ? 1.1e-6 : ZeroTest.WIDEST_TOLERANCE;
+  private double largestTolerance(AbstractInsnNode guard) {
+    if (steep.isEmpty()) return ZeroTest.largestTolerance(guard);
+    boolean isOfSquare = powers.of(powers.size).order() == 2;
+    return isOfSquare && Widening.isWide(guard) ? 1.1e-6 : ZeroTest.WIDEST_TOLERANCE;
   }
 
   private void report(AbstractInsnNode before, AbstractInsnNode tolerance, String place) {
@@ -198,15 +197,15 @@ final class Directions implements Opcodes {
       formulas.load(each, steps);
       steps.visitInsn(DADD);
     }
-    compare(tolerance, steps);
+    compare(before, tolerance, steps);
     boolean hasSlope = isSeen || powers.isSigned;
-    Mark.callShortcut(
-        steps, hasSlope ? ShortcutKind.DIRECTION : ShortcutKind.UNSEEN_DIRECTION, true, place);
+    ShortcutKind kind = hasSlope ? ShortcutKind.DIRECTION : ShortcutKind.UNSEEN_DIRECTION;
+    Mark.callShortcut(steps, kind, Widening.isWide(before), place);
     code.insertBefore(before, steps.instructions);
     for (AbstractInsnNode quotient : isSeen ? steep : Set.<AbstractInsnNode>of()) {
       // It is zero there, and a factor of zero takes only its slope.
       var flat = new MethodNode();
-      compare(tolerance, flat);
+      compare(before, tolerance, flat);
       flat.visitMethodInsn(INVOKESTATIC, "java/lang/Math", "max", "(II)I", false);
       List.of(I2D, DMUL).forEach(flat::visitInsn);
       code.insert(quotient, flat.instructions);
@@ -219,7 +218,7 @@ final class Directions implements Opcodes {
   }
 
   /** Two numbers, of which one is 1 unless the size is zero and its guard tiny. */
-  private void compare(AbstractInsnNode tolerance, MethodNode steps) {
+  private void compare(AbstractInsnNode guard, AbstractInsnNode tolerance, MethodNode steps) {
     steps.visitInsn(ICONST_0);
     for (AbstractInsnNode each : zeros()) {
       formulas.load(each, steps);
@@ -227,7 +226,7 @@ final class Directions implements Opcodes {
       steps.visitInsn(IOR);
     }
     formulas.load(tolerance, steps);
-    steps.visitLdcInsn(largestTolerance());
+    steps.visitLdcInsn(largestTolerance(guard));
     steps.visitInsn(DCMPG);
   }
 }

@@ -27,7 +27,7 @@ record Edge(AbstractInsnNode node, Sum gap, int side, String place) implements O
       int number = sources.of(node).size() - arguments.size() + arguments.indexOf(Type.DOUBLE_TYPE);
       return new Edge(node, Sum.of(sources.only(node, number), sources), 0, place);
     }
-    if (Kinks.isHingeOfDoubles(node)) {
+    if (Kinks.isHinge(node)) {
       // Its square is flat on both sides.
       if (Tents.isRaised(node, code, sources)) return null;
       int side = SpecialCases.isMath(node, Set.of("max")) ? 1 : -1;

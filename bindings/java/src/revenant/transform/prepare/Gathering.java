@@ -38,7 +38,7 @@ record Gathering(
     boolean isLook =
         test.isExact() && bound != null && List.of(DCONST_0, DALOAD).contains(bound.getOpcode());
     boolean isOfSize = !test.isExact() && test.absolute() != null && !Iterations.isLarge(bound);
-    if (loops.isEmpty() || !test.isWide() || !(isLook || isOfSize)) return null;
+    if (loops.isEmpty() || !(isLook || isOfSize)) return null;
     Stream<AbstractInsnNode> ends = Stream.empty();
     Boolean answer = Predicates.answerAt(test.unequalSide());
     if (answer != null && (isLook || predicates.answerIfSmall(test) != null)) {
@@ -88,7 +88,7 @@ record Gathering(
       gather(new Code(steps, Code.NO_TASK), operands, sum);
       if (kind == ShortcutKind.SPECIAL_CASE) {
         // This says how large the noise in the gap's slope can be.
-        operands.load(steps, operands.signed());
+        steps.visitVarInsn(DLOAD, operands.signed());
         steps.visitInsn(ICONST_1);
         steps.visitInsn(ICONST_0);
         Mark.callShortcut(steps, kind, tests.get(0).isWide(), place);
@@ -111,7 +111,7 @@ record Gathering(
     code.visitVarInsn(DSTORE, sum);
     keepLarger(code, sum + 2, () -> operands.loadGap(code));
     if (operands.test().isExact()) return;
-    keepLarger(code, sum + 4, () -> operands.load(code, operands.b()));
+    keepLarger(code, sum + 4, () -> code.visitVarInsn(DLOAD, operands.b()));
   }
 
   private static void keepLarger(Code code, int bits, Runnable loadNumber) {
@@ -129,7 +129,7 @@ record Gathering(
     if (kind == ShortcutKind.ITERATION) {
       code.visitVarInsn(LLOAD, sum + 4);
       Questions.keepBoundIfAsked(code, answer);
-      Mark.callWithSizes(code, "convergence", Convergence.Form.ELEMENTS, true, place);
+      Mark.callWithSizes(code, "convergence", Convergence.Form.ELEMENTS, test.isWide(), place);
     } else {
       code.visitInsn(LCONST_0);
       code.visitInsn(LCMP);

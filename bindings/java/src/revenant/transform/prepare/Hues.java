@@ -35,7 +35,7 @@ record Hues(Formulas formulas) implements Opcodes {
         List.of(DSUB, DUP2).forEach(steps::visitInsn);
         Mark.compareWithZero(steps);
         steps.visitInsn(ICONST_0);
-        Mark.callShortcut(steps, ShortcutKind.HUE, true, place);
+        Mark.callShortcut(steps, ShortcutKind.HUE, Widening.isWide(quotient), place);
       }
       method.instructions.insertBefore(quotient, steps.instructions);
     };

@@ -32,7 +32,7 @@ final class Iterations implements Opcodes {
   private record Way(AbstractInsnNode node, Integer top, int flag, int value) {}
 
   // Not of numbers alone; nor of a count, since a quadrature that it refines may be exact at once.
-  private static final Pattern OF_STATE = Pattern.compile("(?![(]([DF]+[)]|(.*[;DF])?[IJ])).*[DF]");
+  private static final Pattern OF_STATE = Pattern.compile("(?![(](D+[)]|(.*[;DF])?[IJ])).*D");
 
   private final InsnList code;
   private final Sources sources;
@@ -113,7 +113,7 @@ final class Iterations implements Opcodes {
   private boolean testsEnergy(ZeroTest test) {
     AbstractInsnNode change = test.absolute() != null ? sources.only(test.absolute(), 0) : null;
     if (change != null) change = sources.definitionOf(change);
-    if (change == null || (change.getOpcode() != DSUB && change.getOpcode() != FSUB)) return false;
+    if (change == null || change.getOpcode() != DSUB) return false;
     List<AbstractInsnNode> terms =
         Stream.of(sources.only(change, 0), sources.only(change, 1))
             .filter(Objects::nonNull)
@@ -136,7 +136,7 @@ final class Iterations implements Opcodes {
   private boolean isResult(AbstractInsnNode term) {
     return body().noneMatch(Iterations::mayChangeArray)
         && Stream.of(code.toArray())
-            .filter(exit -> exit.getOpcode() == DRETURN || exit.getOpcode() == FRETURN)
+            .filter(exit -> exit.getOpcode() == DRETURN)
             .anyMatch(exit -> sources.areSpelledAlike(exit.getPrevious(), term));
   }
 
@@ -148,13 +148,13 @@ final class Iterations implements Opcodes {
 
   static boolean isLarge(AbstractInsnNode bound) {
     return bound == null
-        || (bound.getOpcode() >= FCONST_0 && bound.getOpcode() <= DCONST_1)
+        || Set.of(DCONST_0, DCONST_1).contains(bound.getOpcode())
         || (bound instanceof LdcInsnNode constant
             && ((Number) constant.cst).doubleValue() > Convergence.LARGEST_TOLERANCE);
   }
 
   private static boolean changesState(AbstractInsnNode node) {
-    return Set.of(DSTORE, FSTORE, DASTORE, FASTORE, PUTFIELD, PUTSTATIC).contains(node.getOpcode())
+    return Set.of(DSTORE, DASTORE, PUTFIELD, PUTSTATIC).contains(node.getOpcode())
         || (node instanceof MethodInsnNode call && !call.owner.endsWith("Math"));
   }
 
@@ -168,8 +168,7 @@ final class Iterations implements Opcodes {
 
   boolean isFixed(AbstractInsnNode value) {
     if (value instanceof VarInsnNode) return storesInLoop(value).findAny().isEmpty();
-    return value instanceof LdcInsnNode
-        || (value.getOpcode() >= FCONST_0 && value.getOpcode() <= DCONST_1);
+    return Sum.valueOf(value) != null;
   }
 
   /** An array's element, as in a sort or a look-up. */
@@ -179,7 +178,7 @@ final class Iterations implements Opcodes {
   }
 
   static boolean isElement(AbstractInsnNode value) {
-    return value.getOpcode() == DALOAD || value.getOpcode() == FALOAD;
+    return value.getOpcode() == DALOAD;
   }
 
   Stream<AbstractInsnNode> storesInLoop(AbstractInsnNode load) {

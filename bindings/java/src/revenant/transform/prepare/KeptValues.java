@@ -13,7 +13,7 @@ import org.objectweb.asm.tree.MethodInsnNode;
  */
 record KeptValues(InsnList code, Sources sources) implements Opcodes {
   private static final Set<Integer> FIND_PLACE = Set.of(AALOAD, IALOAD, IADD, ISUB, IMUL);
-  private static final Set<Integer> GIVE = Set.of(DRETURN, FRETURN, DSTORE, FSTORE, GOTO);
+  private static final Set<Integer> GIVE = Set.of(DRETURN, DSTORE, GOTO);
 
   boolean isGivenAt(AbstractInsnNode start) {
     boolean isKept = false;
@@ -25,13 +25,9 @@ record KeptValues(InsnList code, Sources sources) implements Opcodes {
       }
       if (opcode < 0) continue;
       boolean readsField = opcode == GETFIELD || opcode == GETSTATIC;
-      isKept = readsField ? ((FieldInsnNode) node).desc.matches("[DF]") : isElement(opcode);
+      isKept = readsField ? ((FieldInsnNode) node).desc.equals("D") : opcode == DALOAD;
       if (!isKept && !readsField && opcode > ALOAD && !FIND_PLACE.contains(opcode)) return false;
     }
-  }
-
-  private static boolean isElement(int opcode) {
-    return opcode == DALOAD || opcode == FALOAD;
   }
 
   /** Otherwise the test chooses between the number and a default. */
@@ -47,7 +43,7 @@ record KeptValues(InsnList code, Sources sources) implements Opcodes {
 
   private static boolean computes(AbstractInsnNode node) {
     return (node.getOpcode() >= IADD && node.getOpcode() <= DNEG)
-        || (node instanceof MethodInsnNode call && call.desc.matches(".*[)][DF]"));
+        || (node instanceof MethodInsnNode call && call.desc.endsWith(")D"));
   }
 
   /** As in {@code if (distance(x, last) < 1e-12) return known}. A norm has no slope at zero. */

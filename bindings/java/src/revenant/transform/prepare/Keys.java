@@ -2,6 +2,7 @@ package revenant.transform.prepare;
 
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.objectweb.asm.Handle;
 import org.objectweb.asm.Opcodes;
@@ -23,8 +24,8 @@ import revenant.transform.analyse.Effects;
  * Another number may be equal to that, and have another slope. These are the calls that find one.
  */
 record Keys(InsnList code, Sources sources) implements Opcodes {
-  private static final String SEARCH = "binarySearch([DD)I";
-  private static final String EQUALS = "equals([D[D)Z";
+  private static final Pattern SEARCH = Pattern.compile("binarySearch[(]\\[[DF]D[)]I");
+  private static final Pattern EQUALS = Pattern.compile("equals[(](\\[[DF]){2}[)]Z");
   private static final String STAND_INS = Coverage.STAND_INS + "StandIns";
   private static final String EITHER = "(ZLjava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;";
 
@@ -77,10 +78,10 @@ record Keys(InsnList code, Sources sources) implements Opcodes {
         && call.name.matches(names);
   }
 
-  private static boolean is(String method, AbstractInsnNode node) {
+  private static boolean is(Pattern method, AbstractInsnNode node) {
     return node instanceof MethodInsnNode call
         && call.owner.equals("java/util/Arrays")
-        && method.equals(call.name + call.desc);
+        && method.matcher(call.name + call.desc).matches();
   }
 
   boolean areFoundBy(AbstractInsnNode node) {
@@ -195,7 +196,8 @@ record Keys(InsnList code, Sources sources) implements Opcodes {
       code.visitMethodInsn(INVOKESTATIC, STAND_INS, "either", EITHER, false);
       code.visitTypeInsn(CHECKCAST, field.getOwner());
       read.run();
-      callStandIn(code, "reportEqual", "ZDD", place);
+      Mark.loadFlag(code, field.getDesc().equals("D"));
+      callStandIn(code, "reportEqual", "ZDDZ", place);
     }
     code.visitVarInsn(ILOAD, scratch);
     return code.instructions;
@@ -209,7 +211,8 @@ record Keys(InsnList code, Sources sources) implements Opcodes {
     code.iconst(1);
     code.load(kept[0], types[0]);
     code.load(kept[1], types[1]);
-    callStandIn(steps, "reportEqual", "ZDD", place);
+    Mark.loadFlag(steps, Widening.isWide(call));
+    callStandIn(steps, "reportEqual", "ZDDZ", place);
     return steps.instructions;
   }
 
@@ -228,7 +231,9 @@ record Keys(InsnList code, Sources sources) implements Opcodes {
     method.instructions.insertBefore(call, code.instructions);
     code.visitInsn(DUP);
     loadArguments.run();
-    callStandIn(code, isSearch ? "reportFound" : "reportEqual", isSearch ? "I[DD" : "Z[D[D", place);
+    // The call's result, and then its arguments.
+    String parameters = ((MethodInsnNode) call).desc.replaceAll("[(](.*)[)](.)", "$2$1");
+    callStandIn(code, isSearch ? "reportFound" : "reportEqual", parameters, place);
     method.instructions.insert(call, code.instructions);
   }
 

@@ -11,6 +11,7 @@ import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.ClassNode;
+import org.objectweb.asm.tree.InsnNode;
 import org.objectweb.asm.tree.JumpInsnNode;
 import org.objectweb.asm.tree.LdcInsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
@@ -58,17 +59,15 @@ final class Kinks implements Opcodes {
     return Stream.of(method.instructions.toArray()).anyMatch(Kinks::isKink);
   }
 
-  private static boolean isKink(AbstractInsnNode node) {
+  static boolean isKink(AbstractInsnNode node) {
     return node instanceof MethodInsnNode call
         && NAMES.contains(call.name)
         && OWNERS.contains(call.owner)
         && (call.desc.endsWith("D") || call.desc.endsWith("F"));
   }
 
-  static boolean isHingeOfDoubles(AbstractInsnNode node) {
-    return isKink(node)
-        && node instanceof MethodInsnNode call
-        && (call.name + call.desc).matches("(min|max)[(]DD[)]D");
+  static boolean isHinge(AbstractInsnNode node) {
+    return isKink(node) && ((MethodInsnNode) node).name.matches("min|max");
   }
 
   static boolean isOrdering(AbstractInsnNode node) {
@@ -98,7 +97,7 @@ final class Kinks implements Opcodes {
   }
 
   private void addCall(MethodInsnNode call) {
-    boolean isHinge = call.name.equals("min") || call.name.equals("max");
+    boolean isHinge = isHinge(call);
     Pair pair =
         isHinge
             ? Pair.ofOperands(call, sources)
@@ -161,7 +160,7 @@ final class Kinks implements Opcodes {
     for (Tie tie : ties) {
       List<AbstractInsnNode> calls = tie.kinks.stream().map(Member::node).toList();
       if (!tie.tests.isEmpty() || !tie.signs.isEmpty()) continue;
-      if (!calls.stream().allMatch(Kinks::isHingeOfDoubles)) continue;
+      if (!calls.stream().allMatch(Kinks::isHinge)) continue;
       free.addAll(calls);
       if (calls.stream().map(Rankings::isLeast).distinct().count() > 1) clashing.add(calls.get(0));
     }
@@ -203,14 +202,13 @@ final class Kinks implements Opcodes {
   /** It is 0 at the tie, so a product with it would drop the slope of the other factor. */
   private void followSignum(MethodInsnNode signum, int slope) {
     for (AbstractInsnNode node : method.instructions.toArray()) {
-      if ((node.getOpcode() != DMUL && node.getOpcode() != FMUL) || sources.of(node).isEmpty()) {
-        continue;
-      }
+      if (node.getOpcode() != DMUL || sources.of(node).isEmpty()) continue;
       if (sources.definitionOf(sources.only(node, 0)) == signum
           || sources.definitionOf(sources.only(node, 1)) == signum) {
-        String descriptor = node.getOpcode() == DMUL ? "(DD)D" : "(FF)F";
-        var product = new MethodInsnNode(INVOKESTATIC, "", "times", descriptor);
-        method.instructions.set(node, product);
+        var product = new MethodInsnNode(INVOKESTATIC, "", "times", "(DD)D");
+        // The step itself stays, since a Widening may round after it.
+        method.instructions.insertBefore(node, product);
+        method.instructions.insertBefore(node, new InsnNode(DCONST_1));
         redirect(product, slope);
       }
     }

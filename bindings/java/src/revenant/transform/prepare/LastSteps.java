@@ -37,19 +37,19 @@ final class LastSteps implements Opcodes {
     if (opcode == ALOAD) {
       return termsOf(code.get(end.first()), size).findAny().isPresent() && solves();
     }
-    if (opcode == DLOAD || opcode == FLOAD) {
+    if (opcode == DLOAD) {
       return loop.storesInLoop(size)
           .anyMatch(
               set ->
                   termsOf(set, size).anyMatch(term -> isNewtons(term) || isOfPowerSeries(size))
                       || isEnough(sources.only(set, 0), depth + 1));
     }
-    if (opcode == DSUB || opcode == FSUB) {
+    if (opcode == DSUB) {
       AbstractInsnNode a = sources.only(size, 0);
       AbstractInsnNode b = sources.only(size, 1);
       return isStepFrom(a, b) || isStepFrom(b, a);
     }
-    boolean scales = opcode == DMUL || opcode == FMUL;
+    boolean scales = opcode == DMUL;
     return (scales || isQuotient(size) || size instanceof MethodInsnNode)
         && (isEnough(sources.only(size, 0), depth + 1)
             || (scales && isEnough(sources.only(size, 1), depth + 1)));
@@ -71,12 +71,12 @@ final class LastSteps implements Opcodes {
   }
 
   private static boolean isSum(AbstractInsnNode node) {
-    return Set.of(DADD, DSUB, FADD, FSUB).contains(node.getOpcode())
+    return Set.of(DADD, DSUB).contains(node.getOpcode())
         || (node instanceof MethodInsnNode call && ADDERS.contains(call.name));
   }
 
   private static boolean isQuotient(AbstractInsnNode node) {
-    return node.getOpcode() == DDIV || node.getOpcode() == FDIV;
+    return node.getOpcode() == DDIV;
   }
 
   /** Those by which the local, or its elements, are added to something from there to the test. */
@@ -107,7 +107,7 @@ final class LastSteps implements Opcodes {
       return false;
     }
     AbstractInsnNode residual = sources.only(step, 0);
-    boolean isScaled = residual.getOpcode() == DMUL || residual.getOpcode() == FMUL;
+    boolean isScaled = residual.getOpcode() == DMUL;
     return !isScaled && !loop.isFixed(sources.only(step, 1));
   }
 

@@ -8,10 +8,8 @@ import static org.objectweb.asm.Opcodes.POP;
 import static org.objectweb.asm.Opcodes.POP2;
 
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.objectweb.asm.Opcodes;
@@ -27,12 +25,10 @@ import org.objectweb.asm.tree.LookupSwitchInsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
 import org.objectweb.asm.tree.TableSwitchInsnNode;
-import org.objectweb.asm.tree.TryCatchBlockNode;
 import org.objectweb.asm.tree.VarInsnNode;
 import revenant.detail.Models;
 import revenant.transform.Code;
 import revenant.transform.analyse.Effects;
-import revenant.transform.analyse.Hierarchy;
 
 /**
  * Copies a method, and lowers the copy to the forms that the later stages know: nothing waits on
@@ -48,65 +44,21 @@ public final class Lowering {
   private final int firstSpill;
   private final Set<LabelNode> handlers = new HashSet<>();
 
-  private Lowering(ClassNode type, MethodNode original, Hierarchy hierarchy) {
-    method = new MethodNode(original.access, original.name, original.desc, null, null);
-    // Or the copy would share its labels with the original.
-    var labels = new HashMap<LabelNode, LabelNode>();
-    for (AbstractInsnNode node : original.instructions) {
-      if (node instanceof LabelNode label) labels.put(label, new LabelNode());
-    }
+  private Lowering(MethodNode method) {
+    this.method = method;
     instructions = method.instructions;
-    original.instructions.forEach(node -> instructions.add(node.clone(labels)));
-    for (var block : original.tryCatchBlocks) {
-      LabelNode handler = labels.get(block.handler);
-      LabelNode start = labels.get(block.start);
-      method.tryCatchBlocks.add(
-          new TryCatchBlockNode(start, labels.get(block.end), handler, block.type));
-      handlers.add(handler);
-    }
-    method.maxLocals = original.maxLocals;
-    method.maxStack = original.maxStack + 2;
-    labelCreations();
-    ComparedBits.compareAsNumbers(type.name, method);
-    if (!Decompositions.replaces(type, method)) {
-      Singularities singularities = Singularities.find(type, method);
-      Comparisons.mark(type, method, hierarchy);
-      singularities.mark();
-    }
-    StepErrors.mark(type, method);
-    StepRoots.mark(type, method);
-    Questions.mark(type, method);
-    Decompositions.attachSlopes(type, method);
+    method.tryCatchBlocks.forEach(block -> handlers.add(block.handler));
     firstSpill = method.maxLocals;
   }
 
-  public static MethodNode lower(ClassNode type, MethodNode original, Hierarchy hierarchy) {
-    var lowering = new Lowering(type, original, hierarchy);
+  public static MethodNode lower(ClassNode type, MethodNode original, Marking marking) {
+    var lowering = new Lowering(marking.markedCopyOf(original));
     lowering.replaceNewBoxes(type);
     lowering.emptyStacks(type);
     lowering.callRemainders();
     StreamCalls.redirect(type.name, lowering.instructions);
     ComparedBits.allow(lowering.method);
     return lowering.method;
-  }
-
-  /** A frame names an unconstructed object by the label of its NEW, so nothing may come between. */
-  private void labelCreations() {
-    Map<Object, Object> moved = new HashMap<>();
-    for (AbstractInsnNode node : instructions.toArray()) {
-      if (node.getOpcode() != Opcodes.NEW) continue;
-      var own = new LabelNode();
-      for (var at = node.getPrevious(); at != null && at.getOpcode() < 0; at = at.getPrevious()) {
-        moved.put(at, own);
-      }
-      instructions.insertBefore(node, own);
-    }
-    for (AbstractInsnNode node : instructions) {
-      if (node instanceof FrameNode frame) {
-        frame.local.replaceAll(entry -> moved.getOrDefault(entry, entry));
-        frame.stack.replaceAll(entry -> moved.getOrDefault(entry, entry));
-      }
-    }
   }
 
   /** Frames may name the box that NEW made, so it is still constructed, from 0, and dropped. */

@@ -142,9 +142,19 @@ final class Mark implements Opcodes {
     call(code, "shortcut", "(DIIIILjava/lang/String;)V", kind, isWide, place);
   }
 
-  /** The same, with the divisor last. */
-  static void callRatio(MethodNode code, String place) {
-    call(code, "ratio", "(DIIDIILjava/lang/String;)V", ShortcutKind.RATIO, true, place);
+  /** A norm has no slope at zero to be judged by. */
+  static void refuseActiveZero(
+      Formulas formulas, AbstractInsnNode norm, ShortcutKind kind, String place, MethodNode code) {
+    formulas.load(norm, code);
+    code.visitInsn(DUP2);
+    compareWithZero(code);
+    code.visitInsn(ICONST_0);
+    callShortcut(code, kind, true, place);
+  }
+
+  /** As for a shortcut, with the divisor last. */
+  static void callRatio(MethodNode code, boolean isWide, String place) {
+    call(code, "ratio", "(DIIDIILjava/lang/String;)V", ShortcutKind.RATIO, isWide, place);
   }
 
   /** The number, and the bits of the slope that it may have, are on the stack. */
@@ -156,9 +166,13 @@ final class Mark implements Opcodes {
   private static void call(
       MethodNode code, String model, String type, Enum<?> kind, boolean flag, String place) {
     code.visitLdcInsn(kind.ordinal());
-    code.visitInsn(flag ? ICONST_1 : ICONST_0);
+    loadFlag(code, flag);
     code.visitLdcInsn(place);
     callModel(code, model, type);
+  }
+
+  static void loadFlag(MethodNode code, boolean flag) {
+    code.visitInsn(flag ? ICONST_1 : ICONST_0);
   }
 
   static void callModel(MethodNode code, String model, String type) {
@@ -195,6 +209,6 @@ final class Mark implements Opcodes {
   }
 
   private void load(int local) {
-    operands.load(steps, local);
+    steps.visitVarInsn(DLOAD, local);
   }
 }

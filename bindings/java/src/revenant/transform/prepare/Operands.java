@@ -21,42 +21,31 @@ record Operands(ZeroTest test, int a) implements Opcodes {
   void insert(MethodNode steps, MethodNode method) {
     var around = new MethodNode();
     if (test.absolute() != null) {
-      around.visitInsn(test.isWide() ? DUP2 : DUP);
-      access(around, FSTORE, signed());
+      around.visitInsn(DUP2);
+      around.visitVarInsn(DSTORE, signed());
       method.instructions.insertBefore(test.absolute(), around.instructions);
     }
-    access(around, FSTORE, b());
-    access(around, FSTORE, a);
+    around.visitVarInsn(DSTORE, b());
+    around.visitVarInsn(DSTORE, a);
     around.instructions.add(steps.instructions);
-    access(around, FLOAD, a);
-    access(around, FLOAD, b());
+    around.visitVarInsn(DLOAD, a);
+    around.visitVarInsn(DLOAD, b());
     method.instructions.insertBefore(test.comparison(), around.instructions);
   }
 
-  /** As a double. */
-  void load(MethodVisitor code, int local) {
-    access(code, FLOAD, local);
-    if (!test.isWide()) code.visitInsn(F2D);
-  }
-
   void loadBoth(MethodVisitor code) {
-    load(code, a);
-    load(code, b());
+    code.visitVarInsn(DLOAD, a);
+    code.visitVarInsn(DLOAD, b());
   }
 
   /** The number that is tested for zero. */
   void loadGap(MethodVisitor code) {
     // An absolute value has no slope at zero, but elsewhere it is what equals the other.
-    int other = test.comparison().getPrevious().getOpcode();
-    if (!test.isExact() || other == DCONST_0 || other == FCONST_0) {
-      load(code, signed());
+    if (!test.isExact() || test.comparison().getPrevious().getOpcode() == DCONST_0) {
+      code.visitVarInsn(DLOAD, signed());
       return;
     }
     loadBoth(code);
     code.visitInsn(DSUB);
-  }
-
-  private void access(MethodVisitor code, int floatOpcode, int local) {
-    code.visitVarInsn(floatOpcode + (test.isWide() ? 1 : 0), local);
   }
 }

@@ -149,7 +149,7 @@ final class Outcomes implements Opcodes {
     }
     return switch (node.getOpcode()) {
       case PUTFIELD, PUTSTATIC ->
-          !((FieldInsnNode) node).desc.matches("[DF]") && !tallies.isTally((FieldInsnNode) node);
+          !((FieldInsnNode) node).desc.equals("D") && !tallies.isTally((FieldInsnNode) node);
       case ISTORE, ASTORE, IRETURN, ARETURN -> true;
       case BASTORE, CASTORE, SASTORE, IASTORE, LASTORE, AASTORE -> true;
       case IINC -> !Tallies.isTally((IincInsnNode) node, code);

@@ -26,9 +26,9 @@ record Pair(AbstractInsnNode first, AbstractInsnNode second, int sign) implement
     AbstractInsnNode maker = sources.definitionOf(number);
     Pair inner =
         switch (maker.getOpcode()) {
-          case DSUB, FSUB -> ofOperands(maker, sources);
-          case DNEG, FNEG -> scaled(sources.only(maker, 0), -1, sources);
-          case DMUL, FMUL, DDIV, FDIV -> ofProduct(maker, sources);
+          case DSUB -> ofOperands(maker, sources);
+          case DNEG -> scaled(sources.only(maker, 0), -1, sources);
+          case DMUL, DDIV -> ofProduct(maker, sources);
           default -> null;
         };
     return inner != null ? inner : new Pair(number, null, 1);
@@ -36,7 +36,7 @@ record Pair(AbstractInsnNode first, AbstractInsnNode second, int sign) implement
 
   private static Pair ofProduct(AbstractInsnNode product, Sources sources) {
     for (int k = 0; k < 2; ++k) {
-      boolean divides = k == 0 && (product.getOpcode() == DDIV || product.getOpcode() == FDIV);
+      boolean divides = k == 0 && product.getOpcode() == DDIV;
       if (!divides && sources.only(product, k) instanceof LdcInsnNode factor) {
         int sign = ((Number) factor.cst).doubleValue() < 0 ? -1 : 1;
         return scaled(sources.only(product, 1 - k), sign, sources);
@@ -50,7 +50,7 @@ record Pair(AbstractInsnNode first, AbstractInsnNode second, int sign) implement
   }
 
   private static boolean isZero(AbstractInsnNode maker) {
-    return maker.getOpcode() == DCONST_0 || maker.getOpcode() == FCONST_0;
+    return maker.getOpcode() == DCONST_0;
   }
 
   private Pair times(int factor) {

@@ -1,9 +1,11 @@
 package revenant.transform.prepare;
 
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.InsnList;
@@ -30,6 +32,8 @@ final class Patches implements Opcodes {
 
   /** A run up to a return or a jump backwards. */
   private record Outcome(Rehearsal rehearsal, Frame<Term> frame, Term a, Term b) {}
+
+  private record Sides(Term general, Term special) {}
 
   private final InsnList code;
   private final Sources sources;
@@ -70,8 +74,8 @@ final class Patches implements Opcodes {
     // The formula may use what the number is made of, as the terms of a difference or of a norm.
     var unknowns = new HashSet<>(dry.a.unknowns());
     if (test.isExact()) unknowns.addAll(dry.b.unknowns());
-    if (unknowns.size() > MOST_UNKNOWNS) return null;
     for (double common : new double[] {0, 0.73}) {
+      if (unknowns.size() > MOST_UNKNOWNS) break;
       var point = new HashMap<Long, Double>();
       unknowns.forEach(each -> point.put(each, common));
       if (gapAt(point) != 0) continue;
@@ -83,7 +87,8 @@ final class Patches implements Opcodes {
         }
       }
     }
-    return null;
+    boolean seemsToJump = hasSign && mayOnlySeemToJump(zero, dry);
+    return seemsToJump ? new Verdict(ShortcutKind.SPECIAL_CASE, false) : null;
   }
 
   private Verdict verdictAt(Map<Long, Double> point, ShortcutKind kind) throws AnalyzerException {
@@ -117,22 +122,53 @@ final class Patches implements Opcodes {
     return Math.abs(a - b) <= 0.05 * Math.abs(b);
   }
 
-  /** Between the two sides, for each place that the general one has set. */
+  /**
+   * The numbers that were made up may be all that parts the sides, as in {@code x == end ? last :
+   * first + slope * x}. A choice between the number itself and a default is trusted.
+   */
+  private boolean mayOnlySeemToJump(Map<Long, Double> point, Outcome dry) throws AnalyzerException {
+    long moved = dry.a.spelling();
+    Map<Long, Double> right = differencesAt(shift(point, moved, DISTANCE));
+    Map<Long, Double> left = differencesAt(shift(point, moved, -DISTANCE));
+    Map<Long, Double> far = differencesAt(shift(point, moved, 2 * DISTANCE));
+    for (var result : resultsAt(point).entrySet()) {
+      Sides sides = result.getValue();
+      double near = right.getOrDefault(result.getKey(), Double.NaN);
+      double rise = far.getOrDefault(result.getKey(), Double.NaN) - near;
+      boolean isMadeUp =
+          Stream.of(dry.b, sides.general, sides.special)
+              .anyMatch(each -> !dry.a.unknowns().containsAll(each.unknowns()));
+      if (isMadeUp
+          && sides.general.spelling() != moved
+          && Collections.disjoint(sides.special.unknowns(), dry.a.unknowns())
+          && Math.abs(rise) > 1e-7
+          && isNear((near - left.getOrDefault(result.getKey(), Double.NaN)) / 2, rise)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   private Map<Long, Double> differencesAt(Map<Long, Double> point) throws AnalyzerException {
+    var differences = new HashMap<Long, Double>();
+    resultsAt(point)
+        .forEach((place, x) -> differences.put(place, x.general.value() - x.special.value()));
+    return differences;
+  }
+
+  /** For each place that the general side has set. */
+  private Map<Long, Sides> resultsAt(Map<Long, Double> point) throws AnalyzerException {
     Outcome general = run(point, false);
     Outcome special = run(point, true);
-    var differences = new HashMap<Long, Double>();
+    var results = new HashMap<Long, Sides>();
     general
         .rehearsal
         .stored()
-        .forEach(
-            (place, term) ->
-                differences.put(place, term.value() - special.rehearsal.load(1, place).value()));
+        .forEach((at, term) -> results.put(at, new Sides(term, special.rehearsal.load(1, at))));
     for (int k = 0; k < general.frame.getLocals(); ++k) {
-      double difference = general.frame.getLocal(k).value() - special.frame.getLocal(k).value();
-      differences.put((long) k, difference);
+      results.put((long) k, new Sides(general.frame.getLocal(k), special.frame.getLocal(k)));
     }
-    return differences;
+    return results;
   }
 
   private Outcome run(Map<Long, Double> point, boolean isEqual) throws AnalyzerException {

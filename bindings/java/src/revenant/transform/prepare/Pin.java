@@ -56,7 +56,7 @@ final class Pin implements Opcodes {
   private void insertAt(Edge edge, double slack, MethodNode method, int scratch, int sides) {
     var steps = new MethodNode();
     var code = new Code(steps, Code.NO_TASK);
-    if (Kinks.isOrdering(edge.node()) || Kinks.isHingeOfDoubles(edge.node())) {
+    if (Kinks.isOrdering(edge.node()) || Kinks.isHinge(edge.node())) {
       var operands = new Operands(new ZeroTest(edge.node(), null, null), scratch);
       note(steps, () -> operands.loadBoth(code), edge, slack, sides);
       operands.insert(steps, method);
@@ -106,7 +106,7 @@ final class Pin implements Opcodes {
     code.visitVarInsn(ILOAD, sides);
     code.visitInsn(ISUB);
     code.visitInsn(ICONST_0);
-    Mark.callShortcut(steps, ShortcutKind.PIN, edge.node().getOpcode() >= DCMPL, edge.place());
+    Mark.callShortcut(steps, ShortcutKind.PIN, Widening.isWide(edge.node()), edge.place());
   }
 
   private static InsnList set(int sides, int value) {

@@ -8,7 +8,9 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.tree.AbstractInsnNode;
+import org.objectweb.asm.tree.InsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
+import org.objectweb.asm.tree.VarInsnNode;
 
 /** How fast a product vanishes with a vector, as far as its form shows. */
 final class Powers implements Opcodes {
@@ -126,6 +128,13 @@ final class Powers implements Opcodes {
     return null;
   }
 
+  /** Its other operand. */
+  static AbstractInsnNode floorOf(AbstractInsnNode step, Formulas formulas) {
+    AbstractInsnNode size = flooredBy(step, formulas);
+    List<AbstractInsnNode> both = formulas.operandsOf(step);
+    return size == null ? null : both.get(1 - both.indexOf(size));
+  }
+
   /** The whole of a sum that goes on with squares, as {@code tiny + x * x + y * y} does. */
   static AbstractInsnNode withLaterSquares(AbstractInsnNode sum, Formulas formulas) {
     for (AbstractInsnNode user : formulas.sources.usersOf(sum)) {
@@ -204,9 +213,23 @@ final class Powers implements Opcodes {
             .anyMatch(threshold -> threshold != null && threshold > 0);
   }
 
+  /** As {@code v[k]} is beside {@code v[0]}. */
+  private boolean isAnyEntryBeside(AbstractInsnNode number, AbstractInsnNode component) {
+    AbstractInsnNode any = formulas.meaningOf(number);
+    AbstractInsnNode known = formulas.meaningOf(component);
+    Sources sources = formulas.sources;
+    return any.getOpcode() == DALOAD
+        && known.getOpcode() == DALOAD
+        && sources.only(any, 1) instanceof VarInsnNode
+        && sources.only(known, 1) instanceof InsnNode index
+        && index.getOpcode() == ICONST_0
+        && sources.areSpelledAlike(sources.only(any, 0), sources.only(known, 0));
+  }
+
   private boolean isComponent(AbstractInsnNode number) {
     if (!components.isEmpty() || !isOfVector()) {
-      return components.stream().anyMatch(each -> formulas.areAlike(each, number));
+      return components.stream()
+          .anyMatch(each -> formulas.areAlike(each, number) || isAnyEntryBeside(number, each));
     }
     AbstractInsnNode made = formulas.meaningOf(number);
     String name = String.valueOf(Sources.nameOf(made));

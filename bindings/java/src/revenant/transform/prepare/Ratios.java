@@ -11,7 +11,6 @@ import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.InsnList;
 import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
-import revenant.detail.Models;
 import revenant.detail.ShortcutKind;
 
 /**
@@ -49,9 +48,10 @@ final class Ratios implements Opcodes {
     List<AbstractInsnNode> sides = formulas.operandsOf(quotient);
     AbstractInsnNode size = sides.isEmpty() ? null : Powers.flooredBy(sides.get(1), formulas);
     if (size == null || formulas.valueOf(sides.get(0)) != null) return null;
-    AbstractInsnNode floor = otherOperand(formulas.meaningOf(sides.get(1)), size, formulas);
+    AbstractInsnNode floor = Powers.floorOf(sides.get(1), formulas);
     Double constant = formulas.valueOf(floor);
-    if (constant != null && constant > Models.LARGEST_TOLERANCE) return null;
+    double largest = ZeroTest.largestTolerance(quotient);
+    if (constant != null && constant > largest) return null;
     var ratio = new Ratios(code, formulas, quotient, size);
     var judged = new LinkedHashSet<>(ratio.kept);
     judged.addAll(ratio.passed);
@@ -77,10 +77,10 @@ final class Ratios implements Opcodes {
         Mark.compareWithZero(steps);
         steps.visitInsn(IOR);
         formulas.load(floor, steps);
-        steps.visitLdcInsn(Models.LARGEST_TOLERANCE);
+        steps.visitLdcInsn(largest);
         steps.visitInsn(DCMPG);
         formulas.load(size, steps);
-        Mark.callRatio(steps, place);
+        Mark.callRatio(steps, Widening.isWide(quotient), place);
         code.insert(multiple, steps.instructions);
       }
     };
@@ -92,9 +92,9 @@ final class Ratios implements Opcodes {
     AbstractInsnNode size = formulas.sources.only(test.comparison(), 0);
     AbstractInsnNode bound = formulas.sources.only(test.comparison(), 1);
     Double limit = size != null && bound != null ? formulas.valueOf(bound) : null;
-    if (!test.isWide() || limit == null) return null;
-    boolean isOfZero =
-        test.absolute() != null ? limit <= Models.LARGEST_TOLERANCE : test.isExact() && limit == 0;
+    if (limit == null) return null;
+    double largest = ZeroTest.largestTolerance(test.comparison());
+    boolean isOfZero = test.absolute() != null ? limit <= largest : test.isExact() && limit == 0;
     List<Stretch> sides = isOfZero ? Stretch.sidesOf(test, code) : List.of();
     if (sides.isEmpty() || Outcomes.failsAt(test.equalSide())) return null;
     return sides
@@ -130,13 +130,12 @@ final class Ratios implements Opcodes {
       if (isMade) formulas.load(numerator, steps);
       else steps.visitInsn(DCONST_0);
       Mark.compareWithZero(steps);
-      Mark.callShortcut(steps, ShortcutKind.RATIO, true, place);
+      Mark.callShortcut(steps, ShortcutKind.RATIO, test.isWide(), place);
       code.insertBefore(test.comparison(), steps.instructions);
     };
   }
 
-  private static AbstractInsnNode otherOperand(
-      AbstractInsnNode step, AbstractInsnNode one, Formulas formulas) {
+  private AbstractInsnNode otherOperand(AbstractInsnNode step, AbstractInsnNode one) {
     return formulas.sources.only(step, formulas.sources.of(step).get(0).contains(one) ? 1 : 0);
   }
 
@@ -164,7 +163,7 @@ final class Ratios implements Opcodes {
   }
 
   private boolean multipliesBack(AbstractInsnNode step, AbstractInsnNode number) {
-    AbstractInsnNode other = step.getOpcode() == DMUL ? otherOperand(step, number, formulas) : null;
+    AbstractInsnNode other = step.getOpcode() == DMUL ? otherOperand(step, number) : null;
     // A flux `m * (m / h)` has a slope too, where one input moves both.
     return other != null
         && (formulas.areAlike(other, size)

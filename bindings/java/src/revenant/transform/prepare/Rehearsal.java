@@ -76,7 +76,6 @@ final class Rehearsal extends Interpreter<Rehearsal.Term> implements Opcodes {
     int size = SIZES.newOperation(node).size;
     Number constant = null;
     if (opcode >= ICONST_M1 && opcode <= ICONST_5) constant = opcode - ICONST_0;
-    if (opcode >= FCONST_0 && opcode <= FCONST_2) constant = opcode - FCONST_0;
     if (opcode == DCONST_0 || opcode == DCONST_1) constant = opcode - DCONST_0;
     if (node instanceof IntInsnNode small) constant = small.operand;
     if (node instanceof LdcInsnNode ldc && ldc.cst instanceof Number large) constant = large;
@@ -93,9 +92,8 @@ final class Rehearsal extends Interpreter<Rehearsal.Term> implements Opcodes {
   public Term unaryOperation(AbstractInsnNode node, Term a) {
     int size = SIZES.unaryOperation(node, null).size;
     return switch (node.getOpcode()) {
-      case DNEG, FNEG, INEG -> computed(node, size, -a.value, List.of(a));
-      case F2D, D2F -> new Term(size, a.value, a.spelling, a.unknowns);
-      case I2D, I2F -> new Term(size, a.value, a.spelling, Set.of());
+      case DNEG, INEG -> computed(node, size, -a.value, List.of(a));
+      case I2D -> new Term(size, a.value, a.spelling, Set.of());
       case IINC -> computed(node, 1, a.value + ((IincInsnNode) node).incr, List.of(a));
       case GETFIELD -> load(size, spell(Sources.nameOf(node), a.spelling));
       case PUTSTATIC -> store(spell(Sources.nameOf(node)), a);
@@ -108,12 +106,12 @@ final class Rehearsal extends Interpreter<Rehearsal.Term> implements Opcodes {
     int size = SIZES.binaryOperation(node, null, null).size;
     List<Term> both = List.of(a, b);
     return switch (node.getOpcode()) {
-      case DADD, FADD, IADD -> computed(node, size, a.value + b.value, both);
-      case DSUB, FSUB, ISUB -> computed(node, size, a.value - b.value, both);
-      case DMUL, FMUL, IMUL -> computed(node, size, a.value * b.value, both);
-      case DDIV, FDIV -> computed(node, size, a.value / b.value, both);
-      case DCMPL, DCMPG, FCMPL, FCMPG -> computed(node, 1, Math.signum(a.value - b.value), both);
-      case DALOAD, FALOAD -> load(size, spell(a.spelling, b.spelling));
+      case DADD, IADD -> computed(node, size, a.value + b.value, both);
+      case DSUB, ISUB -> computed(node, size, a.value - b.value, both);
+      case DMUL, IMUL -> computed(node, size, a.value * b.value, both);
+      case DDIV -> computed(node, size, a.value / b.value, both);
+      case DCMPL, DCMPG -> computed(node, 1, Math.signum(a.value - b.value), both);
+      case DALOAD -> load(size, spell(a.spelling, b.spelling));
       case PUTFIELD -> store(spell(Sources.nameOf(node), a.spelling), b);
       default -> opaque(node, size, both);
     };

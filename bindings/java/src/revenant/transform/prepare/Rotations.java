@@ -39,11 +39,13 @@ record Rotations(Formulas formulas) implements Opcodes {
         formulas.is(step, Set.of("atan2"))
             || leadsTo(step, step.getOpcode() == DDIV ? this::takesTangent : this::divides, 0);
     if (!isAngle) return null;
+    boolean isWide = Widening.isWide(formulas.meaningOf(gaps.get(0)));
     return method -> {
       var code = new MethodNode();
       for (AbstractInsnNode side : sides) {
         for (var each : List.of(side, sides.get(0), sides.get(1))) formulas.load(each, code);
         formulas.load(formulas.operandsOf(gaps.get(0)).get(1), code);
+        Mark.loadFlag(code, isWide);
         new Code(code, Code.NO_TASK).invoke(Models.class, "unitOfRotation");
         Mark.callAllowed(code, ShortcutKind.ROTATION, place);
       }

@@ -73,8 +73,8 @@ record Roundings(Sources sources) implements Opcodes {
 
   /** The end of {@code x + c - c}, where c is so large that it leaves x few digits or none. */
   static boolean isByMagic(AbstractInsnNode node) {
-    boolean isWide = node.getOpcode() == DSUB;
-    Double magic = isWide || node.getOpcode() == FSUB ? Sum.valueOf(node.getPrevious()) : null;
+    boolean isWide = Widening.isWide(node);
+    Double magic = node.getOpcode() == DSUB ? Sum.valueOf(node.getPrevious()) : null;
     if (magic == null) return false;
     double size = Math.abs(magic);
     double significand = Math.scalb(size, -Math.getExponent(size));
@@ -86,7 +86,7 @@ record Roundings(Sources sources) implements Opcodes {
     AbstractInsnNode sum = sources.only(difference, 0);
     sum = sum != null ? sources.definitionOf(sum) : null;
     return sum != null
-        && sum.getOpcode() == difference.getOpcode() - (DSUB - DADD)
+        && sum.getOpcode() == DADD
         && sources.of(sum).stream()
             .flatMap(Set::stream)
             .anyMatch(term -> sources.areSpelledAlike(term, difference.getPrevious()));
@@ -94,9 +94,7 @@ record Roundings(Sources sources) implements Opcodes {
 
   static void flatten(AbstractInsnNode difference, MethodNode method) {
     var code = new MethodNode();
-    if (difference.getOpcode() == FSUB) code.visitInsn(F2D);
     new Code(code, Code.NO_TASK).invoke(Models.class, "valueAlone");
-    if (difference.getOpcode() == FSUB) code.visitInsn(D2F);
     method.instructions.insert(difference, code.instructions);
   }
 
@@ -162,7 +160,7 @@ record Roundings(Sources sources) implements Opcodes {
   private static boolean letsOut(AbstractInsnNode user) {
     if (user instanceof FieldInsnNode field) return field.desc.matches("[DJ]");
     if (user instanceof MethodInsnNode call) {
-      boolean boxes = call.name.equals("valueOf") && call.owner.matches("java/lang/(Long|Double)");
+      boolean boxes = call.name.equals("valueOf") && call.owner.matches("java/lang/(Long|Double|Float)");
       return call.desc.matches("[(](\\[*(L[^;]*;|[A-Z]))*[DJ].*[)].*")
           && (boxes || !call.owner.startsWith("java/"));
     }

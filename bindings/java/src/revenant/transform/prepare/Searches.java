@@ -23,9 +23,8 @@ final class Searches implements Opcodes {
   /** {@code start} is where its loop begins, or null if that is a caller's. */
   record Search(AbstractInsnNode start, boolean bothVary) {}
 
-  private static final Set<Integer> NUMBER_STORES = Set.of(DSTORE, FSTORE);
-  private static final Set<Integer> STORES = Set.of(DASTORE, FASTORE, PUTFIELD, PUTSTATIC);
-  private static final Set<Integer> READS = Set.of(DALOAD, FALOAD, AALOAD, GETFIELD, GETSTATIC);
+  private static final Set<Integer> STORES = Set.of(DASTORE, PUTFIELD, PUTSTATIC);
+  private static final Set<Integer> READS = Set.of(DALOAD, AALOAD, GETFIELD, GETSTATIC);
   private static final Set<String> ITEM_GETTERS =
       Set.of("next", "poll", "pop", "remove", "pollFirst", "pollLast", "removeFirst", "removeLast");
 
@@ -97,7 +96,7 @@ final class Searches implements Opcodes {
         .anyMatch(
             node ->
                 decided.contains(node)
-                    && (NUMBER_STORES.contains(node.getOpcode()) || isSmallConstant(node)));
+                    && (node.getOpcode() == DSTORE || isSmallConstant(node)));
   }
 
   /** As in {@code sign = z > 0 ? 1 : -1}. */
@@ -138,8 +137,8 @@ final class Searches implements Opcodes {
   /** A local that the loop scales by a constant. */
   private boolean hasStep(Stretch loop) {
     return loop.nodes()
-        .filter(node -> NUMBER_STORES.contains(node.getOpcode()) && !sources.of(node).isEmpty())
-        .filter(node -> Set.of(DMUL, FMUL, DDIV, FDIV).contains(node.getPrevious().getOpcode()))
+        .filter(node -> node.getOpcode() == DSTORE && !sources.of(node).isEmpty())
+        .filter(node -> Set.of(DMUL, DDIV).contains(node.getPrevious().getOpcode()))
         .anyMatch(
             store ->
                 sources.sliceOf(store, each -> each == store || !isStore(each)).stream()
@@ -160,10 +159,9 @@ final class Searches implements Opcodes {
 
   /** False if the loop's numbers only decide things, as those do that make a Morton key. */
   private boolean yieldsNumber(Stretch loop) {
-    Set<Integer> returns = Set.of(DRETURN, FRETURN);
-    return loop.nodes().anyMatch(x -> mayWrite(x) || returns.contains(x.getOpcode()))
+    return loop.nodes().anyMatch(x -> mayWrite(x) || x.getOpcode() == DRETURN)
         || Stream.of(code.toArray())
-            .filter(x -> (x.getOpcode() == DLOAD || x.getOpcode() == FLOAD) && !loop.contains(x))
+            .filter(x -> x.getOpcode() == DLOAD && !loop.contains(x))
             .flatMap(load -> sources.of(load).stream().flatMap(Set::stream))
             .anyMatch(loop::contains);
   }

@@ -85,7 +85,7 @@ record SignedRoots(InsnList code, Formulas formulas) implements Opcodes {
       formulas.load(each, steps);
       Mark.compareWithZero(steps);
     }
-    Mark.callShortcut(steps, ShortcutKind.SIGNED_ROOT, true, place);
+    Mark.callShortcut(steps, ShortcutKind.SIGNED_ROOT, Widening.isWide(before), place);
     code.insertBefore(before, steps.instructions);
   }
 

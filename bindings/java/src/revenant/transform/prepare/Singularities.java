@@ -16,9 +16,9 @@ import org.objectweb.asm.tree.MethodNode;
 
 /**
  * The formulas of a method that lose a slope at a point where the function has one: {@link
- * Directions}, {@link Ratios}, {@link Hues}, {@link SignedRoots}, {@link Rotations} and {@link
- * Cancellations}. They are found before the comparisons are marked, and marked after, since either
- * would hide the other's forms.
+ * Directions}, {@link ScaledSteps}, {@link Ratios}, {@link Hues}, {@link SignedRoots}, {@link
+ * Rotations} and {@link Cancellations}. They are found before the comparisons are marked, and
+ * marked after, since either would hide the other's forms.
  */
 record Singularities(MethodNode method, List<Consumer<MethodNode>> reports) implements Opcodes {
   static Singularities find(ClassNode type, MethodNode method) {
@@ -51,6 +51,7 @@ record Singularities(MethodNode method, List<Consumer<MethodNode>> reports) impl
       if (node.getOpcode() != DDIV) continue;
       reports.add(new Cancellations(formulas).reportOf(node, place));
       reports.add(new Hues(formulas).reportOf(node, place));
+      reports.add(new ScaledSteps(code, formulas).reportOf(node, place));
       reports.add(Ratios.reportOfFloor(node, code, formulas, place));
     }
     reports.removeIf(Objects::isNull);

@@ -23,9 +23,8 @@ final class SkippedTerms implements Opcodes {
     OTHER
   }
 
-  private static final Set<Integer> CONSTANTS = Set.of(DCONST_0, DCONST_1, FCONST_0, FCONST_1);
-  private static final Set<Integer> KEEP_DEGREE =
-      Set.of(DNEG, FNEG, D2F, F2D, DDIV, FDIV, DLOAD, FLOAD, DSTORE, FSTORE);
+  private static final Set<Integer> CONSTANTS = Set.of(DCONST_0, DCONST_1);
+  private static final Set<Integer> KEEP_DEGREE = Set.of(DNEG, DDIV, DLOAD, DSTORE);
 
   private static final Set<String> KEEPERS = Set.of("valueOf", "put");
 
@@ -67,7 +66,7 @@ final class SkippedTerms implements Opcodes {
             .limit(5)
             .toList();
     int constant = test.comparison().getPrevious().getOpcode();
-    return (constant == DCONST_0 || constant == FCONST_0)
+    return constant == DCONST_0
         && Stream.of(BASTORE, PUTFIELD)
             .anyMatch(store -> opcodes.equals(List.of(IFEQ, ICONST_1, GOTO, ICONST_0, store)));
   }
@@ -118,7 +117,7 @@ final class SkippedTerms implements Opcodes {
         if (degree > 0) roles.add(roleOf(user, k, degree));
       }
       // The side's own value, as in `a != 0 ? a * x : 0`, is used after the two have joined.
-      boolean isProduct = user.getOpcode() == DMUL || user.getOpcode() == FMUL;
+      boolean isProduct = user.getOpcode() == DMUL;
       if (isProduct && degreeOf(user) == 1 && endsSide(user, side)) roles.add(Role.TERM);
     }
     return Collections.max(roles);
@@ -130,12 +129,12 @@ final class SkippedTerms implements Opcodes {
 
   private Role roleOf(AbstractInsnNode user, int operand, int degree) {
     int opcode = user.getOpcode();
-    if ((opcode == DDIV || opcode == FDIV) && operand == 1) return Role.OTHER;
+    if (opcode == DDIV && operand == 1) return Role.OTHER;
     if (user instanceof MethodInsnNode call && !KEEPERS.contains(call.name)) return Role.OTHER;
     // Returning the number itself, or else some default, is a jump.
     boolean isChosen =
         Stretch.leaves(user) && sources.areSpelledAlike(sources.only(user, operand), number);
-    boolean isPassedOn = KEEP_DEGREE.contains(opcode) || opcode == DMUL || opcode == FMUL;
+    boolean isPassedOn = KEEP_DEGREE.contains(opcode) || opcode == DMUL;
     return degree > 1 || isPassedOn || isChosen || ZeroTest.compares(user) ? Role.NONE : Role.TERM;
   }
 
@@ -150,7 +149,7 @@ final class SkippedTerms implements Opcodes {
     if (known != null) return known;
     List<Set<AbstractInsnNode>> operands = sources.of(maker);
     int degree = 0;
-    if (maker.getOpcode() == DMUL || maker.getOpcode() == FMUL) {
+    if (maker.getOpcode() == DMUL) {
       degree = Math.min(2, degreeOf(operands.get(0)) + degreeOf(operands.get(1)));
     } else if (KEEP_DEGREE.contains(maker.getOpcode())) {
       degree = degreeOf(operands.get(0));

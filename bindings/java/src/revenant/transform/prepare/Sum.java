@@ -96,8 +96,8 @@ final class Sum implements Opcodes {
       return number.doubleValue();
     }
     int opcode = node != null ? node.getOpcode() : NOP;
-    if (opcode < FCONST_0 || opcode > DCONST_1) return null;
-    return (double) (opcode - (opcode < DCONST_0 ? FCONST_0 : DCONST_0));
+    if (opcode != DCONST_0 && opcode != DCONST_1) return null;
+    return (double) (opcode - DCONST_0);
   }
 
   private void add(AbstractInsnNode number, int sign, int depth) {
@@ -148,13 +148,13 @@ final class Sum implements Opcodes {
       return true;
     }
     switch (step.getOpcode()) {
-      case DADD, FADD, DSUB, FSUB -> {
+      case DADD, DSUB -> {
         add(sources.only(step, 0), sign, depth);
-        add(sources.only(step, 1), step.getOpcode() >= FSUB ? -sign : sign, depth);
+        add(sources.only(step, 1), step.getOpcode() == DSUB ? -sign : sign, depth);
       }
-      case DNEG, FNEG -> add(sources.only(step, 0), -sign, depth);
-      case DDIV, FDIV, DREM, FREM, F2D, D2F -> add(sources.only(step, 0), sign, depth);
-      case DMUL, FMUL -> {
+      case DNEG -> add(sources.only(step, 0), -sign, depth);
+      case DDIV, DREM -> add(sources.only(step, 0), sign, depth);
+      case DMUL -> {
         return addScaled(step, sign, depth);
       }
       default -> {

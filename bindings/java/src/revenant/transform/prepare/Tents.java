@@ -39,7 +39,7 @@ final class Tents implements Opcodes {
   /** As in a smooth kernel, which is flat at its peak. */
   static boolean isRaised(AbstractInsnNode tent, InsnList code, Sources sources) {
     Predicate<AbstractInsnNode> multiplies =
-        step -> step == tent || PASS_ON.contains(step.getOpcode()) || Kinks.isHingeOfDoubles(step);
+        step -> step == tent || PASS_ON.contains(step.getOpcode()) || Kinks.isHinge(step);
     Predicate<AbstractInsnNode> isMultiple =
         factor -> factor != null && sources.sliceOf(factor, multiplies).contains(tent);
     return Stream.of(code.toArray())

@@ -82,7 +82,7 @@ final class Weights implements Opcodes {
   }
 
   private static boolean passesOn(AbstractInsnNode node) {
-    return node instanceof VarInsnNode || Kinks.isHingeOfDoubles(node) || Edge.isClamp(node);
+    return node instanceof VarInsnNode || Kinks.isHinge(node) || Edge.isClamp(node);
   }
 
   private boolean isOrigin(AbstractInsnNode node) {

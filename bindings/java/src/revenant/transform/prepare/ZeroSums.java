@@ -31,7 +31,7 @@ record ZeroSums(Sources sources) implements Opcodes {
       code.visitInsn(DUP2);
       code.visitVarInsn(DLOAD, sum);
       List.of(DUP2_X2, POP2, DCONST_0, DCMPG, ICONST_0).forEach(code::visitInsn);
-      Mark.callShortcut(code, ShortcutKind.TERM, true, place);
+      Mark.callShortcut(code, ShortcutKind.TERM, Widening.isWide(comparison), place);
       method.instructions.insertBefore(comparison.getPrevious(), clear(code, sum));
     }
 

@@ -19,7 +19,8 @@ record ZeroTest(AbstractInsnNode comparison, JumpInsnNode jump, AbstractInsnNode
   static final double WIDEST_TOLERANCE = 1.1e-3;
 
   static boolean compares(AbstractInsnNode node) {
-    return (node.getOpcode() >= FCMPL && node.getOpcode() <= DCMPG)
+    return node.getOpcode() == DCMPL
+        || node.getOpcode() == DCMPG
         || (node instanceof MethodInsnNode call
             && call.owner.equals("java/lang/Double")
             && call.name.equals("compare")
@@ -36,7 +37,7 @@ record ZeroTest(AbstractInsnNode comparison, JumpInsnNode jump, AbstractInsnNode
       return ((Number) constant.cst).doubleValue() <= largestTolerance(node);
     }
     return switch (bound.getOpcode()) {
-      case DLOAD, FLOAD, GETSTATIC, GETFIELD -> true;
+      case DLOAD, GETSTATIC, GETFIELD -> true;
       default -> false;
     };
   }
@@ -89,12 +90,12 @@ record ZeroTest(AbstractInsnNode comparison, JumpInsnNode jump, AbstractInsnNode
   }
 
   /** Below the step of any finite difference. A larger one may be meant as a dead zone. */
-  static double largestTolerance(AbstractInsnNode comparison) {
-    return comparison.getOpcode() >= DCMPL ? Models.LARGEST_TOLERANCE : 1.1e-5;
+  static double largestTolerance(AbstractInsnNode step) {
+    return Models.largestTolerance(Widening.isWide(step));
   }
 
   boolean isWide() {
-    return comparison.getOpcode() >= DCMPL;
+    return Widening.isWide(comparison);
   }
 
   boolean isExact() {
