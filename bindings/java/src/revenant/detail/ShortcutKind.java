@@ -108,7 +108,8 @@ public enum ShortcutKind {
   /** It is then judged by that alone. */
   boolean hasAllowance() {
     return switch (this) {
-      case ITERATION, STEP, HALVING, SEARCH, NEGLIGIBLE, FINE_ROUNDING, ROTATION, SCALED_STEP -> true;
+      case ITERATION, STEP, HALVING, SEARCH, NEGLIGIBLE, FINE_ROUNDING, ROTATION, SCALED_STEP ->
+          true;
       default -> false;
     };
   }

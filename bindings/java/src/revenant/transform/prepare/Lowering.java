@@ -31,9 +31,9 @@ import revenant.transform.Code;
 import revenant.transform.analyse.Effects;
 
 /**
- * Copies a method, and lowers the copy to the forms that the later stages know: nothing waits on
- * the stack across a jump, each NEW directly follows a label of its own, a remainder is a call,
- * a box comes from valueOf, and a stream of numbers from a stand-in.
+ * Lowers a method's marked copy to the forms that the later stages know: nothing waits on the stack
+ * across a jump, a remainder is a call, a box comes from valueOf, and a stream of numbers from a
+ * stand-in.
  */
 public final class Lowering {
   private static final Pattern NEW_BOX =

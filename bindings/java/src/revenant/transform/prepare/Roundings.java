@@ -160,7 +160,8 @@ record Roundings(Sources sources) implements Opcodes {
   private static boolean letsOut(AbstractInsnNode user) {
     if (user instanceof FieldInsnNode field) return field.desc.matches("[DJ]");
     if (user instanceof MethodInsnNode call) {
-      boolean boxes = call.name.equals("valueOf") && call.owner.matches("java/lang/(Long|Double|Float)");
+      boolean boxes =
+          call.name.equals("valueOf") && call.owner.matches("java/lang/(Long|Double|Float)");
       return call.desc.matches("[(](\\[*(L[^;]*;|[A-Z]))*[DJ].*[)].*")
           && (boxes || !call.owner.startsWith("java/"));
     }
