@@ -3,7 +3,8 @@ add_library(native_library STATIC native_library.cpp)
 
 # One program each: a call of `record` anywhere makes all of the caller's memory active.
 foreach(name IN ITEMS adaptive_steps addresses bands binary_data bisections bytes cancellations cells clamps
-                      codes convergence crossings cut_steps deflations fields fine_roundings gradient intrinsics kinks
+                      codes convergence crossings cut_steps deflations extremes fields fine_roundings
+                      gradient intrinsics kinks
                       last_steps long_functions longjmp mapped_files other_threads outcomes pipes
                       ratios record refusals roots rounding searches series shuffled_bytes signals skipped_terms
                       special_cases stencils step_sizes tallies text weights)
@@ -27,7 +28,7 @@ foreach(name shortcuts decompositions directions idle_loops infinities keys)
 endforeach()
 
 # Shortcuts are known by their forms, and the flags change those.
-foreach(name adaptive_steps cells cut_steps deflations directions fine_roundings infinities
+foreach(name adaptive_steps cells cut_steps deflations directions extremes fine_roundings infinities
              last_steps outcomes ratios special_cases step_sizes)
   foreach(level O0 O3)
     add_differentiated_program(${name}_${level}_test SOURCES ${name}_test.cpp FLAGS -${level}

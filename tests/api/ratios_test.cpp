@@ -52,6 +52,66 @@ TEST(Ratio, OfADryCellIsRefusedUnderAnyGuard) {
   }>);
 }
 
+volatile double setting = 1e-12;
+
+struct Settings {
+  double epsilon = setting;
+};
+
+template <auto velocityOf>
+[[gnu::noinline]] void divideAll(Numbers& momenta, const Numbers& depths, const Settings& with) {
+  for (std::size_t k = 0; k < depths.size(); ++k)
+    momenta[k] = velocityOf(depths[k], momenta[k], with.epsilon);
+}
+
+template <auto velocityOf>
+double bySettings(double t) {
+  const Numbers depths = multiplesOf(t, 4);
+  Numbers velocities = multiplesOf(t, 1);
+  divideAll<velocityOf>(velocities, depths, {});
+  return depths[1] * velocities[1];
+}
+
+TEST(Ratio, MayHaveASettingForAFloor) {
+  expectRefusalWhereDry(bySettings<[](double h, double m, double e) { return m / (e + h); }>);
+  expectRefusalWhereDry(bySettings<[](double h, double m, double e) { return 1 / (h + e) * m; }>);
+  expectRefusalWhereDry(
+      bySettings<[](double h, double m, double e) { return m / std::max(h, e); }>);
+  expectRefusalWhereDry(
+      bySettings<[](double h, double m, double e) { return m * h / (h * h + e * e); }>);
+}
+
+template <auto rateOf>
+double firstRate(double t, double constant) {
+  Numbers rates = multiplesOf(t, 1);
+  divideAll<rateOf>(rates, multiplesOf(t, 1), {constant * static_cast<double>(cells > 0)});
+  return rates[0];
+}
+
+TEST(Ratio, HasNoFloorInALargeSettingOrALawOfSaturation) {
+  static constexpr auto kShifted = [](double h, double m, double shift) { return m / (h + shift); };
+  expectSlope([](double t) { return firstRate<kShifted>(t, 2); }, 0.5, 0);
+  expectSlope([](double t) { return firstRate<kShifted>(t, -2); }, -0.5, 0);
+  static constexpr auto kMonod = [](double c, double, double half) { return 3 * c / (half + c); };
+  expectSlope([](double t) { return firstRate<kMonod>(t, 0x1p-30); }, 3 * 0x1p30, 0);
+  static constexpr auto kHill = [](double c, double, double k) {
+    return 3 * c * c / (c * c + k * k);
+  };
+  expectSlope([](double t) { return t + firstRate<kHill>(t, 0x1p-30); }, 1, 0);
+}
+
+[[gnu::noinline]] double overFloor(double h, double m) { return m / (h + 1e-30); }
+[[gnu::noinline]] double overNonzero(double h, double m) { return h == 0 ? 0 : m / h; }
+[[gnu::noinline]] double floored(double h) { return h + 1e-30; }
+[[gnu::noinline]] double reciprocalOf(double h) { return 1 / (h + 1e-30); }
+
+TEST(Ratio, MayHaveItsGuardInAnotherFunction) {
+  expectRefusalWhereDry(momentumAgain<overFloor>);
+  expectRefusalWhereDry(momentumAgain<overNonzero>);
+  expectRefusalWhereDry(momentumAgain<[](double h, double m) { return m / floored(h); }>);
+  expectRefusalWhereDry(momentumAgain<[](double h, double m) { return m * reciprocalOf(h); }>);
+}
+
 struct Primitive {
   double depth, velocity;
 };
@@ -96,13 +156,13 @@ TEST(Ratio, ScalesEqualNumbersByASpreadOfZero) {
     const Numbers x = multiplesOf(t, 1);
     const double least = *std::ranges::min_element(x);
     const double spread = *std::ranges::max_element(x) - least;
-    return least + (x[1] - least) / (spread + 1e-12) * spread;
+    return least + (x[2] - least) / (spread + 1e-12) * spread - x[0];
   });
   expectRefusalWhereDry([](double t) {
     const Numbers x = multiplesOf(t, 1);
     const double least = *std::ranges::min_element(x);
     const Scaler scaler{least, *std::ranges::max_element(x) - least};
-    return scaler.restored(scaler.scaled(x[1]));
+    return scaler.restored(scaler.scaled(x[2])) - x[0];
   });
   expectRefusalWhereDry(
       [](double t) {

@@ -1,10 +1,12 @@
 #include "prepare/guards.hpp"
 
 #include "prepare/choices.hpp"
+#include "prepare/places.hpp"
 #include "prepare/reduced_measures.hpp"
 #include "prepare/shortcuts.hpp"
 #include "prepare/zero_tests.hpp"
 #include "rules/derivatives.hpp"
+#include "rules/effects.hpp"
 
 namespace revenant::transform {
 
@@ -95,6 +97,37 @@ std::optional<Guard> Guard::of(Instruction& step) {
       return Guard{&step, Measure::opaque(*size), size, tolerance, otherFactor == nullptr};
   }
   return std::nullopt;
+}
+
+SmallVector<Guard, 2> Guard::bySettings(Instruction& step) {
+  SmallVector<Guard, 2> guards;
+  const auto add = [&](Value* size, Value* floor, bool isSigned) {
+    if (isa<Argument, LoadInst>(floor) && !isElement(floor) && !isa<Constant>(size))
+      guards.push_back({&step, Measure::opaque(*size), size, floor, isSigned});
+  };
+  if (!step.getType()->isFloatingPointTy()) return {};
+  if (!isMultiplyAdd(step)) {
+    for (const auto& [size, floor] : readingsOf(step)) add(size, floor, true);
+  } else if (isSpelledAlike(step.getOperand(0), step.getOperand(1))) {
+    Value* floor = step.getOperand(2);
+    Value* root = nullptr;
+    add(step.getOperand(0), match(floor, m_FMul(m_Value(root), m_Deferred(root))) ? root : floor,
+        false);
+  }
+  return guards;
+}
+
+bool guardsParameter(CallBase& call) {
+  return any_of(instructions(*call.getCalledFunction()), [&](Instruction& step) {
+    if (step.getNumOperands() < 2) return false;
+    return any_of(readingsOf(step), [&](const std::pair<Value*, Value*>& reading) {
+      Value* size = reading.first;
+      Value* number = isLibm(size, "fabs") ? cast<User>(size)->getOperand(0) : size;
+      if (!isa<Argument>(number)) return false;
+      if (isa<FCmpInst>(step)) return isDivisor(*number);
+      return isDivisor(step) || (any_of(step.users(), IsaPred<ReturnInst>) && isDivisor(call));
+    });
+  });
 }
 
 SmallVector<CallBase*> findHiddenLengths(Function& copy) {

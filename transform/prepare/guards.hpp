@@ -15,6 +15,9 @@ struct Guard {
   bool isSigned = false;
 
   static std::optional<Guard> of(Instruction& step);
+  // The other readings, in which a *setting* is the floor: a parameter, a member or a global, as in
+  // `depth[k] + epsilon`. Only the run knows whether that is tiny.
+  static SmallVector<Guard, 2> bySettings(Instruction& step);
 };
 
 // The ways to read a sum or a maximum as a number and a floor under it, which is a variable or at
@@ -26,6 +29,8 @@ Value* floorIn(const Measure& measure);
 // Nothing unless it is a measure that vanishes with its components.
 std::optional<Measure> lengthOf(Value& size);
 
+// Whether the callee guards a parameter that it divides by, or that the caller will.
+bool guardsParameter(CallBase& call);
 // The calls that may give a guarded divisor, and so hide its components.
 SmallVector<CallBase*> findHiddenLengths(Function& copy);
 

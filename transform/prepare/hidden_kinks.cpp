@@ -7,6 +7,8 @@
 #include "prepare/cell_loops.hpp"
 #include "prepare/clamps.hpp"
 #include "prepare/drives.hpp"
+#include "prepare/extremes.hpp"
+#include "prepare/guards.hpp"
 #include "prepare/kinks.hpp"
 #include "prepare/knots.hpp"
 #include "prepare/shortcuts.hpp"
@@ -50,16 +52,21 @@ class Uncoverer {
   bool inlineLevel(Function& copy) {
     SmallVector<std::pair<CallBase*, Roots>> calls;
     SmallVector<CallBase*> chosen;
+    SmallVector<CallBase*> extremes;
     const LoopInfo loops{DominatorTree(copy)};
     for (CallBase* call : all<CallBase>(copy)) {
       Roots roots = rootsOf(*call);
-      if (testsEquality(*call) || findsCellOrClamps(*call) ||
+      if (testsEquality(*call) || findsCellOrClamps(*call) || guardsDivisor(*call) ||
           (loops.getLoopFor(call->getParent()) != nullptr && isOfCell(*call))) {
         chosen.push_back(call);
+      } else if (extremes.size() < kMostCalls && findsExtreme(*call)) {
+        extremes.push_back(call);
       } else if (!roots.empty() && calls.size() < kMostCalls) {
         calls.emplace_back(call, std::move(roots));
       }
     }
+    if (extremes.size() > 1 || (!extremes.empty() && countExtremes(copy) != 0))
+      append_range(chosen, extremes);
     const Roots own = calls.empty() ? Roots() : ownRootsOf(copy);
     for (const auto& each : calls) {
       const auto meets = [&](const Roots& others) {
@@ -112,6 +119,19 @@ class Uncoverer {
            });
   }
 
+  // As `safeDivide(a, b)` does. Only its caller shows whether that is a ratio or a limiter.
+  bool guardsDivisor(CallBase& call) {
+    return call.getType()->isFloatingPointTy() && mayInline(call) &&
+           sizeOf(*call.getCalledFunction()) <= kMostInstructions / 4 && guardsParameter(call);
+  }
+
+  bool findsExtreme(CallBase& call) {
+    if (!mayInline(call) || sizeOf(*call.getCalledFunction()) > kMostInstructions) return false;
+    const auto [known, isNew] = findsExtreme_.try_emplace(call.getCalledFunction());
+    if (isNew) known->second = countExtremes(*call.getCalledFunction()) == 1;
+    return known->second;
+  }
+
   // A loop may call it for one cell after another.
   bool isOfCell(CallBase& call) {
     if (!mayInline(call) || sizeOf(*call.getCalledFunction()) > kMostInstructions) return false;
@@ -155,7 +175,7 @@ class Uncoverer {
   }
 
   DenseMap<const Function*, unsigned> sizes_;
-  DenseMap<const Function*, bool> hasEdge_, isOfCell_;
+  DenseMap<const Function*, bool> hasEdge_, isOfCell_, findsExtreme_;
   DenseMap<const Function*, SmallVector<unsigned>> tiedParameters_;
 };
 

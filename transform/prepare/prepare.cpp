@@ -18,6 +18,7 @@
 #include "prepare/eigen_solvers.hpp"
 #include "prepare/equality_tests.hpp"
 #include "prepare/equivalences.hpp"
+#include "prepare/extremes.hpp"
 #include "prepare/fine_roundings.hpp"
 #include "prepare/forms.hpp"
 #include "prepare/gathered_marks.hpp"
@@ -265,6 +266,7 @@ std::optional<Prepared> prepare(Module& program, Diagnostics& diagnostics) {
   const auto bodies = map_to_vector(prepared.entries, [](const Entry& each) { return each.body; });
   reconcileKinks(prepared.copies, to_vector(concat<Function* const>(bodies, wrappers)));
   for (Function* copy : prepared.copies) {
+    reconcileExtremes(*copy);
     gatherMarks(*copy);
     spareLoops(*copy);
     sealShortcuts(*copy);

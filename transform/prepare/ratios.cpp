@@ -83,6 +83,17 @@ bool isFormulaOf(const Instruction& quotient, Value* size) {
   return sliceOf(quotient.getOperand(0), formulaOf).contains(size);
 }
 
+// As `rate * c / (half + c)` does, and Hill's law. Such a setting may be tiny, and is no floor.
+bool saturates(Instruction& quotient, const Guard& guard) {
+  std::size_t factors = 0;
+  sliceOf(&quotient, [&](Instruction& step) {
+    const SmallVector<Value*> parts = &step == guard.step ? SmallVector<Value*>() : formulaOf(step);
+    factors += count_if(parts, [&](const Value* each) { return isSpelledAlike(each, guard.size); });
+    return parts;
+  });
+  return factors >= (guard.isSigned ? 1 : 2);
+}
+
 class Finder {
  public:
   Finder(Function& copy, const Structure& structure) : structure_(structure) {
@@ -102,6 +113,9 @@ class Finder {
         isSummedInLoop ? SmallVector<Value*>{guard.size} : guard.measure.components();
     Value* size = parts.size() == 1 ? parts.front() : guard.size;
     for (Instruction* quotient : quotientsBy(*guard.step)) {
+      if (guard.measure.isOpaque() && !isa<Constant>(guard.tolerance) &&
+          saturates(*quotient, guard))
+        continue;
       const Fate fate = fateOf(*quotient, size, false);
       const auto add = [&](Instruction* number, bool judgesSize) {
         found.push_back({quotient,
@@ -207,7 +221,11 @@ SmallVector<Ratio, 0> findRatios(Function& copy, ArrayRef<ZeroTest> tests,
   Finder finder(copy, structure);
   for (Instruction& step : instructions(copy)) {
     if (isa<FCmpInst>(step) || none_of(step.users(), IsaPred<BinaryOperator>)) continue;
-    if (const auto guard = Guard::of(step)) finder.visitFloor(*guard, directed.contains(&step));
+    if (const auto guard = Guard::of(step)) {
+      finder.visitFloor(*guard, directed.contains(&step));
+    } else {
+      for (const Guard& each : Guard::bySettings(step)) finder.visitFloor(each, false);
+    }
   }
   for (const ZeroTest& test : tests) {
     if (!directed.contains(test.comparison)) finder.visitTest(test);
@@ -225,8 +243,8 @@ void Ratio::mark() const {
     conditions.push_back(builder.CreateFCmpOEQ(each, ConstantFP::getZero(each->getType())));
   if (floor != nullptr) {
     Type* type = floor->getType();
-    conditions.push_back(
-        builder.CreateFCmpOLE(floor, ConstantFP::get(type, largestTolerance(*type))));
+    conditions.push_back(builder.CreateFCmpOLE(builder.CreateUnaryIntrinsic(Intrinsic::fabs, floor),
+                                               ConstantFP::get(type, largestTolerance(*type))));
   }
   // In the numerator's units, or the floor would make a slope of noise look large.
   Value* scale = floored != nullptr ? emitConstant(builder, floored)

@@ -1,0 +1,135 @@
+// Smooth functions of the least and the largest of numbers that are equal, as loops find them.
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <random>
+#include <vector>
+
+#include "errors.hpp"
+
+namespace {
+
+using Numbers = std::vector<double>;
+
+struct Ends {
+  double least, largest;
+};
+
+Ends byOneLoop(const Numbers& x) {
+  Ends ends{x[0], x[0]};
+  for (const double each : x) ends = {std::min(ends.least, each), std::max(ends.largest, each)};
+  return ends;
+}
+
+Ends fromInfinity(const Numbers& x) {
+  Ends ends{std::numeric_limits<double>::infinity(), -std::numeric_limits<double>::infinity()};
+  for (const double each : x) ends = {std::fmin(ends.least, each), std::fmax(ends.largest, each)};
+  return ends;
+}
+
+Ends byBranches(const Numbers& x) {
+  Ends ends{x[0], x[0]};
+  for (std::size_t k = 1; k < x.size(); ++k) {
+    if (x[k] < ends.least) {
+      ends.least = x[k];
+    } else if (x[k] > ends.largest) {
+      ends.largest = x[k];
+    }
+  }
+  return ends;
+}
+
+Ends byIndices(const Numbers& x) {
+  std::size_t least = 0;
+  std::size_t largest = 0;
+  for (std::size_t k = 1; k < x.size(); ++k) {
+    if (x[k] < x[least]) least = k;
+    if (x[k] > x[largest]) largest = k;
+  }
+  return {x[least], x[largest]};
+}
+
+Ends byIterators(const Numbers& x) {
+  return {*std::ranges::min_element(x), *std::ranges::max_element(x)};
+}
+
+[[gnu::noinline]] double leastOf(const Numbers& x) { return std::ranges::min(x); }
+[[gnu::noinline]] double largestOf(const Numbers& x) { return std::ranges::max(x); }
+Ends byCalls(const Numbers& x) { return {leastOf(x), largestOf(x)}; }
+
+// The logarithm of the sum of the exponentials, for up to three numbers.
+template <auto endsOf>
+double logOfSum(const Numbers& x) {
+  const auto [least, largest] = endsOf(x);
+  double rest = x.size() > 1 ? std::exp(least - largest) : 0;
+  if (x.size() > 2) rest += std::exp(x[0] + x[1] + x[2] - least - 2 * largest);
+  return largest + std::log1p(rest);
+}
+
+// Rows of different lengths share one loop, which the shortest may skip.
+template <auto endsOf>
+double sumOverRows(const Numbers& x) {
+  double sum = 0;
+  auto next = x.begin();
+  for (long length = 2; next != x.end(); next += length, length = (length + 1) % 3 + 1)
+    sum += logOfSum<endsOf>({next, next + length});
+  return sum;
+}
+
+template <auto endsOf>
+void expectSoftMaximum() {
+  std::mt19937 random(7);
+  for (int trial = 0; trial < 40; ++trial) {
+    Numbers x(6);
+    for (double& each : x) each = static_cast<double>(random() % 2);
+    SCOPED_TRACE(testing::PrintToString(x));
+    const Numbers gradient = revenant::gradient(sumOverRows<endsOf>, x).gradient;
+    for (const auto& [first, last] : {std::pair{0, 2}, {2, 3}, {3, 6}}) {
+      double total = 0;
+      for (int k = first; k < last; ++k) total += std::exp(x[k]);
+      for (int k = first; k < last; ++k) {
+        Numbers direction(x.size());
+        direction[k] = 1;
+        const double share = std::exp(x[k]) / total;
+        EXPECT_NEAR(gradient[k], share, 1e-14);
+        EXPECT_NEAR(revenant::tangent(sumOverRows<endsOf>, x, direction).slope, share, 1e-14);
+      }
+    }
+  }
+}
+
+TEST(Extremes, AgreeInOneLoop) { expectSoftMaximum<byOneLoop>(); }
+TEST(Extremes, MayStartFromInfinity) { expectSoftMaximum<fromInfinity>(); }
+TEST(Extremes, MayBeKeptByBranches) { expectSoftMaximum<byBranches>(); }
+TEST(Extremes, MayBeKnownByTheirIndices) { expectSoftMaximum<byIndices>(); }
+TEST(Extremes, MayBeKnownByIterators) { expectSoftMaximum<byIterators>(); }
+TEST(Extremes, MayBeFoundByTwoFunctions) { expectSoftMaximum<byCalls>(); }
+
+// The sum leaves out the very number that the largest is.
+TEST(Extremes, KeepToAPlaceThatIsUsedAgain) {
+  const auto f = [](const Numbers& x) {
+    const double least = *std::ranges::min_element(x);
+    const auto largest = std::ranges::max_element(x);
+    const double shift = *largest;
+    double rest = 0;
+    for (auto each = x.begin(); each != x.end(); ++each) {
+      if (each != largest) rest += std::exp(*each - shift);
+    }
+    return shift + std::log1p(rest) + least * least;
+  };
+  EXPECT_EQ(revenant::gradient(f, Numbers{0, 0}).gradient, (Numbers{0.5, 0.5}));
+}
+
+TEST(Extremes, KeepTheSlopeOfANumberThatHasReplacedThem) {
+  const auto f = [](Numbers x) {
+    const double factor = x.back();
+    x.pop_back();
+    const auto least = std::ranges::min_element(x);
+    const auto largest = std::ranges::max_element(x);
+    for (double& each : x) each *= factor;
+    return *least + *largest;
+  };
+  EXPECT_EQ(revenant::gradient(f, Numbers{3, 3, 1}).gradient.back(), 6);
+}
+
+}  // namespace
