@@ -340,4 +340,31 @@ class LanguageTest {
   void anUnusedInfiniteSlopeDoesNoHarm() {
     expect(x -> 0 * Math.sqrt(x[0]) + Math.max(Math.sqrt(x[0]), x[1]), new double[] {0, 1}, 0, 1);
   }
+
+  private static final class Field {
+    final double[] values = new double[3];
+
+    synchronized void square(double[] x, int count) {
+      for (int k = 0; k < count; ++k) values[k] = x[k] * x[k];
+    }
+  }
+
+  @Test
+  void aSynchronizedMethodMayLeaveItsLoopEitherWay() {
+    for (int count : new int[] {3, 4}) {
+      check(
+          x -> {
+            var field = new Field();
+            try {
+              field.square(x, count);
+            } catch (ArrayIndexOutOfBoundsException pastTheEnd) {
+              field.values[0] *= x[1];
+            }
+            return field.values[0] + field.values[1] * field.values[2];
+          },
+          1.5,
+          -2,
+          0.5);
+    }
+  }
 }

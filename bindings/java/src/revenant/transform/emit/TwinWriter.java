@@ -82,13 +82,13 @@ public final class TwinWriter {
       takeSteps(instruction, Moment.AFTER);
       if (exits.contains(instruction)) code.runtime(Batch.class, "finish");
     }
+    boolean locks = Modifier.isSynchronized(method.access);
+    // The first handler throws on to the second, so it must keep the monitor too.
+    List<Object> self = locks && !Code.isStatic(method) ? List.of("java/lang/Object") : List.of();
     if (!loopExits.isEmpty()) {
-      boundary.onUnwinding(start, List.of(), () -> code.runtime(Batch.class, "finish"));
+      boundary.onUnwinding(start, self, () -> code.runtime(Batch.class, "finish"));
     }
-    if (Modifier.isSynchronized(method.access)) {
-      List<Object> self = Code.isStatic(method) ? List.of() : List.of("java/lang/Object");
-      boundary.onUnwinding(start, self, synchronisation::unlockOwnMonitor);
-    }
+    if (locks) boundary.onUnwinding(start, self, synchronisation::unlockOwnMonitor);
   }
 
   private void write(AbstractInsnNode instruction) {
