@@ -13,6 +13,12 @@ import org.junit.jupiter.api.Test;
 
 /** Quotients by a divisor that vanishes with its numerator, and that multiplies them again. */
 class RatioTest {
+  private double epsilon = 1e-12;
+
+  private static double divide(double a, double b, double floor) {
+    return a / (b + floor);
+  }
+
   private static double[] multiplesOf(double t, double first) {
     return new double[] {first * t, (first + 1) * t, (first + 2) * t};
   }
@@ -31,6 +37,11 @@ class RatioTest {
           (h, m) -> m / (h + 1e-12),
           (h, m) -> m / max(h, 1e-12),
           (h, m) -> h * m / (h * h + 1e-24),
+          (h, m) -> m * (1 / (h + 1e-30)),
+          (h, m) -> m / (epsilon + h),
+          (h, m) -> m / max(h, epsilon),
+          (h, m) -> h * m / (h * h + epsilon * epsilon),
+          (h, m) -> divide(m, h, 1e-12),
           (h, m) -> h != 0 ? m / h : 0,
           (h, m) -> abs(h) > 1e-10 ? m / h : 0
         }) {
@@ -43,6 +54,17 @@ class RatioTest {
           for (int k = 0; k < depths.length; ++k) velocities[k] /= depths[k] + 1e-12;
           return depths[1] * velocities[1];
         });
+  }
+
+  @Test
+  void notEverySettingIsAFloor() {
+    assertSlope(0.5, t -> divide(t, t, 2), 0);
+    assertSlope(-0.5, t -> divide(t, t, -2), 0);
+    epsilon = 0x1p-30;
+    DoubleUnaryOperator monod = c -> 3 * c / (epsilon + c);
+    assertSlope(3 * 0x1p30, monod, 0);
+    DoubleUnaryOperator hill = c -> 3 * c * c / (c * c + epsilon * epsilon);
+    assertSlope(1, t -> t + hill.applyAsDouble(t), 0);
   }
 
   @Test

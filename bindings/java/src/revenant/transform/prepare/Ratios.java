@@ -1,5 +1,6 @@
 package revenant.transform.prepare;
 
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -27,10 +28,10 @@ final class Ratios implements Opcodes {
   // The divisor, without its guard or its absolute value.
   private final AbstractInsnNode size;
   private final Set<AbstractInsnNode> seen = new HashSet<>();
-  // The quotient's multiples that are stored or returned, and those that are passed on.
+  // The quotient's multiples that are stored or returned, passed on, or multiplied by a side.
   private final Set<AbstractInsnNode> kept = new LinkedHashSet<>();
   private final Set<AbstractInsnNode> passed = new LinkedHashSet<>();
-  private boolean isMultipliedBack;
+  private final Set<AbstractInsnNode> multipliedBack = new LinkedHashSet<>();
 
   private Ratios(
       InsnList code, Formulas formulas, AbstractInsnNode quotient, AbstractInsnNode size) {
@@ -42,24 +43,67 @@ final class Ratios implements Opcodes {
     follow(quotient, quotient);
   }
 
-  /** Null unless the quotient's divisor has a floor, and it is a ratio. */
-  static Consumer<MethodNode> reportOfFloor(
+  /** One for each way to read the divisor as a size and its floor. Null where that is no ratio. */
+  static List<Consumer<MethodNode>> reportsOfFloor(
       AbstractInsnNode quotient, InsnList code, Formulas formulas, String place) {
     List<AbstractInsnNode> sides = formulas.operandsOf(quotient);
-    AbstractInsnNode size = sides.isEmpty() ? null : Powers.flooredBy(sides.get(1), formulas);
-    if (size == null || formulas.valueOf(sides.get(0)) != null) return null;
-    AbstractInsnNode floor = Powers.floorOf(sides.get(1), formulas);
+    if (sides.isEmpty()) return List.of();
+    AbstractInsnNode divisor = sides.get(1);
+    var reports = new ArrayList<Consumer<MethodNode>>();
+    AbstractInsnNode size = Powers.flooredBy(divisor, formulas);
+    if (size != null) {
+      AbstractInsnNode floor = Powers.floorOf(divisor, formulas);
+      reports.add(new Ratios(code, formulas, quotient, size).reportOf(size, floor, place));
+    } else if (formulas.is(divisor, DADD) || formulas.is(divisor, Set.of("max"))) {
+      List<AbstractInsnNode> both = formulas.operandsOf(divisor);
+      for (int k = 0; k < 2; ++k) {
+        size = both.get(k);
+        AbstractInsnNode floor = both.get(1 - k);
+        if (formulas.isSquare(size) && formulas.isSquare(floor)) {
+          floor = formulas.operandsOf(floor).get(0);
+        }
+        var ratio = new Ratios(code, formulas, quotient, size);
+        if (ratio.isSetting(floor) && formulas.valueOf(size) == null && !ratio.saturates(size)) {
+          reports.add(ratio.reportOf(size, floor, place));
+        }
+      }
+    }
+    return reports;
+  }
+
+  /** Only the run knows whether a parameter or a field is tiny. */
+  private boolean isSetting(AbstractInsnNode number) {
+    int opcode = formulas.meaningOf(number).getOpcode();
+    return opcode == GETFIELD || opcode == GETSTATIC || isParameter(number);
+  }
+
+  /** As {@code rate * c / (half + c)} does, and Hill's law. Such a setting is no floor. */
+  private boolean saturates(AbstractInsnNode floored) {
+    AbstractInsnNode numerator = formulas.operandsOf(quotient).get(0);
+    long factors =
+        formulas.stepsOf(numerator).stream().filter(each -> formulas.areAlike(each, size)).count();
+    // A reciprocal's factors are not known.
+    return formulas.valueOf(numerator) != null || factors >= (formulas.isSquare(floored) ? 2 : 1);
+  }
+
+  private Consumer<MethodNode> reportOf(
+      AbstractInsnNode floored, AbstractInsnNode floor, String place) {
+    List<AbstractInsnNode> sides = formulas.operandsOf(quotient);
     Double constant = formulas.valueOf(floor);
     double largest = ZeroTest.largestTolerance(quotient);
     if (constant != null && constant > largest) return null;
-    var ratio = new Ratios(code, formulas, quotient, size);
-    var judged = new LinkedHashSet<>(ratio.kept);
-    judged.addAll(ratio.passed);
-    if (ratio.isMultipliedBack) judged.add(quotient);
-    if (judged.isEmpty() || ratio.mayBeOfLimiter(ratio.size)) return null;
+    var judged = new LinkedHashSet<>(kept);
+    judged.addAll(passed);
+    judged.addAll(multipliedBack);
+    if (formulas.valueOf(sides.get(0)) != null) {
+      // A reciprocal makes ratios of its products. Those of a length are directions.
+      if (Powers.mayBeLength(floored, formulas)) return null;
+      judged.remove(quotient);
+    }
+    if (judged.isEmpty() || mayBeOfLimiter(size)) return null;
     // As in `h * m / (h * h + tiny)`, which has no slope of its own.
     boolean judgesSize =
-        formulas.isSquare(size) && ratio.isFormulaOfSize() && formulas.is(sides.get(0), DMUL);
+        formulas.isSquare(floored) && isFormulaOfSize() && formulas.is(sides.get(0), DMUL);
     return method -> {
       for (AbstractInsnNode multiple : judged) {
         var steps = new MethodNode();
@@ -69,17 +113,19 @@ final class Ratios implements Opcodes {
         List.of(DMUL, DUP2).forEach(steps::visitInsn);
         if (judgesSize) {
           List.of(POP2, POP2).forEach(steps::visitInsn);
-          formulas.load(ratio.size, steps);
+          formulas.load(size, steps);
           formulas.load(sides.get(0), steps);
         }
         Mark.compareWithZero(steps);
-        formulas.load(size, steps);
+        formulas.load(floored, steps);
         Mark.compareWithZero(steps);
         steps.visitInsn(IOR);
+        // By its square, since a setting may be negative.
         formulas.load(floor, steps);
-        steps.visitLdcInsn(largest);
+        List.of(DUP2, DMUL).forEach(steps::visitInsn);
+        steps.visitLdcInsn(largest * largest);
         steps.visitInsn(DCMPG);
-        formulas.load(size, steps);
+        formulas.load(floored, steps);
         Mark.callRatio(steps, Widening.isWide(quotient), place);
         code.insert(multiple, steps.instructions);
       }
@@ -115,7 +161,7 @@ final class Ratios implements Opcodes {
     boolean isRead = Set.of(DLOAD, DALOAD, GETFIELD).contains(numerator.getOpcode());
     if (!formulas.areAlike(sides.get(1), size)
         || formulas.valueOf(numerator) != null
-        || (kept.isEmpty() && passed.isEmpty() && !isMultipliedBack)
+        || (kept.isEmpty() && passed.isEmpty() && multipliedBack.isEmpty())
         || !(isMade || isRead)
         || isFormulaOfSize()
         || mayBeOfLimiter(size)) {
@@ -152,8 +198,9 @@ final class Ratios implements Opcodes {
         passed.add(multiple);
       } else if (multipliesBack(user, number)) {
         // Twice would leave no slope to lose.
-        isMultipliedBack |=
-            formulas.sources.usersOf(user).stream().noneMatch(next -> multipliesBack(next, user));
+        if (formulas.sources.usersOf(user).stream().noneMatch(next -> multipliesBack(next, user))) {
+          multipliedBack.add(multiple);
+        }
       } else if (isScaled) {
         follow(user, formulas.meaningOf(number) == multiple ? user : multiple);
       } else if (Set.of(DSTORE, DLOAD, DNEG).contains(opcode) || shifts(user)) {
@@ -187,7 +234,8 @@ final class Ratios implements Opcodes {
     if (parts.size() > 1 && Powers.mayBeLength(divisor, formulas)) {
       return parts.stream().allMatch(each -> isParameter(each) || isOfNeighbours(each));
     }
-    return isParameter(divisor) ? kept.isEmpty() && !isMultipliedBack : isOfNeighbours(divisor);
+    if (!isParameter(divisor)) return isOfNeighbours(divisor);
+    return kept.isEmpty() && multipliedBack.isEmpty();
   }
 
   private boolean isParameter(AbstractInsnNode number) {

@@ -52,7 +52,7 @@ record Singularities(MethodNode method, List<Consumer<MethodNode>> reports) impl
       reports.add(new Cancellations(formulas).reportOf(node, place));
       reports.add(new Hues(formulas).reportOf(node, place));
       reports.add(new ScaledSteps(code, formulas).reportOf(node, place));
-      reports.add(Ratios.reportOfFloor(node, code, formulas, place));
+      reports.addAll(Ratios.reportsOfFloor(node, code, formulas, place));
     }
     reports.removeIf(Objects::isNull);
     return new Singularities(method, reports);
