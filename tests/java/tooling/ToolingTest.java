@@ -16,6 +16,8 @@ import org.apache.commons.math3.util.FastMath;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.objectweb.asm.ClassWriter;
+import org.objectweb.asm.Opcodes;
 import tooling.Workspace.Finished;
 
 /** Whole programs, each in a JVM of its own. */
@@ -59,6 +61,44 @@ class ToolingTest {
     byte[] bytes = Files.readAllBytes(file);
     bytes[7] = (byte) major;
     Files.write(file, bytes);
+  }
+
+  @Test
+  void anOldClassMayJoinTypesFromAnyModuleOfTheJdk() throws Exception {
+    compile(
+        """
+        Exception cause = a > 0 ? new Exception("") : new java.sql.SQLException("");
+        return cause.getMessage().isEmpty() ? a * a * b : 0;
+        """);
+    setLibraryVersion(Opcodes.V1_6);
+    workspace.java("-jar", JAR, "out", "app", "library");
+    assertEquals(RIGHT, workspace.java("-cp", "out/app:out/library:" + JAR, "App"));
+  }
+
+  @Test
+  void anOldClassMayJoinTypesOfALibraryThatIsLeftOut() throws Exception {
+    workspace.compile("library", "Note", "public class Note extends Exception {}");
+    compile("Exception e = a > 0 ? new Note() : new Exception(); e.getCause(); return a * a * b;");
+    setLibraryVersion(Opcodes.V1_6);
+    Path other = Files.createDirectory(workspace.folder().resolve("other"));
+    Files.move(workspace.folder().resolve("library/Note.class"), other.resolve("Note.class"));
+    workspace.java("-jar", JAR, "out", "app", "library");
+    assertEquals(RIGHT, workspace.java("-cp", "out/app:out/library:other:" + JAR, "App"));
+  }
+
+  /** Compilers that use ASM turn it into a throw with a frame of its own. */
+  @Test
+  void aMethodMayHaveDeadCode() throws Exception {
+    compile("return 0;");
+    var writer = new ClassWriter(ClassWriter.COMPUTE_FRAMES);
+    writer.visit(Opcodes.V1_8, Opcodes.ACC_PUBLIC, "Library", null, "java/lang/Object", null);
+    var f = writer.visitMethod(Opcodes.ACC_PUBLIC | Opcodes.ACC_STATIC, "f", "(DD)D", null, null);
+    List.of(0, 0, 2).forEach(local -> f.visitVarInsn(Opcodes.DLOAD, local));
+    List.of(Opcodes.DMUL, Opcodes.DMUL, Opcodes.DRETURN).forEach(f::visitInsn);
+    List.of(Opcodes.DCONST_0, Opcodes.DRETURN).forEach(f::visitInsn);
+    f.visitMaxs(0, 0);
+    Files.write(workspace.folder().resolve("library/Library.class"), writer.toByteArray());
+    assertEquals(RIGHT, workspace.java(AGENT, "-cp", PATH, "App"));
   }
 
   @Test

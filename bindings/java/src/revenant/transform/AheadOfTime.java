@@ -56,7 +56,7 @@ public final class AheadOfTime {
       locations[k] = inputs.get(k).toUri().toURL();
     }
     Files.createDirectories(output);
-    try (var loader = new URLClassLoader(locations, null)) {
+    try (var loader = new URLClassLoader(locations, ClassLoader.getPlatformClassLoader())) {
       var transformer = new ClassTransformer(Hierarchy.ofInputs(loader), true);
       for (Path input : inputs) transform(transformer, input, output.resolve(input.getFileName()));
     }

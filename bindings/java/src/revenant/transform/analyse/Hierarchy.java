@@ -96,6 +96,10 @@ public class Hierarchy {
         .map(member -> member.getKey().substring(0, member.getKey().indexOf('(')));
   }
 
+  public boolean knowsAncestorsOf(String type) {
+    return ancestors(type).contains(OBJECT);
+  }
+
   public String commonSuperclass(String first, String second) {
     List<String> shared = ancestors(first);
     shared.retainAll(ancestors(second));

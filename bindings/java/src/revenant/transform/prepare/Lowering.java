@@ -126,7 +126,6 @@ public final class Lowering {
 
   /** Word k of the stack goes to the kth spill slot. */
   private InsnList spill(List<Object> words) {
-    method.maxLocals = Math.max(method.maxLocals, firstSpill + words.size());
     var stores = new InsnList();
     accesses(words, 0, Opcodes.ISTORE).forEach(stores::insert);
     return stores;
@@ -139,6 +138,8 @@ public final class Lowering {
   }
 
   private List<VarInsnNode> accesses(List<Object> words, int first, int intOpcode) {
+    // Also for a load: dead code may begin with a stack that nothing has stored.
+    method.maxLocals = Math.max(method.maxLocals, firstSpill + words.size());
     var accesses = new ArrayList<VarInsnNode>();
     for (int k = first; k < words.size(); ++k) {
       if (Opcodes.TOP.equals(words.get(k))) continue;

@@ -1,11 +1,16 @@
 package revenant.transform.prepare;
 
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.stream.Stream;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassVisitor;
 import org.objectweb.asm.ClassWriter;
 import org.objectweb.asm.MethodVisitor;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.commons.JSRInlinerAdapter;
+import org.objectweb.asm.tree.ClassNode;
+import org.objectweb.asm.tree.FrameNode;
 import revenant.transform.analyse.Hierarchy;
 
 /** Before Java 7, a class may have subroutines, and need not have stack map frames. */
@@ -18,15 +23,30 @@ public final class OldClasses extends ClassVisitor {
 
   public static ClassReader withFrames(ClassReader reader, Hierarchy hierarchy) {
     if (reader.readUnsignedShort(MAJOR_VERSION_OFFSET) >= Opcodes.V1_7) return reader;
-    var writer =
+    var merged = new HashSet<String>();
+    ClassWriter writer =
         new ClassWriter(ClassWriter.COMPUTE_FRAMES) {
           @Override
           protected String getCommonSuperClass(String first, String second) {
+            Collections.addAll(merged, first, second);
             return hierarchy.commonSuperclass(first, second);
           }
         };
     reader.accept(new OldClasses(writer), ClassReader.SKIP_FRAMES);
+    // Those of a Java 6 class may be stale, but are better than a guess at a missing library.
+    if (!merged.stream().allMatch(hierarchy::knowsAncestorsOf) && hasFrames(reader)) {
+      writer = new ClassWriter(0);
+      reader.accept(new OldClasses(writer), 0);
+    }
     return new ClassReader(writer.toByteArray());
+  }
+
+  private static boolean hasFrames(ClassReader reader) {
+    var type = new ClassNode();
+    reader.accept(type, ClassReader.SKIP_DEBUG);
+    return type.methods.stream()
+        .flatMap(method -> Stream.of(method.instructions.toArray()))
+        .anyMatch(FrameNode.class::isInstance);
   }
 
   @Override
