@@ -120,6 +120,59 @@ TEST(Extremes, KeepToAPlaceThatIsUsedAgain) {
   EXPECT_EQ(revenant::gradient(f, Numbers{0, 0}).gradient, (Numbers{0.5, 0.5}));
 }
 
+TEST(Extremes, KeepToThePlaceThatAnotherLoopFinds) {
+  const auto f = [](const Numbers& x) {
+    const auto [least, largest] = byOneLoop(x);
+    const auto place = std::ranges::max_element(x);
+    double rest = 0;
+    for (auto each = x.begin(); each != x.end(); ++each) {
+      if (each != place) rest += std::exp(*each - largest);
+    }
+    return largest + std::log1p(rest) + least * least;
+  };
+  EXPECT_EQ(revenant::gradient(f, Numbers{0, 0}).gradient, (Numbers{0.5, 0.5}));
+}
+
+TEST(Extremes, KeepTheSlopeThatTheirLoopHasUsed) {
+  const auto f = [](const Numbers& x) {
+    Ends ends{x[0], x[0]};
+    double sum = 0;
+    for (const double each : x) {
+      const double largest = std::max(ends.largest, each);
+      sum = sum * std::exp(ends.largest - largest) + std::exp(each - largest);
+      ends = {std::min(ends.least, each), largest};
+    }
+    return ends.largest + std::log(sum) + ends.least * ends.least;
+  };
+  EXPECT_EQ(revenant::gradient(f, Numbers{0, 0}).gradient, (Numbers{0.5, 0.5}));
+}
+
+TEST(Extremes, KeepTheSlopeOfANumberFromElsewhere) {
+  const auto overTwoHalves = [](const Numbers& x) {
+    const std::size_t half = x.size() / 2;
+    Ends ends{x[0], x[0]};
+    for (std::size_t k = 1; k < half; ++k) {
+      ends = {std::min(ends.least, x[k]), std::max(ends.largest, x[k])};
+      ends.largest = std::max(ends.largest, x[half + k]);
+    }
+    return ends.largest + ends.least * ends.least;
+  };
+  EXPECT_EQ(revenant::gradient(overTwoHalves, Numbers{0, 0, 0, 5}).gradient, (Numbers{0, 0, 0, 1}));
+  const auto unlessLast = [](const Numbers& x) {
+    const double least = *std::min_element(x.begin(), x.end() - 1);
+    const auto largest = std::max_element(x.begin(), x.end() - 1);
+    return *(x.size() > 2 ? x.end() - 1 : largest) + least * least;
+  };
+  const auto unlessMoved = [](const Numbers& x) {
+    const double least = *std::min_element(x.begin(), x.end() - 1);
+    auto largest = std::max_element(x.begin(), x.end() - 1);
+    if (x.size() > 2) largest = x.begin() + static_cast<long>(std::sqrt(x.size() + 1));
+    return *largest + least * least;
+  };
+  EXPECT_EQ(revenant::gradient(unlessMoved, Numbers{0, 0, 0}).gradient, (Numbers{0, 0, 1}));
+  EXPECT_EQ(revenant::gradient(unlessLast, Numbers{0, 0, 0}).gradient, (Numbers{0, 0, 1}));
+}
+
 TEST(Extremes, KeepTheSlopeOfANumberThatHasReplacedThem) {
   const auto f = [](Numbers x) {
     const double factor = x.back();

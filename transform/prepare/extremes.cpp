@@ -1,5 +1,6 @@
 #include "prepare/extremes.hpp"
 
+#include <llvm/Analysis/CFG.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
@@ -21,6 +22,8 @@ struct Extreme {
   Value* next;
   // Those that the contest decides: the best number, and its address or index.
   SmallVector<PHINode*, 2> variables;
+  // It also decides another number.
+  bool hasCompanion;
 };
 
 // What the variable may become in one pass, and the choices on the way.
@@ -58,16 +61,21 @@ void addExtremes(Loop& loop, const DominatorTree& dominators, SmallVectorImpl<Ex
       Value* best = contest->getOperand(k);
       Value* next = contest->getOperand(1 - k);
       SmallVector<PHINode*, 2> own(variables);
-      // Each test of an `else if` has a say in the other's number too.
-      erase_if(own,
-               [&](PHINode* each) { return each->getType()->isFPOrFPVectorTy() && each != best; });
+      const auto isOtherNumber = [&](PHINode* each) {
+        return each->getType()->isFPOrFPVectorTy() && each != best;
+      };
+      erase_if(own, isOtherNumber);
+      // Each test of an `else if` has a say in the other's extreme too.
+      const auto isCompanion = [&](PHINode* each) {
+        return isOtherNumber(each) && !coursesOf(*each, loop).contains(next);
+      };
       const auto holdsBest = [&](PHINode* each) {
         return each == best
                    ? coursesOf(*each, loop).contains(next)
                    : isLoadedBy(best, each) && isa<LoadInst>(next) && !isLoadedBy(next, each);
       };
       if (!isFixedIn(loop, next) && any_of(own, holdsBest))
-        found.push_back({&loop, contest, next, own});
+        found.push_back({&loop, contest, next, own, any_of(variables, isCompanion)});
     }
   }
 }
@@ -116,34 +124,77 @@ bool rereads(Instruction& load, const Extreme& extreme, const DominatorTree& dom
   return std::none_of(load.getParent()->begin(), load.getIterator(), writes);
 }
 
-// The numbers that the code after the loop knows it by. None if its place has any other use, which
-// would keep to the slope of one number.
-SmallVector<Instruction*> resultsOf(const Extreme& extreme, const LoopInfo& loops,
-                                    const DominatorTree& dominators) {
+// As where a branch stores the index.
+bool decidesWrite(const Instruction& contest) {
+  return any_of(contest.users(), [](const User* each) {
+    return isa<BranchInst>(each) &&
+           any_of(successors(cast<BranchInst>(each)), [](const BasicBlock* side) {
+             return side->getSinglePredecessor() != nullptr && any_of(*side, writes);
+           });
+  });
+}
+
+// Whether the use only hands the best number or its place on.
+bool handsOn(Instruction& user, const Extreme& extreme, const LoopInfo& loops,
+             const DominatorTree& dominators) {
+  if (isa<LoadInst>(user)) {
+    return extreme.loop->contains(&user) ? user.getType() == extreme.next->getType()
+                                         : rereads(user, extreme, dominators);
+  }
+  if (user.getType()->isFloatingPointTy())
+    return isa<PHINode, SelectInst>(user) || isLargestOrLeast(user);
+  if (isa<PHINode>(user))
+    return is_contained(extreme.variables, &user) || !loops.isLoopHeader(user.getParent());
+  return isa<SelectInst, GetElementPtrInst, ZExtInst, SExtInst>(user);
+}
+
+// Whether a step that hands it on may also hand on a number that took no part in the contest.
+bool letsOtherIn(Instruction& step, const SetVector<Instruction*>& steps, const Extreme& extreme,
+                 const DominatorTree& dominators) {
+  if (isa<LoadInst, GetElementPtrInst, CastInst>(step) || isVariable(&step, *extreme.loop))
+    return false;
+  const auto isNext = [&](const Value* each) { return isSpelledAlike(each, extreme.next); };
+  const bool isInside = extreme.loop->contains(&step);
+  if (isInside && !step.getType()->isFloatingPointTy()) {
+    return any_of(conditionsOf(step, dominators), [&](const Value* each) {
+      return !isa<FCmpInst>(each) || none_of(cast<User>(each)->operand_values(), isNext);
+    });
+  }
+  const SmallPtrSet<BasicBlock*, 1> top{blockBefore(*extreme.loop, step, dominators)};
+  const auto mayHaveLooped = [&](const BasicBlock* way) {
+    return !top.contains(way) && isPotentiallyReachable(extreme.loop->getHeader(), way, &top);
+  };
+  const auto* join = dyn_cast<PHINode>(&step);
+  const SmallVector<Value*> arms = dataOf(step);
+  return any_of(seq(isa<CallBase>(step) ? 2 : arms.size()), [&](std::size_t k) {
+    return (join == nullptr || mayHaveLooped(join->getIncomingBlock(k))) &&
+           !steps.contains(dyn_cast<Instruction>(arms[k])) && !(isInside && isNext(arms[k]));
+  });
+}
+
+// The numbers that the code after the loop knows it by. Nothing if its place has another use, or
+// the loop itself computes with it: those keep to the slope of one number.
+std::optional<SmallVector<Instruction*>> resultsOf(const Extreme& extreme, const LoopInfo& loops,
+                                                   const DominatorTree& dominators) {
+  if (extreme.hasCompanion || decidesWrite(*extreme.contest)) return std::nullopt;
   SmallVector<Instruction*> results;
   SetVector<Instruction*> steps(extreme.variables.begin(), extreme.variables.end());
   for (Instruction* step : growing(steps)) {
-    const bool isNumber = step->getType()->isFloatingPointTy();
-    if (isNumber && !extreme.loop->contains(step)) {
+    if (step->getType()->isFloatingPointTy() && !extreme.loop->contains(step)) {
       results.push_back(step);
       continue;
     }
     for (User* each : step->users()) {
       auto* user = cast<Instruction>(each);
-      if (isNumber) {
-        if (isa<PHINode>(user) || isLargestOrLeast(*user)) steps.insert(user);
-        continue;
-      }
-      if (is_contained(extreme.variables, user)) continue;
-      const bool follows =
-          isa<LoadInst>(user)
-              ? extreme.loop->contains(user) || rereads(*user, extreme, dominators)
-              : isa<PHINode, SelectInst, GetElementPtrInst, ZExtInst, SExtInst>(user);
-      if (!follows || (isa<PHINode>(user) && loops.isLoopHeader(user->getParent()))) return {};
-      if (!isa<LoadInst>(user) || !extreme.loop->contains(user)) steps.insert(user);
+      if (isa<FCmpInst>(user)) continue;
+      if (!handsOn(*user, extreme, loops, dominators)) return std::nullopt;
+      steps.insert(user);
     }
   }
-  return results;
+  const auto letsIn = [&](Instruction* each) {
+    return letsOtherIn(*each, steps, extreme, dominators);
+  };
+  return any_of(steps, letsIn) ? std::nullopt : std::optional(results);
 }
 
 void takeMean(const Extreme& extreme, ArrayRef<Instruction*> results, DominatorTree& dominators) {
@@ -200,7 +251,10 @@ void reconcileExtremes(Function& copy) {
   const auto results = map_to_vector(
       paired, [&](const Extreme& each) { return resultsOf(each, loops, dominators); });
   for (const auto [extreme, own] : zip(paired, results)) {
-    if (!own.empty()) takeMean(extreme, own, dominators);
+    const bool followsFixedOne = any_of(zip(paired, results), [&](const auto& other) {
+      return !std::get<1>(other) && areOfSameNumbers(extreme, std::get<0>(other));
+    });
+    if (own && !followsFixedOne) takeMean(extreme, *own, dominators);
   }
 }
 
