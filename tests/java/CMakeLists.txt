@@ -34,8 +34,13 @@ endforeach()
 foreach(collector Serial Parallel G1)
   set(options -XX:+Use${collector}GC -Xmx128m "-javaagent:${REVENANT_JAR}"
               "-Djava.library.path=${CMAKE_CURRENT_BINARY_DIR}")
+  # The forms of shortcuts and the routes of text are slow to test, and need only one collector.
+  set(tags memory)
+  if(collector STREQUAL "G1")
+    set(tags !unseen)
+  endif()
   # Once untransformed or native code is loaded, it changes what every later run checks.
-  add_junit_test(automatic.${collector} automatic ${options} TAGS !unseen)
+  add_junit_test(automatic.${collector} automatic ${options} TAGS ${tags})
   add_junit_test(unseen.${collector} automatic ${options} TAGS unseen)
 endforeach()
 add_junit_test(tooling tooling -XX:TieredStopAtLevel=1 "-Drevenant.jar=${REVENANT_JAR}"

@@ -12,10 +12,12 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import revenant.Revenant;
 import revenant.RevenantException;
 
+@Tag("memory")
 class InterfaceTest {
   @Test
   void tangent() {

@@ -36,9 +36,11 @@ import org.apache.commons.math3.stat.descriptive.DescriptiveStatistics;
 import org.apache.commons.math3.transform.DftNormalization;
 import org.apache.commons.math3.transform.FastFourierTransformer;
 import org.apache.commons.math3.transform.TransformType;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Small programs, written as their authors would with no thought of derivatives. */
+@Tag("memory")
 class ProgramsTest {
   private record Visit(int node, double distance) implements Comparable<Visit> {
     @Override

@@ -35,12 +35,14 @@ import java.util.logging.Logger;
 import java.util.logging.SimpleFormatter;
 import java.util.logging.StreamHandler;
 import java.util.stream.DoubleStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import revenant.Revenant;
 
 /** Each of these would otherwise lose a derivative in silence. */
+@Tag("memory")
 class RefusalTest {
   static final class Holder {
     static double shared;
