@@ -16,6 +16,7 @@ import org.apache.commons.math3.util.FastMath;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassWriter;
 import org.objectweb.asm.Opcodes;
 import tooling.Workspace.Finished;
@@ -70,6 +71,11 @@ class ToolingTest {
         Exception cause = a > 0 ? new Exception("") : new java.sql.SQLException("");
         return cause.getMessage().isEmpty() ? a * a * b : 0;
         """);
+    // With no frames of its own to fall back on.
+    Path file = workspace.folder().resolve("library/Library.class");
+    var writer = new ClassWriter(0);
+    new ClassReader(Files.readAllBytes(file)).accept(writer, ClassReader.SKIP_FRAMES);
+    Files.write(file, writer.toByteArray());
     setLibraryVersion(Opcodes.V1_6);
     workspace.java("-jar", JAR, "out", "app", "library");
     assertEquals(RIGHT, workspace.java("-cp", "out/app:out/library:" + JAR, "App"));
