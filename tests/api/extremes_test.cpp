@@ -105,17 +105,20 @@ TEST(Extremes, MayBeKnownByTheirIndices) { expectSoftMaximum<byIndices>(); }
 TEST(Extremes, MayBeKnownByIterators) { expectSoftMaximum<byIterators>(); }
 TEST(Extremes, MayBeFoundByTwoFunctions) { expectSoftMaximum<byCalls>(); }
 
-// The sum leaves out the very number that the largest is.
+// The sum leaves out the very number that the shift is.
+double logOfSumAround(const Numbers& x, Numbers::const_iterator place, double shift) {
+  double rest = 0;
+  for (auto each = x.begin(); each != x.end(); ++each) {
+    if (each != place) rest += std::exp(*each - shift);
+  }
+  return shift + std::log1p(rest);
+}
+
 TEST(Extremes, KeepToAPlaceThatIsUsedAgain) {
   const auto f = [](const Numbers& x) {
     const double least = *std::ranges::min_element(x);
     const auto largest = std::ranges::max_element(x);
-    const double shift = *largest;
-    double rest = 0;
-    for (auto each = x.begin(); each != x.end(); ++each) {
-      if (each != largest) rest += std::exp(*each - shift);
-    }
-    return shift + std::log1p(rest) + least * least;
+    return logOfSumAround(x, largest, *largest) + least * least;
   };
   EXPECT_EQ(revenant::gradient(f, Numbers{0, 0}).gradient, (Numbers{0.5, 0.5}));
 }
@@ -123,12 +126,7 @@ TEST(Extremes, KeepToAPlaceThatIsUsedAgain) {
 TEST(Extremes, KeepToThePlaceThatAnotherLoopFinds) {
   const auto f = [](const Numbers& x) {
     const auto [least, largest] = byOneLoop(x);
-    const auto place = std::ranges::max_element(x);
-    double rest = 0;
-    for (auto each = x.begin(); each != x.end(); ++each) {
-      if (each != place) rest += std::exp(*each - largest);
-    }
-    return largest + std::log1p(rest) + least * least;
+    return logOfSumAround(x, std::ranges::max_element(x), largest) + least * least;
   };
   EXPECT_EQ(revenant::gradient(f, Numbers{0, 0}).gradient, (Numbers{0.5, 0.5}));
 }
@@ -183,6 +181,58 @@ TEST(Extremes, KeepTheSlopeOfANumberThatHasReplacedThem) {
     return *least + *largest;
   };
   EXPECT_EQ(revenant::gradient(f, Numbers{3, 3, 1}).gradient.back(), 6);
+}
+
+volatile std::size_t lastSeen = 0;
+
+TEST(Extremes, LeaveAloneWhatTheirIndexReadsElsewhere) {
+  const auto f = [](const Numbers& x) {
+    const Numbers y(x.rbegin(), x.rend());
+    std::size_t largest = 0;
+    double least = x[0];
+    double partner = 0;
+    for (std::size_t k = 1; k < x.size() / 2; ++k) {
+      least = std::min(least, x[k]);
+      if (x[k] > x[largest]) largest = k;
+      partner = y[largest];
+      lastSeen = k;
+    }
+    return partner + least * least;
+  };
+  EXPECT_EQ(revenant::gradient(f, Numbers{0, 0, 3, 4}).gradient, (Numbers{0, 0, 0, 1}));
+}
+
+volatile std::size_t period = 2;
+
+// At most places, the extremes stay as they are, or else start again.
+template <bool restarts>
+double sumOfOverruledEnds(const Numbers& x) {
+  const std::size_t every = period;
+  double least = x[0];
+  double largest = x[0];
+  for (std::size_t k = 1; k < x.size(); ++k) {
+    const double next = x[k];
+    const double less = std::fmin(least, next);
+    const double more = std::fmax(largest, next);
+    if constexpr (restarts) least = largest = next;
+    least = k % every != 0 ? least : less;
+    largest = k % every != 0 ? largest : more;
+  }
+  return least + largest;
+}
+
+TEST(Extremes, TakeNoSlopeFromANumberThatIsLeftOut) {
+  EXPECT_EQ(revenant::gradient(sumOfOverruledEnds<false>, Numbers{0, 0}).gradient, (Numbers{2, 0}));
+  EXPECT_EQ(revenant::gradient(sumOfOverruledEnds<true>, Numbers{0, 0}).gradient, (Numbers{0, 2}));
+}
+
+[[gnu::noinline]] double largestPlusHinge(const Numbers& x, double t) {
+  return std::ranges::max(x) + std::max(t, 1.0);
+}
+
+TEST(Extremes, DoNotHideAKinkOfTheirFunction) {
+  const auto f = [](const Numbers& x) { return largestPlusHinge(x, x[0]) + std::min(x[0], 1.0); };
+  EXPECT_EQ(revenant::gradient(f, Numbers{1, 5}).gradient, (Numbers{1, 1}));
 }
 
 }  // namespace

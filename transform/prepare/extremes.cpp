@@ -138,7 +138,7 @@ bool decidesWrite(const Instruction& contest) {
 bool handsOn(Instruction& user, const Extreme& extreme, const LoopInfo& loops,
              const DominatorTree& dominators) {
   if (isa<LoadInst>(user)) {
-    return extreme.loop->contains(&user) ? user.getType() == extreme.next->getType()
+    return extreme.loop->contains(&user) ? is_contained(extreme.contest->operand_values(), &user)
                                          : rereads(user, extreme, dominators);
   }
   if (user.getType()->isFloatingPointTy())
@@ -155,11 +155,12 @@ bool letsOtherIn(Instruction& step, const SetVector<Instruction*>& steps, const 
     return false;
   const auto isNext = [&](const Value* each) { return isSpelledAlike(each, extreme.next); };
   const bool isInside = extreme.loop->contains(&step);
-  if (isInside && !step.getType()->isFloatingPointTy()) {
-    return any_of(conditionsOf(step, dominators), [&](const Value* each) {
-      return !isa<FCmpInst>(each) || none_of(cast<User>(each)->operand_values(), isNext);
-    });
-  }
+  const auto weighsNext = [&](const Value* each) {
+    return isa<FCmpInst>(each) && any_of(cast<User>(each)->operand_values(), isNext);
+  };
+  // A mask or a fresh start overrules the contest.
+  if (isInside && !all_of(conditionsOf(step, dominators), weighsNext)) return true;
+  if (isInside && !step.getType()->isFloatingPointTy()) return false;
   const SmallPtrSet<BasicBlock*, 1> top{blockBefore(*extreme.loop, step, dominators)};
   const auto mayHaveLooped = [&](const BasicBlock* way) {
     return !top.contains(way) && isPotentiallyReachable(extreme.loop->getHeader(), way, &top);

@@ -51,29 +51,28 @@ class Uncoverer {
   // False if there was nothing to inline.
   bool inlineLevel(Function& copy) {
     SmallVector<std::pair<CallBase*, Roots>> calls;
-    SmallVector<CallBase*> chosen;
+    SetVector<CallBase*> chosen;
     SmallVector<CallBase*> extremes;
     const LoopInfo loops{DominatorTree(copy)};
     for (CallBase* call : all<CallBase>(copy)) {
       Roots roots = rootsOf(*call);
       if (testsEquality(*call) || findsCellOrClamps(*call) || guardsDivisor(*call) ||
           (loops.getLoopFor(call->getParent()) != nullptr && isOfCell(*call))) {
-        chosen.push_back(call);
-      } else if (extremes.size() < kMostCalls && findsExtreme(*call)) {
-        extremes.push_back(call);
+        chosen.insert(call);
       } else if (!roots.empty() && calls.size() < kMostCalls) {
         calls.emplace_back(call, std::move(roots));
       }
+      if (extremes.size() < kMostCalls && findsExtreme(*call)) extremes.push_back(call);
     }
     if (extremes.size() > 1 || (!extremes.empty() && countExtremes(copy) != 0))
-      append_range(chosen, extremes);
+      chosen.insert(extremes.begin(), extremes.end());
     const Roots own = calls.empty() ? Roots() : ownRootsOf(copy);
     for (const auto& each : calls) {
       const auto meets = [&](const Roots& others) {
         return &others != &each.second &&
                std::ranges::find_first_of(others, each.second, isSpelledAlike) != others.end();
       };
-      if (meets(own) || any_of(make_second_range(calls), meets)) chosen.push_back(each.first);
+      if (meets(own) || any_of(make_second_range(calls), meets)) chosen.insert(each.first);
     }
     if (count_if(chosen, inlineCall) == 0) return false;
     promoteSlots(copy);
@@ -91,10 +90,13 @@ class Uncoverer {
            !call.getAttributes().hasFnAttr(Attribute::NoInline) && !driveOf(call);
   }
 
+  bool isSmall(CallBase& call, unsigned mostInstructions = kMostInstructions) {
+    return mayInline(call) && sizeOf(*call.getCalledFunction()) <= mostInstructions;
+  }
+
   // As `isZero(x)` does.
   bool testsEquality(CallBase& call) {
-    return call.getType()->isIntegerTy() && mayInline(call) &&
-           sizeOf(*call.getCalledFunction()) <= kMostInstructions / 4 &&
+    return call.getType()->isIntegerTy() && isSmall(call, kMostInstructions / 4) &&
            any_of(all<FCmpInst>(*call.getCalledFunction()), [](FCmpInst* each) {
              const std::optional<ZeroTest> test = ZeroTest::of(*each);
              return test && !test->isWide() && none_of(each->users(), IsaPred<BranchInst>);
@@ -103,7 +105,7 @@ class Uncoverer {
 
   // Its caller may have the other side of an edge.
   bool findsCellOrClamps(CallBase& call) {
-    if (!mayInline(call) || sizeOf(*call.getCalledFunction()) > kMostInstructions) return false;
+    if (!isSmall(call)) return false;
     Function& callee = *call.getCalledFunction();
     const auto [known, isNew] = hasEdge_.try_emplace(&callee);
     if (!isNew) return known->second;
@@ -121,12 +123,12 @@ class Uncoverer {
 
   // As `safeDivide(a, b)` does. Only its caller shows whether that is a ratio or a limiter.
   bool guardsDivisor(CallBase& call) {
-    return call.getType()->isFloatingPointTy() && mayInline(call) &&
-           sizeOf(*call.getCalledFunction()) <= kMostInstructions / 4 && guardsParameter(call);
+    return call.getType()->isFloatingPointTy() && isSmall(call, kMostInstructions / 4) &&
+           guardsParameter(call);
   }
 
   bool findsExtreme(CallBase& call) {
-    if (!mayInline(call) || sizeOf(*call.getCalledFunction()) > kMostInstructions) return false;
+    if (!isSmall(call)) return false;
     const auto [known, isNew] = findsExtreme_.try_emplace(call.getCalledFunction());
     if (isNew) known->second = countExtremes(*call.getCalledFunction()) == 1;
     return known->second;
@@ -134,7 +136,7 @@ class Uncoverer {
 
   // A loop may call it for one cell after another.
   bool isOfCell(CallBase& call) {
-    if (!mayInline(call) || sizeOf(*call.getCalledFunction()) > kMostInstructions) return false;
+    if (!isSmall(call)) return false;
     const auto [known, isNew] = isOfCell_.try_emplace(call.getCalledFunction());
     if (isNew) known->second = hasTwoEdges(*call.getCalledFunction());
     return known->second;
